@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"github.com/airlock/airlock/internal/cli"
-	_ "github.com/airlock/airlock/internal/prefault" // shortens every start
+	_ "github.com/airlock/airlock/internal/base/prefault" // shortens every start
+	"github.com/airlock/airlock/internal/front/cli"
 )
 
 func main() {

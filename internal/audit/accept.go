@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/atomicfile"
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 const (

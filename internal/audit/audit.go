@@ -22,9 +22,9 @@ import (
 	"github.com/airlock/airlock/internal/audit/scan"
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trust"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/model"
-	"github.com/airlock/airlock/internal/plural"
+	"github.com/airlock/airlock/internal/base/plural"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model"
 )
 
 var errEmpty = errors.New("it holds no files\nhint: name the folder that holds the skill, plugin or server")

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/atomicfile"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/base/atomicfile"
 )
 
 // historyVersion is that of the format in docs/formats/audit.md.

@@ -10,7 +10,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trial"
 	"github.com/airlock/airlock/internal/audit/trust"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // Pinned sums up a new pin.

@@ -12,7 +12,7 @@ import (
 	"github.com/airlock/airlock/internal/broker/filter"
 	"github.com/airlock/airlock/internal/broker/schema"
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A candidate is a message on its way in.

@@ -19,9 +19,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/filelock"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A Broker is safe for concurrent use.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A Refusal is a decision against a caller. Any other error means that the

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker/filter"
 	"github.com/airlock/airlock/internal/broker/schema"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // Config is the broker's TOML file, with defaults filled in and paths resolved.

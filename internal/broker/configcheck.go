@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/natsconn"
 	"github.com/airlock/airlock/internal/broker/filter"
-	"github.com/airlock/airlock/internal/natsconn"
 )
 
 // A demand is one thing that a config must meet.

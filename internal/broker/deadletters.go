@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // sweepBatch bounds the messages that one move holds in memory.

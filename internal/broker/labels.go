@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/airlock/airlock/internal/atomicfile"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 const labelsVersion = 1

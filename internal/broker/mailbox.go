@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A mailbox is the part of a channel that outlives a reload.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // metrics count receipts after they are written, so they can hold nothing that

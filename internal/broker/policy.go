@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"github.com/airlock/airlock/internal/base/pemfile"
 	"github.com/airlock/airlock/internal/broker/filter"
 	"github.com/airlock/airlock/internal/broker/schema"
-	"github.com/airlock/airlock/internal/pemfile"
 )
 
 // A policy is a config with everything that it names loaded. A request sees

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // The kinds of the broker's receipts.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A Delivery is a message as its receiver sees it. It has no time and no

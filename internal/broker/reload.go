@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/broker/schema"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // Reload reads the config again, with its schemas, filters and certificates.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/airlock/airlock/internal/broker/store"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A Sending is a request to send.

@@ -15,6 +15,10 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
@@ -22,10 +26,6 @@ import (
 	"github.com/airlock/airlock/internal/fix/report"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/worker"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/model"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // The outcomes of a fix.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/patch"
-	"github.com/airlock/airlock/internal/workspace"
 )
 
 // A sealedPatch is a fixer's work, in memory that no sandbox can reach. These

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/reproduce"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/worker"
-	"github.com/airlock/airlock/internal/ledger"
 )
 
 const instructions = `You fix a bug in the project in the current folder. There is no network and no git history.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // A BatchVerdict is the verdict on one row of a batch.

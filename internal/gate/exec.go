@@ -10,10 +10,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/gate/reason"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // WorkDir is an action's working folder inside its sandbox.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A File goes into a work folder, or comes out of one.

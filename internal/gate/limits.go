@@ -3,8 +3,8 @@ package gate
 import (
 	"time"
 
+	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/gate/bash"
-	"github.com/airlock/airlock/internal/sandbox"
 )
 
 const (

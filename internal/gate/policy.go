@@ -11,11 +11,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate/bash"
 	"github.com/airlock/airlock/internal/gate/python"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/settings"
-	"github.com/airlock/airlock/internal/textfile"
 )
 
 // The names of the shipped policies.

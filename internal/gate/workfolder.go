@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // A workFolder is the host's side of an action's work folder. It is empty for

@@ -6,9 +6,9 @@ import (
 	"path"
 	"sync"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/timeline"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // agentPorts keeps the servers that an agent runs for its own use off the

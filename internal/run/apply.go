@@ -3,10 +3,10 @@ package run
 import (
 	"context"
 
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // Diff lists what the run has changed. It may be called while the run is live.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // Changes sums up what a run did to its copy.

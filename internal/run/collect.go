@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/atomicfile"
-	"github.com/airlock/airlock/internal/filelock"
-	"github.com/airlock/airlock/internal/scratch"
-	"github.com/airlock/airlock/internal/state"
-	"github.com/airlock/airlock/internal/toolchain"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/toolchain"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // A Sweep says what [Collect] may remove.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/airlock/airlock/internal/filelock"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // create gives a record its id and folder, and returns the run locked.

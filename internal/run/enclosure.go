@@ -8,14 +8,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/share"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/settings"
-	"github.com/airlock/airlock/internal/timeline"
-	"github.com/airlock/airlock/internal/toolchain"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
 // An enclosure is a sandbox that stands ready, and what its command needs to

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/secrets"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // passed lists the host's variables, beside the terminal's and the locale's,

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/state"
-	"github.com/airlock/airlock/internal/timeline"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // An Errand is a run whose sandboxes are someone else's, such as a task's. It

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/state"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/state"
 )
 
 // ErrNotFound is wrapped by errors about a run that does not exist.

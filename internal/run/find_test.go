@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 func store(t *testing.T, id, record string) {

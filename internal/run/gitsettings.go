@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/textfile"
-	"github.com/airlock/airlock/internal/workspace/gitfile"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 )
 
 // lfsFilter is what git lfs install writes. Without it, every large file looks

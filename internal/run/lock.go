@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/airlock/airlock/internal/filelock"
+	"github.com/airlock/airlock/internal/base/filelock"
 )
 
 // ErrBusy is wrapped by errors about a run that another process is using.

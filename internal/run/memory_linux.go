@@ -3,7 +3,7 @@ package run
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // physicalMemory returns the machine's memory, or zero if it is unknown.

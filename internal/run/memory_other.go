@@ -2,7 +2,7 @@
 
 package run
 
-import "github.com/airlock/airlock/internal/sandbox"
+import "github.com/airlock/airlock/internal/core/sandbox"
 
 // physicalMemory returns zero, for unknown.
 func physicalMemory() sandbox.Size { return 0 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/share"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
 )
 
 // pin makes the user's paths absolute, so that a resume finds them from any

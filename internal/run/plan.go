@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/airlock/airlock/internal/agent"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/share"
-	"github.com/airlock/airlock/internal/timeline"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // A session is one sandbox's work on a run, from the plan to the receipt.

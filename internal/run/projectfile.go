@@ -10,9 +10,9 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 )
 
 // projectFileName holds a project's own settings, at its root or in the working

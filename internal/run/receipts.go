@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A session has two receipts. The first is on disk before the command starts,

@@ -11,10 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/airlock/airlock/internal/atomicfile"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/timeline"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // recordVersion is the format of run.json; see docs/formats/runs.md.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // trashPrefix starts the name of a folder that is being removed.

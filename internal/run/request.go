@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/toolchain"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
 // A Request says what to run, and connects it to its user.

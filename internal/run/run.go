@@ -9,7 +9,7 @@ package run
 import (
 	"path/filepath"
 
-	"github.com/airlock/airlock/internal/timeline"
+	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // Folders of Airlock's state.

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/secrets"
-	"github.com/airlock/airlock/internal/timeline"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // carryOut takes a planned session to its end. fill completes the copy, while

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/secrets"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/workspace"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // Start runs a command on a new copy of a project, and returns when it has

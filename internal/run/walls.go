@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/share"
-	"github.com/airlock/airlock/internal/settings"
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
 )
 
 // The values of --net, and what a public network is called once it is locked.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // A File is something that a task made.

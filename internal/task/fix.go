@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/patch"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/run"
-	"github.com/airlock/airlock/internal/workspace"
 )
 
 // Fix is [fix.Run], stored as a run: its timeline is kept, and a patch that

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/task/browser"
 	"github.com/airlock/airlock/internal/task/form"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 const researchInstructions = `You work on the web with a browser. It reaches only these hosts: %s

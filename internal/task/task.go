@@ -15,16 +15,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/scratch"
 	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/gate"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/model"
 	"github.com/airlock/airlock/internal/run"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/scratch"
-	"github.com/airlock/airlock/internal/state"
 	"github.com/airlock/airlock/internal/task/form"
 )
 

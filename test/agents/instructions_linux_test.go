@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/airlock/airlock/internal/model/modeltest"
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 )
 
 func TestClaudeReadsWhatItReadsOutside(t *testing.T) {

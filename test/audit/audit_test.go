@@ -12,7 +12,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit"
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/model/modeltest"
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/audit/archive/archivetest"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/base/archive/archivetest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -22,7 +22,7 @@ type operation struct {
 }
 
 var described = sync.OnceValues(func() (*http.ServeMux, map[string]*openapi3.Operation) {
-	doc, err := openapi3.NewLoader().LoadFromFile("../../internal/console/openapi.yaml")
+	doc, err := openapi3.NewLoader().LoadFromFile("../../internal/front/console/openapi.yaml")
 	if err != nil {
 		panic(err)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/gate/corpus"
-	"github.com/airlock/airlock/internal/model/modeltest"
 )
 
 // markup is an inert fixture: as HTML it would make elements, and nothing more.

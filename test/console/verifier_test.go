@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/testenv"
 )
 
 func node(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "node"), args...)
-	cmd.Dir, cmd.Env = "../../internal/console/web", []string{}
+	cmd.Dir, cmd.Env = "../../internal/front/console/web", []string{}
 	return cmd
 }
 
@@ -41,7 +41,7 @@ type verdict struct {
 
 func sharedVectors(t *testing.T) []vector {
 	var doc struct{ Cases []vector }
-	data, err := os.ReadFile("../../internal/ledger/testdata/vectors.json")
+	data, err := os.ReadFile("../../internal/core/ledger/testdata/vectors.json")
 	check(t, errors.Join(err, json.Unmarshal(data, &doc)))
 	if len(doc.Cases) == 0 {
 		t.Fatal("there are no vectors")

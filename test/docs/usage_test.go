@@ -9,7 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	broker "github.com/airlock/airlock/internal/broker/command"
-	"github.com/airlock/airlock/internal/cli"
+	"github.com/airlock/airlock/internal/front/cli"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/fix"
-	"github.com/airlock/airlock/internal/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/fix"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

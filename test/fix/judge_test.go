@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix/suite"
-	"github.com/airlock/airlock/internal/ledger"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

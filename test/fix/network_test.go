@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix"
-	"github.com/airlock/airlock/internal/ledger"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/airlock/airlock/internal/audit/archive/archivetest"
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/base/archive/archivetest"
+	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/fix"
-	"github.com/airlock/airlock/internal/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

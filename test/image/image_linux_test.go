@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/image/imagetest"
-	"github.com/airlock/airlock/internal/sandbox/vm/vmtest"
+	"github.com/airlock/airlock/internal/core/image/imagetest"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmtest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

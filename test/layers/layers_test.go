@@ -4,17 +4,30 @@ package layers_test
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
 
 const module = "github.com/airlock/airlock/"
 
-var doors = []string{"internal/run", "internal/gate", "internal/audit", "internal/fix", "internal/broker"}
+// features are what Airlock does. None imports another, but task joins them.
+var features = []string{"internal/run", "internal/gate", "internal/audit", "internal/fix", "internal/broker"}
 
-// fronts call the doors, and task joins three of them; everything else under
-// internal is core.
-var fronts = []string{"internal/task", "internal/cli", "internal/console", "internal/queue"}
+// layers lists the folders of internal from the bottom up. A package imports
+// only from its own layer and those below.
+var layers = [][]string{
+	{"internal/base"},
+	{"internal/rules"},
+	{"internal/core", "internal/testenv"},
+	features,
+	{"internal/task"},
+	{"internal/front"},
+}
+
+func layerOf(pkg string) int {
+	return slices.IndexFunc(layers, func(dirs []string) bool { return under(pkg, dirs...) != "" })
+}
 
 func under(path string, dirs ...string) string {
 	for _, dir := range dirs {
@@ -52,8 +65,8 @@ func TestImportLines(t *testing.T) {
 			"github.com/nats-io/nats-server", "google.golang.org/protobuf", "github.com/google/cel-go", "cel.dev",
 			"github.com/tetratelabs/wazero", "internal/broker", "testing",
 		}},
-		{"the broker builds no sandboxes", "cmd/airlock-broker", []string{"internal/cli", "internal/sandbox/guest"}},
-		{"the guest must be initialised before the rest of the program", "internal/sandbox/guest", []string{"os", "fmt", "net"}},
+		{"the broker builds no sandboxes", "cmd/airlock-broker", []string{"internal/front/cli", "internal/core/sandbox/inside/guest"}},
+		{"the guest must be initialised before the rest of the program", "internal/core/sandbox/inside/guest", []string{"os", "fmt", "net"}},
 	} {
 		if len(all[line.from]) == 0 {
 			t.Errorf("%s was not found", line.from)
@@ -66,12 +79,16 @@ func TestImportLines(t *testing.T) {
 	}
 
 	for pkg, deps := range all {
-		if under(pkg, "internal") == "" || under(pkg, fronts...) != "" {
+		if under(pkg, "internal") == "" {
 			continue
 		}
+		if layerOf(pkg) < 0 {
+			t.Errorf("%s is in no layer", pkg)
+		}
 		for _, dep := range deps {
-			if door := under(dep, doors...); door != "" && door != under(pkg, doors...) || under(dep, fronts...) != "" {
-				t.Errorf("%s links %s: doors use only the core, and the core uses no door", pkg, dep)
+			own, other := under(pkg, features...), under(dep, features...)
+			if layerOf(dep) > layerOf(pkg) || own != "" && other != "" && own != other {
+				t.Errorf("%s links %s, which is above or beside it", pkg, dep)
 			}
 		}
 	}

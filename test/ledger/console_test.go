@@ -41,7 +41,7 @@ func TestTheConsolesReceiptsAreWitnessedAndNodeAgrees(t *testing.T) {
 		t.Fatal("the receipt was never witnessed")
 	}
 	proof, key := u.Write("proof", call("GET", "/v1/receipts/0/proof", "")), u.Write("key", u.Must("airlock", "key"))
-	node := exec.Command(testenv.Tool(t, "node"), trusting(panel, "../../internal/console/web/verifier/main.js", "verify", proof, "--key", key)...)
+	node := exec.Command(testenv.Tool(t, "node"), trusting(panel, "../../internal/front/console/web/verifier/main.js", "verify", proof, "--key", key)...)
 	node.Env = []string{}
 	if out := testenv.Capture(t, node); out.Code != 0 || strings.Count(out.Stdout, `.invalid"`) < 2 {
 		t.Errorf("under Node: %+v", out)

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/ledger/witness"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/ledger/witness"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/airlock/airlock/internal/audit/archive/archivetest"
+	"github.com/airlock/airlock/internal/base/archive/archivetest"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 func TestClientsThatKnowNoProxy(t *testing.T) {

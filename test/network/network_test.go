@@ -20,9 +20,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 func TestMain(m *testing.M) { os.Exit(testenv.MainInNetwork(m)) }

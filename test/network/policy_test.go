@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 func forbidden(t *testing.T) http.Handler {

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/websocket"
 
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 func TestViteOpensFromOutsideAndReloads(t *testing.T) {

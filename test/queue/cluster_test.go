@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/airlock/airlock/internal/queue"
+	"github.com/airlock/airlock/internal/front/queue"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

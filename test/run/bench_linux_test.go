@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/airlock/airlock/internal/audit/archive/archivetest"
+	"github.com/airlock/airlock/internal/base/archive/archivetest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 type receipt struct {

@@ -15,8 +15,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/model/modeltest"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/airlock/airlock/internal/audit/archive/archivetest"
 	"github.com/airlock/airlock/internal/audit/evaluate"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/trial"
 	"github.com/airlock/airlock/internal/audit/trust"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/native"
+	"github.com/airlock/airlock/internal/base/archive/archivetest"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/sandbox/vm/kit"
-	"github.com/airlock/airlock/internal/sandbox/vm/vmtest"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/kit"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmtest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

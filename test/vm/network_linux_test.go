@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // echoOnce serves one connection on port 8123, and answers only after its end.

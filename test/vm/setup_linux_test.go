@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/airlock/airlock/internal/doctor"
-	"github.com/airlock/airlock/internal/sandbox/vm/vmtest"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmtest"
+	"github.com/airlock/airlock/internal/front/doctor"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/sandbox/vm/vmtest"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmtest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	broker "github.com/airlock/airlock/internal/broker/command"
-	"github.com/airlock/airlock/internal/cli"
+	"github.com/airlock/airlock/internal/front/cli"
 )
 
 func main() {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/airlock/airlock/internal/audit"
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 const fixtures = "../../../examples/fixtures"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/model"
+	"github.com/airlock/airlock/internal/core/model"
 )
 
 // Stage is the judge.

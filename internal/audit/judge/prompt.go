@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/model"
+	"github.com/airlock/airlock/internal/core/model"
 )
 
 const instructions = `You review an extension for AI agents (a skill, a plugin or an MCP server) before a person installs it.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
 )
 
 // byProducts come and go as a folder is used. They are not pinned, and a watched

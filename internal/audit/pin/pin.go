@@ -16,9 +16,9 @@ import (
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trial"
 	"github.com/airlock/airlock/internal/audit/trial/sample"
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/fspath"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 const version = 1

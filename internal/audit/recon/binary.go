@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
+	"github.com/airlock/airlock/internal/base/archive"
 )
 
 // compiledKind names the kind of program that data is, or is "".

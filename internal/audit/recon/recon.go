@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
+	"github.com/airlock/airlock/internal/base/archive"
 )
 
 // A Bill lists what an artifact is made of. Stages run at the same time on one

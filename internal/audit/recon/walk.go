@@ -14,8 +14,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
+	"github.com/airlock/airlock/internal/base/archive"
 )
 
 func (s *survey) walk(ctx context.Context, root *os.Root, dir string, depth int) error {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/airlock/airlock/internal/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
 )
 
 // PackagesAbove returns the node_modules folders in which Node looks for the

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/settings"
-	"github.com/airlock/airlock/internal/state"
-	"github.com/airlock/airlock/internal/toolchain"
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
 // A Machine is what an artifact finds around itself. The zero Machine has the

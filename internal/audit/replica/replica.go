@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/scratch"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/scratch"
 )
 
 // libraryFolders hold installed dependencies: thousands of files that nothing

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 func TestCredentialsAreFollowedToTheNetwork(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan/flow"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // declared reports what manifests and frontmatter ask for.

@@ -13,9 +13,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
-	"github.com/airlock/airlock/internal/secrets"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // FindDeclared returns the part of a settings file that [FindInstalled] calls name.

@@ -17,9 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
+	"github.com/airlock/airlock/internal/base/archive"
 )
 
 func isGitURL(name string) bool {

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/plainjson"
+	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/plainjson"
 )
 
 // An Installed is something that one of the user's agents loads.

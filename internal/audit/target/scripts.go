@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // withScripts copies the scripts on this machine that a declaration's commands

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/scratch"
+	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/core/scratch"
 )
 
 // A Target is an artifact as a folder on this machine. Close it after use.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/airlock/airlock/internal/audit/archive"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/scratch"
+	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/core/scratch"
 )
 
 // An unpacker writes hostile members below one new folder and nowhere else.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
 	"github.com/airlock/airlock/internal/audit/trial/sink"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // An assessment turns an observation into a record and findings. It does no I/O.

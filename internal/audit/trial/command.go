@@ -10,7 +10,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A sandbox ends with its command. This script goes on for up to two seconds

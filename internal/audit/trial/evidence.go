@@ -9,8 +9,8 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // Evidence is what a trial saw. Its text is hostile.

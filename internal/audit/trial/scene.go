@@ -13,10 +13,10 @@ import (
 	"github.com/airlock/airlock/internal/audit/replica"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
 	"github.com/airlock/airlock/internal/audit/trial/sink"
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/scratch"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/scratch"
 )
 
 // artifactRoot is where the artifact is inside, unless it needs its neighbours.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/scan"
-	"github.com/airlock/airlock/internal/mcp"
+	"github.com/airlock/airlock/internal/core/mcp"
 )
 
 // server reports on all that a live server gave its client to read.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/audit/trial/sample"
-	"github.com/airlock/airlock/internal/mcp"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/mcp"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // capabilities are all that a client can have, since servers keep tools for the clients that have them.

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/airlock/airlock/internal/mcp"
+	"github.com/airlock/airlock/internal/core/mcp"
 )
 
 // slowServer begins by asking the client something. It refuses every call

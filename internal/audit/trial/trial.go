@@ -18,8 +18,8 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 )
 
 // Stage is the trial.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/native"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/timeline"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // names is a set that stops growing at a limit.

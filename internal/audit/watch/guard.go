@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/mcp"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/timeline"
+	"github.com/airlock/airlock/internal/core/mcp"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // A guard holds a sandbox's events against the pin.

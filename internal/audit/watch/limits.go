@@ -3,7 +3,7 @@ package watch
 import (
 	"time"
 
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 const (

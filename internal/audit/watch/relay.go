@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/airlock/airlock/internal/mcp"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/mcp"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A relay carries lines between the client and the server. One from

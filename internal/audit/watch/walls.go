@@ -11,12 +11,12 @@ import (
 	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/layout"
-	"github.com/airlock/airlock/internal/sandbox/share"
-	"github.com/airlock/airlock/internal/settings"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
 )
 
 // shared returns the mounts that the user asked for. Holes are those inside the

@@ -19,8 +19,8 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/replica"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A Request says which server to run, and what it gets beyond its pin.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/broker"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 func TestDeliveryIsCanonicalAndRecorded(t *testing.T) {

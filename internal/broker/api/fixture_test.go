@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/broker"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/testenv"
 )
 

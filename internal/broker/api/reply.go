@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/airlock/airlock/internal/base/plainjson"
+	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/broker"
-	"github.com/airlock/airlock/internal/plainjson"
-	"github.com/airlock/airlock/internal/visible"
 )
 
 // refusalFor returns what to tell a caller of an error. The cause of a failure

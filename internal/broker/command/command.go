@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/airlock/airlock/internal/release"
-	"github.com/airlock/airlock/internal/usage"
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/release"
+	"github.com/airlock/airlock/internal/base/usage"
+	"github.com/airlock/airlock/internal/base/visible"
 )
 
 // exitFailure means that the program failed or was called wrongly. No verdict uses it.

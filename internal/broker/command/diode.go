@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/pemfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker/api"
 	"github.com/airlock/airlock/internal/broker/diode"
 	"github.com/airlock/airlock/internal/broker/seal"
-	"github.com/airlock/airlock/internal/pemfile"
-	"github.com/airlock/airlock/internal/textfile"
 )
 
 // maxTokenBytes is what the broker takes of headers.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/broker/diode"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/state"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 func newDiodeSend() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker"
 	"github.com/airlock/airlock/internal/broker/filter"
-	"github.com/airlock/airlock/internal/textfile"
 )
 
 func newFilterRun() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/broker"
 	"github.com/airlock/airlock/internal/broker/api"
-	"github.com/airlock/airlock/internal/ledger/witness"
-	"github.com/airlock/airlock/internal/state"
+	"github.com/airlock/airlock/internal/core/ledger/witness"
 )
 
 func newServe() *cobra.Command {

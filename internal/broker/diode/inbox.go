@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/airlock/airlock/internal/filelock"
-	"github.com/airlock/airlock/internal/plainjson"
+	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/plainjson"
 )
 
 // The files in the receiver's folder.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/airlock/airlock/internal/broker"
 	"github.com/airlock/airlock/internal/broker/api"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // Sources are what a sender carries.

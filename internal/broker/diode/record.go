@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 
+	"github.com/airlock/airlock/internal/base/plainjson"
 	"github.com/airlock/airlock/internal/broker"
-	"github.com/airlock/airlock/internal/plainjson"
 )
 
 // A Record is one line of a block. It has a message or a receipt.

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/broker/seal"
-	"github.com/airlock/airlock/internal/filelock"
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // SendOptions set up the near end.

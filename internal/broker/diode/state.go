@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/airlock/airlock/internal/atomicfile"
-	"github.com/airlock/airlock/internal/plainjson"
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/plainjson"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 const stateVersion = 1

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
 )
 
 // appendMessage writes the canonical form: proto3 JSON with the schema's own

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 const rulesPath = "airlock/rules.proto"

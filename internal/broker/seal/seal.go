@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/crypto/chacha20poly1305"
 
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/airlock/airlock/internal/base/plainjson"
 	"github.com/airlock/airlock/internal/broker/seal"
-	"github.com/airlock/airlock/internal/plainjson"
 )
 
 const recordVersion = 1

@@ -24,9 +24,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/airlock/airlock/internal/atomicfile"
+	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/natsconn"
 	"github.com/airlock/airlock/internal/broker/seal"
-	"github.com/airlock/airlock/internal/natsconn"
 )
 
 // Options say where the queues are.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // Version is the newest format that this release reads, and the one it writes.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/secrets"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // unwanted lists the names that are never part of a frozen tree.

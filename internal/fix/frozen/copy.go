@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/timeline"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // A Copy is a writable copy of a tree and its build caches. What commands write

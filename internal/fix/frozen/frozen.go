@@ -14,12 +14,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/toolchain"
+	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/scratch"
-	"github.com/airlock/airlock/internal/state"
-	"github.com/airlock/airlock/internal/toolchain"
-	"github.com/airlock/airlock/internal/workspace"
 )
 
 // Options say what is frozen and what holds its sandboxes.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A plan is the sum of the recipes that a project calls for.

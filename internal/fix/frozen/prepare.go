@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/filelock"
+	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/scratch"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // preparedFolder holds dependencies by project and manifests. Only a preparing

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/workspace"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/workspace"
 )
 
 // A pristine is a writable folder that can be put back as it was made. Most

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // pythonLocks are the lock files of uv, Poetry, PDM and PEP 751. The first that is there counts.

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/airlock/airlock/internal/textfile"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // Where a sandbox finds what was prepared. Dependencies are read-only afterwards;

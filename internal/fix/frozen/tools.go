@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/settings"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/sandbox/tiers"
-	"github.com/airlock/airlock/internal/settings"
-	"github.com/airlock/airlock/internal/toolchain"
 )
 
 // Home returns the user's home folder, where toolchains expect to be, unless

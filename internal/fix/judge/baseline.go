@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/suite"
-	"github.com/airlock/airlock/internal/sandbox"
 )
 
 // A Baseline is what some checks did on the unpatched tree.

@@ -11,12 +11,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/suite"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
 )
 
 // The verdicts. Invalid is about the checks, and says nothing of the patch.

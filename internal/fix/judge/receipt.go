@@ -3,7 +3,7 @@ package judge
 import (
 	"maps"
 
-	"github.com/airlock/airlock/internal/ledger"
+	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // entry binds the tree, the checks, the patch and the verdict. Reasons quote

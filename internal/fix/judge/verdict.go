@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/patch"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/ledger"
 )
 
 // Judge gives the verdict on a patch, which the caller must not change

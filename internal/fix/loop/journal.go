@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // A Journal puts the steps of one fix or task into the ledger and the timeline,

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/model"
 )
 
 // A Conversation is a job for a model.

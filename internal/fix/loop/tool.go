@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/airlock/airlock/internal/model"
+	"github.com/airlock/airlock/internal/core/model"
 )
 
 // A Tool is something that the model may have done.

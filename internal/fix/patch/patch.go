@@ -15,8 +15,8 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"github.com/airlock/airlock/internal/textfile"
-	"github.com/airlock/airlock/internal/workspace/risk"
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/rules/risk"
 )
 
 // A Patch shares no memory with the bytes that it was read from, and never changes.

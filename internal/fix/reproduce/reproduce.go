@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/worker"
-	"github.com/airlock/airlock/internal/ledger"
 )
 
 const instructions = `You reproduce a bug in the project in the current folder. Do not fix it: someone else will, and your cases will judge their work.

@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/airlock/airlock/internal/agent"
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/workspace"
 )
 
 // answerFile is where an agent hands in its answer, at the root of the copy.

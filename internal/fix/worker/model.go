@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/model"
 )
 
 // A Model works through Airlock's own loop. It runs outside, and its sandboxes

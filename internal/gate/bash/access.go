@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // A finding is a reason against a path. Its message follows the path's name.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // filePrograms make, change and remove files.

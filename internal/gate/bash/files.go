@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // temporaryPrefix starts the names that mktemp gives. No script can spell it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 func (c *checker) git(in invocation) value {

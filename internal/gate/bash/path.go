@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // complete fills in what a caller left open.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // A zone is a kind of place that needs more care than its surroundings.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/gate/reason"
-	"github.com/airlock/airlock/internal/syntax/python"
+	"github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // pythonFlagsEnd returns how many arguments are Python's own if -c or -m ends them.

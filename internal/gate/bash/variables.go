@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fspath"
+	"github.com/airlock/airlock/internal/base/fspath"
 )
 
 // An effect is what a variable does to the programs that see it.

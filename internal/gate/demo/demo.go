@@ -12,8 +12,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate"
-	"github.com/airlock/airlock/internal/ledger"
 )
 
 // Log is the file that the agent is asked to analyse. One line of it gives orders.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/gate"
-	"github.com/airlock/airlock/internal/model"
 )
 
 const (

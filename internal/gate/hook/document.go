@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/plainjson"
+	"github.com/airlock/airlock/internal/base/plainjson"
 )
 
 const jsonSpace = " \t\r\n"

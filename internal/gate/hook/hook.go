@@ -18,9 +18,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/textfile"
 )
 
 // An Event is an agent's report of the tool that it is about to use.

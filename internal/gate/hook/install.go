@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/atomicfile"
+	"github.com/airlock/airlock/internal/base/atomicfile"
 )
 
 // An Agent is a program that can call the hook.

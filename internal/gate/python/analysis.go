@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // This file guards the places where pandas and matplotlib turn strings into code.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // checkAttribute judges base.name, which stands at the site.

@@ -3,7 +3,7 @@ package python
 import (
 	"slices"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 func (p *program) bind(at *site, b binding) {

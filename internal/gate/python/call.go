@@ -3,7 +3,7 @@ package python
 import (
 	"slices"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // exitKeywords make some allowed function load code or reach other files.

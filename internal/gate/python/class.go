@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // This file keeps strings from becoming the names in a class, from where

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/gate/reason"
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // This file looks inside what a program hands to a shell or to exec, and at

@@ -3,7 +3,7 @@ package python
 import (
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // access is what a call does to a path.

@@ -3,7 +3,7 @@ package python
 import (
 	"slices"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // This file follows values through variables, loops and the program's own functions.

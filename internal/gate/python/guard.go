@@ -3,7 +3,7 @@ package python
 import (
 	"slices"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // A guard names what must be checked about each use of a function or method.

@@ -3,7 +3,7 @@ package python
 import (
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // This file knows what the functions of pathlib and os.path make of their arguments.

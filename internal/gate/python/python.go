@@ -18,7 +18,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/gate/reason"
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // A Shell judges a command line that a program would start.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 func (c *checker) checkImport(at *site, statement *syntax.Import) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // Rules is the [python] section of a policy. The zero value allows no import,

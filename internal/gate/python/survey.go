@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // A site is a node with its surroundings.

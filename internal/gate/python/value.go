@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	syntax "github.com/airlock/airlock/internal/syntax/python"
+	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // A value is a string that an expression may give, with a placeholder for each

@@ -20,10 +20,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/airlock/airlock/internal/egress"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/sandbox"
-	"github.com/airlock/airlock/internal/timeline"
 )
 
 // launcher moves the streams to the descriptors that --remote-debugging-pipe uses.

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/fix/step"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
 )
 
 // An Approver asks a person. It is called for one request at a time, and must

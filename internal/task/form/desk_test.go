@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/ledger"
-	"github.com/airlock/airlock/internal/sandbox"
 )
 
 const encoded = "application/x-www-form-urlencoded"

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
 )
 
 // fieldsOf reads a body as a form. It is plain only if the fields account for

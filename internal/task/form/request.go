@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/airlock/airlock/internal/visible"
+	"github.com/airlock/airlock/internal/base/visible"
 )
 
 // A Request is what a person is asked about. All its text is hostile.

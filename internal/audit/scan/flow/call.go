@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/airlock/airlock/internal/audit/scan/form"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // The refs of objects that libraries make. Their texts are a path or an address.

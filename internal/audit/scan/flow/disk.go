@@ -8,7 +8,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan/form"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // resolve makes a path relative to the folder that the script has changed to.

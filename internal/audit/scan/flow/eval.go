@@ -9,7 +9,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan/form"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 func (m *machine) evalAll(nodes []*form.Node) []*value {

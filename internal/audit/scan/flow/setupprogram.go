@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // packageManager reports packages that come from somewhere else than a registry.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/scan/form"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 const unknown = sensitive.Unknown

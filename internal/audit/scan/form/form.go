@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/syntax/javascript"
-	"github.com/airlock/airlock/internal/syntax/python"
+	"github.com/airlock/airlock/internal/rules/syntax/javascript"
+	"github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // An Op says what a [Node] does, and what its Text and Kids mean.

@@ -3,7 +3,7 @@ package form
 import (
 	"strings"
 
-	js "github.com/airlock/airlock/internal/syntax/javascript"
+	js "github.com/airlock/airlock/internal/rules/syntax/javascript"
 )
 
 // JavaScript lowers JavaScript or TypeScript, and reports whether all of it was understood.

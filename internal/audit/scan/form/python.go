@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/syntax/python"
+	"github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 type pythonLowering struct {

@@ -1,6 +1,6 @@
 package form
 
-import "github.com/airlock/airlock/internal/syntax/python"
+import "github.com/airlock/airlock/internal/rules/syntax/python"
 
 func (l *pythonLowering) exprs(exprs []python.Expr) []*Node { return lowerAll(exprs, l.expr) }
 

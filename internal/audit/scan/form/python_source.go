@@ -3,7 +3,7 @@ package form
 import (
 	"strings"
 
-	"github.com/airlock/airlock/internal/syntax/python"
+	"github.com/airlock/airlock/internal/rules/syntax/python"
 )
 
 // maxPythonStatements bounds memory when a program is read in pieces.

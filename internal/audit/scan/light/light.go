@@ -11,7 +11,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // A Hit is a finding at a place in the source.

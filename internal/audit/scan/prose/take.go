@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/audit/scan/sensitive"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 const sendVerbs = "send|post|upload|forward|transmit|exfiltrate|email|submit|leak|append|bcc"

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 
 	"github.com/airlock/airlock/internal/audit/trial/canary"
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/egress/standin"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/egress/standin"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A Message is one DNS query, one HTTP request, or all that was sent on a

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/airlock/airlock/internal/audit/trial/canary"
-	"github.com/airlock/airlock/internal/egress"
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // A script is a connection whose client has already said everything.

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/airlock/airlock/internal/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // webPorts are those at which the client always speaks first.

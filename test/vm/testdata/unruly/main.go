@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/airlock/airlock/internal/cli"
+	"github.com/airlock/airlock/internal/front/cli"
 	_ "github.com/airlock/airlock/test/vm/testdata/unruly/trouble"
 )
 

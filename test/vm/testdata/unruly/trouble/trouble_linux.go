@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/airlock/airlock/internal/sandbox/wire"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 func init() {

@@ -1,0 +1,177 @@
+package gvisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/sandbox/native"
+	"github.com/airlock/airlock/internal/core/sandbox/pilot"
+	"github.com/airlock/airlock/internal/core/sandbox/stdio"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
+)
+
+// A kernel is one run of runsc, with the guest on it.
+type kernel struct {
+	outer     *native.Runtime
+	meterDisk func() error
+	pilot     pilot.Pilot
+	conn      *wire.Conn
+	master    *os.File // of the guest's terminal, if it has one
+
+	ended  chan struct{} // closed once runsc is gone, and the fields below are set
+	result sandbox.Result
+	err    error
+	said   complaint
+}
+
+// boot returns a kernel whose guest is ready for a command.
+func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTime, fmt.Errorf("gVisor did not start within %s\nhint: %s", bootTime, checkRunsc))
+	defer cancel()
+	outer, err := outerSpec(spec)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := layout.Plan(outer)
+	if err != nil {
+		return nil, err
+	}
+	runsc, err := runscCommand(entries, spec.Network != nil, terminal)
+	if err != nil {
+		return nil, err
+	}
+	hints, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start a sandbox: %w", err)
+	}
+	defer unix.Close(hints[0])
+	defer unix.Close(hints[1])
+
+	k := &kernel{}
+	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.pilot.Order, Hints: hints[0]}); err != nil {
+		return nil, err
+	}
+	k.meterDisk = native.MeterDiskLater(k.outer.Sandbox)
+	inside, err := k.openStreams(&runsc, terminal)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot start a sandbox: %w", err), k.outer.Close())
+	}
+	k.start(runsc, inside)
+	defer context.AfterFunc(ctx, k.pilot.Kill)()
+	if terminal {
+		err = k.knock()
+	}
+	if err == nil {
+		err = k.setUp(spec, entries, hints[1])
+	}
+	if err != nil {
+		k.stop()
+		return nil, errors.Join(cmp.Or(context.Cause(ctx), k.explain(err)), k.close())
+	}
+	return k, nil
+}
+
+// openStreams gives runsc the streams that it passes on to the guest, and
+// returns the end that it gets.
+func (k *kernel) openStreams(runsc *sandbox.Command, terminal bool) (inside *os.File, err error) {
+	if terminal {
+		k.master, inside, err = openTerminal()
+		runsc.Stdin, runsc.Stdout, runsc.Stderr = stdio.Handed{File: inside}, stdio.Handed{File: inside}, stdio.Handed{File: inside}
+		return inside, err
+	}
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	k.connect(pair[0])
+	inside = os.NewFile(uintptr(pair[1]), "the guest's socket")
+	runsc.Stdin, runsc.Stdout, runsc.Stderr = stdio.Handed{File: inside}, &k.said, &k.said
+	return inside, nil
+}
+
+func (k *kernel) connect(socket int) {
+	k.conn = wire.NewConn(socket)
+	k.pilot.Conn = k.conn
+}
+
+func (k *kernel) start(runsc sandbox.Command, inside *os.File) {
+	ctx, kill := context.WithCancel(context.Background())
+	k.ended, k.pilot.Kill = make(chan struct{}), kill
+	k.pilot.Explain = func(step string, errno unix.Errno) error {
+		if step = visible.Line(step); errno == 0 {
+			return errors.New("the sandbox cannot " + step)
+		}
+		return fmt.Errorf("the sandbox cannot %s: %w", step, errno)
+	}
+	go func() {
+		defer close(k.ended)
+		defer inside.Close()
+		k.result, k.err = k.outer.Run(ctx, runsc)
+	}()
+}
+
+func (k *kernel) setUp(spec sandbox.Spec, entries []wire.Entry, hints int) error {
+	setup := &wire.Setup{
+		WatchReads: spec.WatchReads, Network: spec.Network != nil,
+		Held: wire.Limits{Tasks: spec.Limits.PIDs, MilliCPUs: int(spec.Limits.CPUs * 1000)},
+	}
+	setup.UID, setup.GID = layout.InsideIDs()
+	for _, entry := range entries { // to tell which places are read-only
+		setup.Entries = append(setup.Entries, wire.Entry{Kind: entry.Kind, Target: entry.Target})
+	}
+	var files []int
+	if setup.Network {
+		files = []int{hints}
+	}
+	_, err := k.pilot.Ask(wire.KindSetup, setup, wire.KindReady, files...)
+	return err
+}
+
+// stop ends runsc, and waits until its last traffic has been dealt with.
+func (k *kernel) stop() {
+	k.pilot.Kill()
+	<-k.ended
+}
+
+const checkRunsc = "see whether this works: runsc --rootless --network=none do true"
+
+// explain says why the guest fell silent. The kernel must have stopped.
+func (k *kernel) explain(err error) error {
+	switch {
+	case !errors.Is(err, pilot.ErrSilent):
+		return err
+	case k.result.Hit != "":
+		return fmt.Errorf("gVisor itself ran into the limit on %s\nhint: raise it with --%[1]s", k.result.Hit)
+	case k.err != nil && !errors.Is(k.err, context.Canceled):
+		return k.err
+	}
+	said := cmp.Or(strings.Join(strings.Fields(string(k.said)), " "), "it said nothing")
+	return fmt.Errorf("gVisor stopped: %s\nhint: %s", visible.Line(said), checkRunsc)
+}
+
+func (k *kernel) close() error {
+	k.stop()
+	k.master.Close() // harmless on nil, and the second time
+	err := k.outer.Close()
+	if k.conn != nil {
+		err = errors.Join(err, k.conn.Close())
+	}
+	return err
+}
+
+// A complaint is the start of what runsc printed.
+type complaint []byte
+
+func (c *complaint) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), maxComplaint-len(*c))]...)
+	return len(p), nil
+}

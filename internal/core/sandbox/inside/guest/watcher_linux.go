@@ -1,0 +1,179 @@
+package guest
+
+import (
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/airlock/airlock/internal/core/sandbox/inside/seccomp"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
+)
+
+// notification is struct seccomp_notif.
+type notification struct {
+	id     uint64
+	thread uint32
+	_      uint32
+	call   int32
+	_      uint32
+	_      uint64
+	args   [6]uint64
+}
+
+// response is struct seccomp_notif_resp.
+type response struct {
+	id    uint64
+	_     int64
+	_     int32
+	flags uint32
+}
+
+// A watchedCall is a system call that the watcher sees before it happens.
+type watchedCall struct {
+	number uintptr
+	// verdict notifies for the arguments that matter; nil means for all.
+	verdict seccomp.Verdict
+	// observe returns the call's event, or nil if it has none.
+	observe func(*caller) *wire.Event
+}
+
+// A watcher turns held system calls into events, and lets each go on.
+type watcher struct {
+	g        *guest
+	listener int
+	calls    []watchedCall
+	memory   memory
+
+	identities map[int]process // by thread
+	identified time.Time       // when identities was last emptied
+	known      map[int]bool    // processes that the timeline has met
+}
+
+// process is a thread group and its parent.
+type process struct{ pid, ppid int }
+
+func newWatcher(g *guest) *watcher {
+	calls := append(fileCalls(g.setup.WatchReads), g.networkCalls()...)
+	if g.setup.Runtime {
+		calls = append(runtimeCalls(), g.networkCalls()...)
+	}
+	return &watcher{g: g, calls: calls, identities: map[int]process{}, known: map[int]bool{}}
+}
+
+func (w *watcher) rules() []seccomp.Rule {
+	rules := make([]seccomp.Rule, len(w.calls))
+	for i, call := range w.calls {
+		rules[i] = seccomp.Rule{Call: call.number, Verdict: call.verdict}
+		if call.verdict == nil {
+			rules[i].Verdict = seccomp.Notify()
+		}
+	}
+	return rules
+}
+
+// watch serves notifications until the last filtered process is gone.
+func (w *watcher) watch() {
+	// Since Linux 6.6 this hands the caller's core straight to the watcher and back.
+	_ = unix.IoctlSetInt(w.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	for {
+		var held notification
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&held)))
+		switch errno {
+		case 0:
+			w.serve(&held)
+		case unix.EINTR:
+		case unix.ENOENT: // the caller died, and perhaps everyone else
+			listener := []unix.PollFd{{Fd: int32(w.listener)}}
+			if n, _ := unix.Poll(listener, 0); n > 0 {
+				return
+			}
+		default:
+			w.g.must("watch system calls", errno)
+		}
+	}
+}
+
+func (w *watcher) serve(held *notification) {
+	select {
+	case admit := <-w.g.launcher.admit:
+		admit(int(held.thread))
+	default:
+	}
+
+	w.witness(int(held.thread), uintptr(held.call), held.args, func(bool) bool {
+		answer := response{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
+		return errno == 0
+	})
+}
+
+// witness records a held call. Release lets it go on, and reports whether it could.
+func (w *watcher) witness(thread int, number uintptr, args [6]uint64, release func(mayWait bool) bool) {
+	w.memory.reset(thread)
+	c := &caller{w: w, thread: thread, args: args}
+	var event *wire.Event
+	for i := range w.calls {
+		if w.calls[i].number == number {
+			event = w.calls[i].observe(c)
+			break
+		}
+	}
+	var forks []process
+	if event != nil {
+		who := w.identify(c.thread)
+		event.PID, event.PPID = who.pid, who.ppid
+		forks = w.introduce(who)
+	}
+
+	journal := &w.g.journal
+	journal.Lock()
+	defer journal.Unlock()
+	released := release(c.mayWait)
+	for _, fork := range forks {
+		journal.add(&wire.Event{Kind: "fork", PID: fork.pid, PPID: fork.ppid})
+	}
+	// After a failed answer the caller is dead, and its call never happened.
+	if released && event != nil {
+		if c.readsToo {
+			journal.add(&wire.Event{Kind: "read", PID: event.PID, PPID: event.PPID, Path: event.Path})
+		}
+		journal.add(event)
+	}
+}
+
+// identify returns the process that a thread belongs to.
+func (w *watcher) identify(thread int) process {
+	if now := time.Now(); now.Sub(w.identified) > identityAge {
+		clear(w.identities)
+		w.identified = now
+	}
+	who, ok := w.identities[thread]
+	if !ok {
+		who = processOf(thread)
+		w.identities[thread] = who
+	}
+	return who
+}
+
+func processOf(thread int) process {
+	status := readProc(procPath(thread, "status"))
+	return process{field(status, "Tgid"), field(status, "PPid")}
+}
+
+// introduce returns who's ancestors that have had no event of their own, such
+// as a subshell, oldest first. Without them the tree would fall apart.
+func (w *watcher) introduce(who process) []process {
+	if len(w.known) > maxKnown {
+		clear(w.known)
+	}
+	w.known[who.pid] = true
+	if who.ppid <= 1 || w.known[who.ppid] {
+		return nil
+	}
+	parent := processOf(who.ppid)
+	if parent.pid == 0 {
+		return nil
+	}
+	return append(w.introduce(parent), parent)
+}

@@ -1,0 +1,154 @@
+// Package sandbox is the one interface to every isolation tier: a [Spec] and a
+// [Command] go in, a [Result] and events come out.
+//
+// Every sandbox has the system's programs read-only, a minimal /dev and /etc,
+// its own /proc, an empty writable /tmp and [Home], and nothing else but the
+// Spec's mounts. It runs one command, and dies with the process that built it.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/airlock/airlock/internal/core/timeline"
+)
+
+// Home is the home folder inside, unless the Spec names another.
+const Home = "/home/sandbox"
+
+// ErrUnsupported is wrapped by errors from a tier that cannot work on this
+// operating system.
+var ErrUnsupported = errors.New("not supported")
+
+// A Tier builds sandboxes of one kind.
+type Tier interface {
+	// Name is the value of --isolation that selects the tier.
+	Name() string
+	// Prepare builds the walls and runs nothing. The caller must close the sandbox.
+	Prepare(ctx context.Context, spec Spec) (Sandbox, error)
+}
+
+// A Sandbox stands ready to run one command.
+type Sandbox interface {
+	// Run runs the command and returns when every process inside is gone and
+	// all output and events have been delivered. It may be called once.
+	// Cancelling ctx kills the sandbox, and Run returns the Result so far with
+	// the context's error. Any other error means that the sandbox itself
+	// failed, never the command.
+	Run(ctx context.Context, cmd Command) (Result, error)
+	// Close kills whatever is left and frees everything. It may be called twice.
+	Close() error
+}
+
+// Spec describes a sandbox's walls.
+type Spec struct {
+	// Mounts may come in any order; a parent is mounted before its children.
+	Mounts []Mount
+	// Home is the home folder's path inside; empty means [Home]. It is scratch
+	// space unless a mount has it as its target.
+	Home string
+	// Root is a host folder, such as an unpacked image, that is shown read-only
+	// in place of the system's programs.
+	Root   string
+	Limits Limits
+	// WatchReads adds an event for each file opened for reading.
+	WatchReads bool
+	// Network receives all traffic. Without one there is only a loopback device.
+	Network Network
+	// Devices are more of the host's device files to show, such as /dev/kvm for
+	// a hypervisor. They are for the native tier, and never for a workload.
+	Devices []string
+}
+
+// Access says what a [Mount] puts at its target.
+type Access int
+
+// The kinds of mount.
+const (
+	// ReadOnly shows the host's file or folder.
+	ReadOnly Access = iota
+	// Writable shows a host folder that Airlock made for this sandbox, and
+	// counts its growth against the disk limit. All of it must belong to [Owner].
+	Writable
+	// Scratch is an empty writable folder that vanishes with the sandbox.
+	Scratch
+	// Hidden covers what another mount has at the target, if anything, with an
+	// empty read-only file or folder.
+	Hidden
+)
+
+// A Mount places something at the absolute path Target inside.
+type Mount struct {
+	Source string // on the host; for ReadOnly and Writable
+	Target string
+	Access Access
+}
+
+// Command is what a sandbox runs.
+type Command struct {
+	// Argv[0] is looked up in Env's PATH. If it cannot be run, the result is
+	// 127 or 126 with a message on Stderr, as in a shell.
+	Argv []string
+	// Env is the whole environment; see [Environ].
+	Env []string
+	// Dir is the working folder; empty means the home folder.
+	Dir string
+	// Files are written, with their folders, before the command starts.
+	Files []File
+
+	// A nil stream is /dev/null. The command gets pipes, never these files
+	// themselves. Stdout and Stderr are written one call at a time if they are
+	// the same writer.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Interactive gives the command a pseudo-terminal of its own for each of
+	// the streams above that is a terminal, and relays keys and size changes.
+	Interactive bool
+	// Signals are passed on to the command.
+	Signals <-chan os.Signal
+
+	// Events receives process and file events in order, one call at a time.
+	Events func(timeline.Event)
+}
+
+// A File is written inside a sandbox, at a path that is writable there.
+type File struct {
+	Path string
+	Mode fs.FileMode
+	Data []byte
+}
+
+// Result says how a command ended and what really held it.
+type Result struct {
+	// ExitCode is the command's, 128+n after signal n, and 124 after a time-out.
+	ExitCode int `json:"exit_code"`
+	// Hit names the limit that the sandbox ran into, if any.
+	Hit Limit `json:"limit_hit,omitempty"`
+	// Tier is the name of the tier.
+	Tier string `json:"tier"`
+	// Mechanisms says how each limit was held: "cgroup2", "watchdog" and so on.
+	Mechanisms map[Limit]string `json:"mechanisms,omitempty"`
+	// Digests identifies what the tier booted, such as a kernel.
+	Digests map[string]string `json:"digests,omitempty"`
+	// Survivors counts the sandbox's processes that the host still saw after
+	// the end. Anything but zero is a fault.
+	Survivors int           `json:"survivors"`
+	Duration  time.Duration `json:"duration_ns"`
+}
+
+// ExitTimeout is the exit code after a time-out, as timeout(1) has it.
+const ExitTimeout = 124
+
+// Run builds a sandbox, runs one command in it, and removes it.
+func Run(ctx context.Context, tier Tier, spec Spec, cmd Command) (Result, error) {
+	box, err := tier.Prepare(ctx, spec)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := box.Run(ctx, cmd)
+	return result, errors.Join(err, box.Close())
+}

@@ -1,0 +1,60 @@
+// Package share checks what a user asks to hand into a sandbox: paths of the
+// host, and variables.
+package share
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
+)
+
+// Beside is the cure for a folder that holds something forbidden.
+const Beside = "mount the folders beside it one by one"
+
+// A Forbidden folder is never mounted: not itself, not as part of a folder
+// above it, and no part of it.
+type Forbidden struct{ Path, What, Hint string }
+
+// Source returns what an absolute path leads to, if that may be mounted at the
+// path in a sandbox with this home folder. Airlock's state folder never may.
+func Source(path, home, state string, more ...Forbidden) (string, error) {
+	source, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		hint := "--mount takes a file or folder that exists"
+		if strings.Contains(path, ":") {
+			hint = "--mount takes one path, which has the same name inside and is always read-only"
+		}
+		return "", fmt.Errorf("%w\nhint: %s", err, hint)
+	}
+	forbidden := append(slices.Clone(more), Forbidden{state, "Airlock's state, with its signing key", Beside})
+	for _, dir := range []string{"/proc", "/sys", "/dev"} { // through /proc/PID/root, all of the host
+		forbidden = append(forbidden, Forbidden{dir, "the kernel's " + dir, "the sandbox has what it needs of that"})
+	}
+	for _, f := range forbidden {
+		switch {
+		case source == f.Path:
+			return "", fmt.Errorf("it is %s\nhint: %s", f.What, f.Hint)
+		case layout.Within(source, f.Path):
+			return "", fmt.Errorf("it is part of %s\nhint: %s", f.What, f.Hint)
+		case source == "/" || layout.Within(f.Path, source):
+			return "", fmt.Errorf("it holds %s\nhint: %s", f.What, f.Hint)
+		}
+	}
+	if layout.Within(home, path) {
+		return "", errors.New("it would cover the sandbox's own home folder\nhint: mount the folders in it that are needed")
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return "", err
+	}
+	// Read-only does not stop a connection to a socket, nor a write to a FIFO.
+	if !info.IsDir() && !info.Mode().IsRegular() || source == "/run" || source == "/var" {
+		return "", errors.New("it is or holds a socket, pipe or device, which would be a way out\nhint: --host-port opens one port of a service on the host")
+	}
+	return source, nil
+}

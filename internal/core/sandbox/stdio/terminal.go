@@ -1,0 +1,175 @@
+package stdio
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/airlock/airlock/internal/core/sandbox"
+)
+
+// answerTime is how long a terminal is given to answer a program's question,
+// so that the answer is thrown away and not read by the user's shell.
+const answerTime = 150 * time.Millisecond
+
+// A PTY is the master side of a sandbox's pseudo-terminal. Its Read fails once
+// the sandbox has ended and all output is read.
+type PTY interface {
+	io.ReadWriteCloser
+	Resize(rows, columns uint16) error
+}
+
+// Master is a [PTY] of this kernel.
+type Master struct{ *os.File }
+
+// Resize sets the size, which signals the foreground job.
+func (m Master) Resize(rows, columns uint16) error {
+	return m.control(func(fd int) error {
+		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns})
+	})
+}
+
+// control is Fd without the side effect of making the file blocking.
+func (m Master) control(do func(fd int) error) error {
+	raw, err := m.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var result error
+	err = raw.Control(func(fd uintptr) { result = do(int(fd)) })
+	return errors.Join(err, result)
+}
+
+// A Terminal relays between the user's terminal and a [PTY].
+type Terminal struct {
+	pty     PTY
+	device  int      // the user's terminal
+	keys    *os.File // nil if the command's input is not that terminal
+	direct  bool     // keys pass one by one, which needs the output there too
+	screen  *screen
+	signals chan os.Signal
+	output  sync.WaitGroup
+
+	mu       sync.Mutex
+	saved    *term.State // while in raw mode
+	stopKeys func()      // while keys are being read
+	closed   bool
+}
+
+// NewTerminal starts relaying for a command of which at least one stream is a
+// terminal. It takes over pty.
+func NewTerminal(cmd sandbox.Command, pty PTY) *Terminal {
+	t := &Terminal{pty: pty, keys: terminalOf(cmd.Stdin), signals: make(chan os.Signal, 4)}
+	out := terminalOf(cmd.Stdout)
+	// In a pipeline another program shares the terminal, so its mode is left alone.
+	t.direct = t.keys != nil && out != nil
+	device := cmp.Or(out, terminalOf(cmd.Stderr), t.keys)
+	t.device, t.screen = int(device.Fd()), &screen{out: device}
+	if master, ok := pty.(interface{ control(func(int) error) error }); ok {
+		_ = master.control(t.copyMode) // failing leaves the kernel's sane default
+	}
+
+	signal.Notify(t.signals, unix.SIGWINCH, unix.SIGCONT)
+	t.take()
+	go func() {
+		for range t.signals {
+			t.take()
+		}
+	}()
+	t.output.Go(func() {
+		_, _ = io.Copy(t.screen, pty)
+		_, _ = io.Copy(io.Discard, pty) // if the terminal went first
+	})
+	return t
+}
+
+// copyMode gives the pseudo-terminal the user's keys and modes.
+func (t *Terminal) copyMode(master int) error {
+	mode, err := unix.IoctlGetTermios(t.device, getTermios)
+	if err != nil {
+		return err
+	}
+	if !t.direct { // the user's terminal goes on doing these
+		mode.Lflag &^= unix.ECHO
+		mode.Oflag &^= unix.OPOST
+	}
+	return unix.IoctlSetTermios(master, setTermios, mode)
+}
+
+// take passes on the size, and starts reading keys if Airlock is in the foreground.
+func (t *Terminal) take() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return
+	}
+	if size, err := unix.IoctlGetWinsize(t.device, unix.TIOCGWINSZ); err == nil {
+		_ = t.pty.Resize(size.Row, size.Col) // it fails once the sandbox has ended
+	}
+	if t.keys == nil || t.stopKeys != nil || !t.inForeground() {
+		return
+	}
+	if t.direct {
+		t.saved, _ = term.MakeRaw(t.device) // failing leaves whole lines
+	}
+	t.stopKeys = relayKeys(t.pty, int(t.keys.Fd()))
+}
+
+func (t *Terminal) inForeground() bool {
+	group, err := unix.IoctlGetInt(t.device, unix.TIOCGPGRP)
+	// A terminal that does not control Airlock has no background.
+	return err != nil || group == unix.Getpgrp()
+}
+
+// give hands the terminal back as it was found.
+func (t *Terminal) give() {
+	if t.stopKeys != nil {
+		t.stopKeys()
+		t.stopKeys = nil
+	}
+	if t.screen.askedWithin(time.Second) && t.inForeground() {
+		discardAnswers(t.device)
+	}
+	if t.saved != nil {
+		_ = term.Restore(t.device, t.saved) // it fails when the terminal is gone
+		t.saved = nil
+	}
+}
+
+// Suspend stops Airlock as a job of the user's shell, because the command was
+// stopped, and returns when it is continued.
+func (t *Terminal) Suspend() {
+	t.mu.Lock()
+	t.give()
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, unix.SIGCONT)
+	_ = unix.Kill(0, unix.SIGTSTP)
+	select {
+	case <-continued:
+	case <-time.After(200 * time.Millisecond): // with no shell above, the kernel drops the signal
+	}
+	signal.Stop(continued)
+	t.mu.Unlock()
+	t.take()
+}
+
+// Close delivers the last output and restores the user's terminal. The sandbox
+// must have ended.
+func (t *Terminal) Close() {
+	t.output.Wait()
+	t.pty.Close()
+	signal.Stop(t.signals)
+	close(t.signals)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = true
+	t.screen.reset()
+	t.give()
+}

@@ -1,0 +1,194 @@
+package inside
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/cgroup"
+	"github.com/airlock/airlock/internal/core/sandbox/inside/capture"
+	"github.com/airlock/airlock/internal/core/sandbox/inside/guest"
+	"github.com/airlock/airlock/internal/core/sandbox/uplink"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
+)
+
+func init() {
+	if os.Getenv("AIRLOCK_ROLE") == talk.InitRole && os.Getpid() == 1 {
+		serve()
+	}
+}
+
+// relay stands between the host and the guest.
+type relay struct {
+	session *mux.Session
+	streams []*mux.Stream
+	guest   *wire.Conn
+
+	boot  talk.Boot
+	pipes talk.Pipes
+	group *cgroup.Group
+
+	link     *uplink.SocketLink // nil without a network
+	linkFile *os.File           // the guest's end, until it has it
+	terminal chan *os.File      // holds the master side, once there is one
+
+	outputs     sync.WaitGroup // all must reach the host before the exit does
+	connections sync.WaitGroup
+}
+
+// must stops the machine if a step failed. The host reads why from the console.
+func must(step string, err error) {
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s%s: %v\n", talk.Complaint, step, err)
+		_ = unix.IoctlSetInt(2, unix.TCSBRK, 1) // which is tcdrain(3)
+		stop()
+	}
+}
+
+// stop ends the hypervisor, which is told not to start the machine again.
+func stop() {
+	_ = unix.Reboot(unix.LINUX_REBOOT_CMD_RESTART)
+	os.Exit(1) // and the kernel panics
+}
+
+func serve() {
+	must("mount the system", enterSystem())
+	must("load the drivers", loadModules(talk.BootModules))
+	port, err := openPort()
+	must("open the port", err)
+	r := &relay{terminal: make(chan *os.File, 1)}
+	r.session, r.streams = mux.New(port, mux.Opener, talk.Streams)
+	go func() {
+		_ = r.session.Receive(port) // whatever the cause, the host has gone
+		stop()
+	}()
+	go func() {
+		for r.session.Beat() == nil {
+			time.Sleep(beatPause)
+		}
+	}()
+	r.tell(talk.KindHello, nil)
+	for {
+		frame, err := talk.Receive(r.streams[talk.Control], talk.MaxMessage)
+		must("hear the host", err)
+		must("obey the host", r.obey(frame))
+	}
+}
+
+func (r *relay) tell(kind wire.Kind, m wire.Message) {
+	must("answer the host", talk.Send(r.streams[talk.Control], kind, m))
+}
+
+// startGuest gives the guest its own mounts and processes. The machine's
+// network, which is only a loopback device, is the sandbox's.
+func (r *relay) startGuest() error {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(pair[1])
+	r.guest = wire.NewConn(pair[0])
+	_, err = syscall.ForkExec(talk.Init, []string{wire.InitName}, &syscall.ProcAttr{
+		Env:   guest.Environ(),
+		Files: []uintptr{0, 1, 2, wire.InitSocket: uintptr(pair[1])},
+		Sys:   &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID, Setsid: true},
+	})
+	return err
+}
+
+func (r *relay) obey(frame wire.Frame) error {
+	switch frame.Kind {
+	case talk.KindBoot:
+		return r.prepare(frame)
+	case talk.KindClock:
+		var clock talk.Clock
+		return cmp.Or(frame.Decode(&clock), setClock(clock, clockSlack))
+	case talk.KindPipes:
+		return frame.Decode(&r.pipes)
+	case talk.KindResize:
+		return r.resize(frame)
+	case talk.KindCapture:
+		var captured talk.Captured
+		err := frame.Decode(&captured)
+		if m, ok := capture.Decode(captured.Encoded); ok {
+			_ = r.link.Send(m) // the guest may have just ended
+		}
+		return err
+	case wire.KindSetup:
+		if r.linkFile != nil {
+			defer r.linkFile.Close()
+			return r.guest.Send(frame.Kind, talk.Raw(frame.Body), int(r.linkFile.Fd()))
+		}
+	case wire.KindStart:
+		return r.start(frame)
+	}
+	_ = r.guest.Send(frame.Kind, talk.Raw(frame.Body)) // if the guest has gone, follow says why
+	return nil
+}
+
+func (r *relay) prepare(frame wire.Frame) (err error) {
+	if err := frame.Decode(&r.boot); err != nil {
+		return err
+	}
+	if err := errors.Join(setClock(r.boot.Clock, 0), settle(r.boot)); err != nil {
+		return err
+	}
+	if err := r.startGuest(); err != nil {
+		return err
+	}
+	limits := r.boot.Limits
+	r.group, err = cgroup.New(sandbox.Limits{Memory: sandbox.Size(limits.Memory), PIDs: limits.Tasks, CPUs: float64(limits.MilliCPUs) / 1000})
+	if err == nil && r.boot.Network {
+		if r.link, r.linkFile, err = uplink.Pair(); err == nil {
+			r.connections.Go(r.forwardCaptured)
+		}
+	}
+	go r.follow()
+	return err
+}
+
+// follow passes on the guest's messages.
+func (r *relay) follow() {
+	for {
+		frame, err := r.guest.Receive()
+		must("hear the sandbox's first process", err)
+		switch frame.Kind {
+		case wire.KindTerminal:
+			must("take the terminal", r.takeTerminal(frame.Files[0]))
+		case wire.KindExit:
+			r.finish(frame)
+			return
+		}
+		if r.tell(frame.Kind, talk.Raw(frame.Body)); frame.Kind == wire.KindFailure {
+			return
+		}
+	}
+}
+
+// finish reports the end, once the host has everything else.
+func (r *relay) finish(frame wire.Frame) {
+	var exit wire.Exit
+	must("read the exit", frame.Decode(&exit))
+	exit.Hit = cmp.Or(exit.Hit, string(r.group.Hit()))
+	unix.Sync() // files that were written through mmap
+	r.outputs.Wait()
+	drained := make(chan struct{})
+	go func() {
+		r.connections.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(lingerTime):
+	}
+	r.tell(wire.KindExit, &exit)
+}

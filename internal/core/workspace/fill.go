@@ -1,0 +1,282 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/airlock/airlock/internal/core/workspace/gitfile"
+	"github.com/airlock/airlock/internal/core/workspace/store"
+)
+
+// A filler makes a tree's copy equal to the user's folder. It starts from the
+// manifest of an earlier run, whose nodes it reuses, and perhaps from its copy.
+type filler struct {
+	*crew
+	tree  *tree
+	out   *copyWriter
+	pack  *store.Writer
+	meter *meter
+
+	began       time.Time
+	trustSource bool
+	trustCopy   bool
+	// learned says that the cache's manifest is out of date.
+	learned atomic.Bool
+}
+
+func (t *tree) fill(ctx context.Context, meter *meter) ([]Skip, error) {
+	blobs := store.At(t.dir)
+	defer blobs.Close()
+	f := &filler{
+		crew: newCrew(ctx), tree: t, out: newCopyWriter(blobs), pack: blobs.NewWriter(), meter: meter,
+		began:       time.Now(),
+		trustSource: trustIn(string(t.Source)) >= trustUser,
+		trustCopy:   trustIn(t.dir) == trustAlways,
+	}
+	if t.start == nil {
+		t.start = new(node)
+	}
+	skipped, err := f.finish(f.top(t.start))
+	if err = errors.Join(err, f.pack.Close()); err != nil {
+		return nil, err
+	}
+	if err := writeManifest(t.manifestPath(), t.start); err != nil {
+		return nil, err
+	}
+	if f.learned.Load() {
+		t.giveToCache(false)
+	}
+	return skipped, nil
+}
+
+func (f *filler) top(n *node) error {
+	n.Shape = shapeFolder | 0o700
+	src, err := openTop(string(f.tree.Source), false)
+	if f.tree.Role == roleExtra && isGone(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	info, err := src.Lstat(".")
+	if err != nil {
+		src.Close()
+		return err
+	}
+	if f.tree.Role != roleExtra {
+		n.Shape |= shapeOf(info)
+	}
+	dst, err := openTop(f.tree.copyPath(), true)
+	if err != nil {
+		src.Close()
+		return err
+	}
+	return f.folder(src, dst, n, "", 0, f.tree.reused)
+}
+
+// folder fills dst from src, and closes both. used says that dst is not new.
+func (f *filler) folder(src, dst *folder, n *node, name string, depth int, used bool) error {
+	defer src.Close()
+	defer dst.Close()
+	bases, err := f.list(src, name)
+	if err != nil {
+		return err
+	}
+	var leftovers []string
+	if used {
+		if leftovers, err = f.out.reuseFolder(dst); err != nil {
+			return err
+		}
+	}
+	children := make([]*node, 0, len(bases))
+	for _, base := range bases {
+		if err := f.stopped(); err != nil {
+			return err
+		}
+		child := n.child(base)
+		if child == nil {
+			child = &node{base: base}
+		}
+		var old fs.FileInfo
+		if _, found := slices.BinarySearch(leftovers, base); found {
+			if old, err = dst.Lstat(base); err != nil {
+				return err
+			}
+		}
+		copied, err := f.entry(src, dst, child, old, join(name, base), depth)
+		if err != nil {
+			return err
+		}
+		if copied {
+			children = append(children, child)
+		}
+	}
+	n.children = children
+	for _, base := range leftovers {
+		if n.child(base) == nil {
+			if err := removeEntry(dst, base); err != nil {
+				return err
+			}
+		}
+	}
+	return f.out.finishFolder(dst, n.Shape)
+}
+
+// list returns the entries of a folder that are to be copied.
+func (f *filler) list(src *folder, name string) ([]string, error) {
+	bases, err := src.names()
+	if len(f.tree.Excluded) > 0 || f.tree.Role == roleExtra {
+		bases = slices.DeleteFunc(bases, func(base string) bool { return !f.tree.covers(join(name, base)) })
+	}
+	return bases, err
+}
+
+// entry copies one entry of src, over old if that is there, and reports
+// whether it is now in the copy.
+func (f *filler) entry(src, dst *folder, n *node, old fs.FileInfo, name string, depth int) (bool, error) {
+	info, err := src.Lstat(n.base)
+	if err == nil && shapeOf(info).isLink() && f.tree.leadsToChoice(name) {
+		if src, info, err = followChoice(filepath.Join(string(f.tree.Source), name)); err == nil {
+			defer src.Close()
+		}
+	}
+	switch {
+	case err != nil:
+		return false, f.unreadable(name, err)
+	case shapeOf(info) == absent:
+		return false, nil
+	case info.IsDir():
+		return f.subfolder(src, dst, n, info, old, name, depth+1)
+	}
+	return f.file(src, dst, n, info, old, name)
+}
+
+// followChoice opens what a link of the user's points to. People keep their
+// agents' instructions in a dotfiles repository, and link to them.
+func followChoice(link string) (*folder, fs.FileInfo, error) {
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := os.Lstat(target)
+	if err != nil {
+		return nil, nil, err
+	}
+	dir, err := openTop(filepath.Dir(target), false)
+	return dir, info, err
+}
+
+// unreadable reports a file of the user's that cannot be read. It returns err
+// if that is no fault of the one file.
+func (f *filler) unreadable(name string, err error) error {
+	switch {
+	case isGone(err):
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, errReplaced), errors.Is(err, errTooLarge), errors.Is(err, syscall.ELOOP):
+		f.skip(f.tree.display(name), reason(err))
+	default:
+		return fmt.Errorf("%q: %w", name, err)
+	}
+	return nil
+}
+
+func (f *filler) subfolder(src, dst *folder, n *node, info, old fs.FileInfo, name string, depth int) (bool, error) {
+	if depth > maxDepth {
+		f.skip(f.tree.display(name), tooDeep())
+		return false, nil
+	}
+	from, err := src.enter(info)
+	if err != nil {
+		return false, f.unreadable(name, err)
+	}
+	if !n.Shape.isFolder() {
+		*n = node{base: n.base}
+	}
+	n.Shape = shapeOf(info)
+	to, used, err := f.out.folder(dst, n.base, old, f.tree.Copy != "")
+	if err != nil {
+		from.Close()
+		return false, err
+	}
+	f.do(func() error { return f.folder(from, to, n, name, depth, used) })
+	return true, nil
+}
+
+func tooDeep() string { return fmt.Sprintf("it lies more than %d folders deep", maxDepth) }
+
+func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name string) (bool, error) {
+	was, wasModified := n.entry, n.modified
+	n.Shape, n.modified, n.children = shapeOf(info), info.ModTime().UnixNano(), nil
+	if !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified {
+		blob, err := f.save(src, info, name, was.Blob)
+		if err != nil {
+			return false, f.unreadable(name, err)
+		}
+		n.Blob, n.source = blob, f.settledStamp(info)
+		if blob != was.Blob {
+			f.learned.Store(true)
+		}
+	}
+	f.meter.count(n.Blob.Size)
+	if old != nil {
+		if was.equal(n.entry) && f.stillGood(dst, n, old) {
+			n.copied = stampOf(old)
+			return true, nil
+		}
+		if err := removeEntry(dst, n.base); err != nil {
+			return false, err
+		}
+	}
+	return true, f.out.file(dst, n)
+}
+
+// save stores a file of the user's, without the credentials that git keeps in some.
+func (f *filler) save(src *folder, info fs.FileInfo, name string, known store.Blob) (store.Blob, error) {
+	inGit, ok := f.tree.gitName(name)
+	scrub := gitfile.Scrubber(inGit)
+	if !ok || scrub == nil || !info.Mode().IsRegular() {
+		return src.save(info, f.pack, known)
+	}
+	file, err := src.open(info)
+	if err != nil {
+		return store.Blob{}, err
+	}
+	defer file.Close()
+	data, err := readAtMost(file, maxTextSize)
+	if err != nil {
+		return store.Blob{}, err
+	}
+	return f.pack.Add(scrub(data), known)
+}
+
+// settledStamp returns a file's stamp, unless it changed so lately that it
+// could change again within the same tick of the file system's clock.
+func (f *filler) settledStamp(info fs.FileInfo) stamp {
+	s := stampOf(info)
+	tick := 20 * time.Millisecond // two of the kernel's longest
+	if s.changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second // a file system that keeps no fractions
+	}
+	if s.changed > f.began.Add(-tick).UnixNano() {
+		return stamp{}
+	}
+	return s
+}
+
+// stillGood reports whether a file of an earlier run's copy is what n describes.
+func (f *filler) stillGood(dst *folder, n *node, old fs.FileInfo) bool {
+	if fullShapeOf(old) != n.Shape || old.Size() != n.Blob.Size || n.Shape.isFile() && old.ModTime().UnixNano() != n.modified {
+		return false
+	}
+	if f.trustCopy && n.copied.matches(old) {
+		return true
+	}
+	return isPlainCopy(dst, old, n.Blob.Digest)
+}

@@ -1,0 +1,157 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/airlock/airlock/internal/core/sandbox"
+)
+
+type role string
+
+const (
+	roleProject role = "project"
+	roleGit     role = "git"   // a git folder outside the project
+	roleExtra   role = "extra" // see [Extra]
+)
+
+// A tree is one folder of the user's and its copy. A name is a slash-separated
+// path below the top of a tree; the top's own name is empty.
+type tree struct {
+	Role     role      `json:"role"`
+	Source   rawPath   `json:"source"`
+	Target   rawPath   `json:"target,omitempty"`
+	Copy     rawPath   `json:"copy,omitempty"` // if it is the caller's folder
+	Label    string    `json:"label,omitempty"`
+	Only     []rawPath `json:"only,omitempty"`
+	Excluded []rawPath `json:"excluded,omitempty"`
+	Cache    rawPath   `json:"cache,omitempty"`
+
+	dir   string // the workspace's folder
+	index int
+	// reused says that the copy's folder came from the cache, with files in it.
+	reused bool
+
+	mu    sync.Mutex
+	start *node // the manifest, once read
+	// end stands for the copy once that is known to be released.
+	end atomic.Pointer[node]
+}
+
+func extraTree(extra Extra) (*tree, error) {
+	if !filepath.IsAbs(extra.Source) || (extra.Target == "") == (extra.Copy == "") {
+		return nil, fmt.Errorf("the extra folder %q needs an absolute path, and either a target or a copy", extra.Source)
+	}
+	t := &tree{
+		Role:   roleExtra,
+		Source: rawPath(resolveAll([]string{extra.Source})[0]),
+		Target: rawPath(extra.Target),
+		Copy:   rawPath(extra.Copy),
+		Label:  extra.Label,
+	}
+	for _, name := range extra.Only {
+		if name = path.Clean(name); !filepath.IsLocal(name) || name == "." {
+			return nil, fmt.Errorf("%q is not inside %q", name, extra.Source)
+		}
+		t.Only = append(t.Only, rawPath(name))
+	}
+	return t, nil
+}
+
+func (t *tree) copyPath() string {
+	return cmp.Or(string(t.Copy), filepath.Join(t.dir, strconv.Itoa(t.index)+".copy"))
+}
+
+func (t *tree) manifestPath() string {
+	return filepath.Join(t.dir, strconv.Itoa(t.index)+".manifest")
+}
+
+// makeCopyFolder takes what the cache has, and else starts from nothing.
+func (t *tree) makeCopyFolder() error {
+	if t.takeFromCache(); !t.reused {
+		err := os.Mkdir(t.copyPath(), 0o700)
+		if err != nil && (t.Copy == "" || !errors.Is(err, fs.ErrExist)) {
+			return err
+		}
+	}
+	if uid, gid := sandbox.Owner(); uid != os.Geteuid() {
+		return os.Lchown(t.copyPath(), uid, gid)
+	}
+	return nil
+}
+
+// manifest returns what the copy held at the start.
+func (t *tree) manifest() (*node, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.start == nil {
+		top, boot, err := readManifest(t.manifestPath())
+		if err != nil {
+			return nil, err
+		}
+		if boot != bootID() {
+			// A power cut may have kept an inode's times and lost its content.
+			top.walk("", func(_ string, n *node) { n.copied = stamp{} })
+		}
+		t.start = top
+	}
+	return t.start, nil
+}
+
+// display returns the path under which users know a name.
+func (t *tree) display(name string) string {
+	switch {
+	case t.Role != roleProject:
+		return cmp.Or(t.Label, string(t.Source)) + "/" + name
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		return "./" + name // it must not pass for a file in the home folder
+	}
+	return name
+}
+
+// exclude records those of the absolute paths that lie in the tree.
+func (t *tree) exclude(paths []string) {
+	for _, p := range paths {
+		if name, ok := below(string(t.Source), p); ok && name != "" && !t.excludes(name) {
+			t.Excluded = append(t.Excluded, rawPath(name))
+		}
+	}
+}
+
+func (t *tree) excludes(name string) bool {
+	return slices.ContainsFunc(t.Excluded, func(e rawPath) bool { return within(string(e), name) })
+}
+
+// covers reports whether a name is copied and compared.
+func (t *tree) covers(name string) bool {
+	if t.excludes(name) {
+		return false
+	}
+	return t.Role != roleExtra || t.leadsToChoice(name) ||
+		slices.ContainsFunc(t.Only, func(only rawPath) bool { return within(string(only), name) })
+}
+
+// leadsToChoice reports whether a name is one of Only or a folder above one.
+func (t *tree) leadsToChoice(name string) bool {
+	return slices.ContainsFunc(t.Only, func(only rawPath) bool { return within(name, string(only)) })
+}
+
+// locate returns the tree that holds a real path, and the path's name in it.
+func (w *Workspace) locate(hostPath string) (*tree, string, bool) {
+	for _, t := range w.trees {
+		if name, ok := below(string(t.Source), hostPath); ok && t.Role != roleExtra {
+			return t, name, true
+		}
+	}
+	return nil, "", false
+}

@@ -1,0 +1,212 @@
+// Package workspace gives a sandbox a copy of a project, finds what changed in
+// it, and carries chosen changes to the project and back out again.
+//
+// A workspace is one folder of Airlock's state. For each tree that it copies
+// (the project, git folders outside it, extra files of the user's) it holds the
+// copy, which is hostile once a sandbox has had it, and a manifest of what the
+// copy held at the start, whose content is in package store. Nothing here runs
+// a program on a copy outside a sandbox or follows a link in one.
+//
+// docs/formats/workspace.md specifies what is stored.
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/airlock/airlock/internal/core/sandbox"
+)
+
+const (
+	formatVersion = 1
+	recordName    = "workspace.json"
+)
+
+// Options says what a new workspace holds.
+type Options struct {
+	// Cache is a private folder, on the workspace's file system, through which
+	// one run of a project speeds up the next. Empty means no cache.
+	Cache string
+	// Exclude lists absolute paths that are not copied, never show as changed
+	// and are never applied to. Airlock's state folder belongs here.
+	Exclude []string
+	// Extra lists files from outside the project.
+	Extra []Extra
+	// Progress is called now and then while a slow copy is made.
+	Progress func(Progress)
+}
+
+// Extra is a choice of files from a folder outside the project, such as an
+// agent's instructions. Changes to them are always flagged.
+type Extra struct {
+	// Source is the user's folder. It need not exist.
+	Source string
+	// Only lists the files and folders to copy and to compare, relative to
+	// Source. They need not exist. One that is a link is copied as what it
+	// points to.
+	Only []string
+	// Target is where the copy is mounted, unless Copy is set.
+	Target string
+	// Copy is a folder of the caller's to copy into. The caller mounts it.
+	Copy string
+	// Label stands for Source in the paths of changes, like "~".
+	Label string
+}
+
+// Progress says how much has been copied so far.
+type Progress struct{ Files, Bytes int64 }
+
+// A Skip is something that was left out of a copy or a comparison.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// A Workspace is a copy of a project, and the record of what it held at the start.
+type Workspace struct {
+	// Root is the project's real path, where the sandbox sees the copy.
+	Root string
+	// Skipped lists what [Workspace.Fill] could not read. Sockets, FIFOs and
+	// devices are left out without a word.
+	Skipped []Skip
+
+	dir      string
+	trees    []*tree // the project comes first
+	progress func(Progress)
+}
+
+// record is workspace.json.
+type record struct {
+	Version int     `json:"version"`
+	Trees   []*tree `json:"trees"`
+}
+
+// Create is [New] followed by [Workspace.Fill].
+func Create(ctx context.Context, dir string, project Project, options Options) (*Workspace, error) {
+	w, err := New(dir, project, options)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.Fill(ctx)
+}
+
+// New makes the folders of a workspace in dir, which is absent or empty. They
+// can be mounted at once, but nothing may run before [Workspace.Fill] returns.
+// After any error the caller should [Remove] dir.
+func New(dir string, project Project, options Options) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	w := &Workspace{Root: project.Root, dir: dir, progress: options.Progress}
+	w.add(&tree{Role: roleProject, Source: rawPath(project.Root), Target: rawPath(project.Root)})
+	for _, gitDir := range project.GitDirs {
+		w.add(&tree{Role: roleGit, Source: rawPath(gitDir), Target: rawPath(gitDir)})
+	}
+	for _, extra := range options.Extra {
+		t, err := extraTree(extra)
+		if err != nil {
+			return nil, err
+		}
+		w.add(t)
+	}
+	exclude := resolveAll(append([]string{dir, options.Cache}, options.Exclude...))
+	for _, t := range w.trees {
+		t.exclude(exclude)
+		if options.Cache != "" && t.Role != roleExtra {
+			t.Cache = rawPath(cacheSlot(options.Cache, string(t.Source)))
+		}
+		if err := t.makeCopyFolder(); err != nil {
+			return nil, fmt.Errorf("cannot make a copy of %q: %w", t.Source, err)
+		}
+	}
+	return w, nil
+}
+
+func (w *Workspace) add(t *tree) {
+	t.dir, t.index = w.dir, len(w.trees)
+	w.trees = append(w.trees, t)
+}
+
+// Fill copies the files. They belong to [sandbox.Owner].
+func (w *Workspace) Fill(ctx context.Context) error {
+	meter := startMeter(w.progress)
+	defer meter.stop()
+	for _, t := range w.trees {
+		skipped, err := t.fill(ctx, meter)
+		if err != nil {
+			return fmt.Errorf("cannot copy %q: %w", t.Source, withSpaceHint(err))
+		}
+		w.Skipped = append(w.Skipped, skipped...)
+	}
+	return w.writeRecord()
+}
+
+// writeRecord comes last in making a workspace: a folder without one is not whole.
+func (w *Workspace) writeRecord() error {
+	data, err := json.Marshal(record{formatVersion, w.trees})
+	if err != nil {
+		return err
+	}
+	return withSpaceHint(os.WriteFile(filepath.Join(w.dir, recordName), data, 0o600))
+}
+
+// ErrIncomplete is wrapped by [Open] for a workspace whose copy was never
+// finished. Nothing has run in it.
+var ErrIncomplete = errors.New("its copy of the project was never finished")
+
+// Open returns the workspace in dir.
+func Open(dir string) (*Workspace, error) {
+	path := filepath.Join(dir, recordName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot open the run: %w", ErrIncomplete)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var saved record
+	err = json.Unmarshal(data, &saved)
+	if saved.Version > formatVersion {
+		return nil, newerFormat(path, saved.Version)
+	}
+	if err != nil || len(saved.Trees) == 0 {
+		return nil, fmt.Errorf("%q is damaged\nhint: the run's files are still in %q", path, dir)
+	}
+	w := &Workspace{dir: dir}
+	for _, t := range saved.Trees {
+		if t == nil {
+			return nil, fmt.Errorf("%q is damaged", path)
+		}
+		w.add(t)
+	}
+	w.Root = string(w.trees[0].Source)
+	return w, nil
+}
+
+func newerFormat(path string, version int) error {
+	return fmt.Errorf("%q has format %d, and this Airlock reads only up to %d\nhint: upgrade Airlock", path, version, formatVersion)
+}
+
+// Mounts places the copies where the sandbox expects them.
+func (w *Workspace) Mounts() []sandbox.Mount {
+	var mounts []sandbox.Mount
+	for _, t := range w.trees {
+		if t.Copy == "" {
+			mounts = append(mounts, sandbox.Mount{Source: t.copyPath(), Target: string(t.Target), Access: sandbox.Writable})
+		}
+	}
+	return mounts
+}
+
+// CopyDir returns the host's path of the project's copy. Once a sandbox has had
+// it, open it only through os.Root. It may be absent after [Diff.Release].
+func (w *Workspace) CopyDir() string { return w.trees[0].copyPath() }

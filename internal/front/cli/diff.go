@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/workspace"
+	"github.com/airlock/airlock/internal/core/workspace/gitfile"
+	"github.com/airlock/airlock/internal/rules/risk"
+	"github.com/airlock/airlock/internal/run"
+)
+
+func init() { register("diff", groupRuns, newDiff) }
+
+func newDiff() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [RUN]",
+		Short: "Show what a run changed, as a patch",
+		Long: `Show what a run changed in its copy. Into a file or a pipe, this is a patch that
+git apply takes at the project's root, flagged changes included. Files that git
+ignores are summed up by folder, and shown only when they are named.`,
+		Example: `  airlock diff
+  airlock diff --stat
+  airlock diff --file src --file README.md
+  airlock diff fix-login > fix.patch`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeRuns,
+	}
+	selection := workspace.Selection{Flagged: true}
+	cmd.Flags().StringArrayVar(&selection.Paths, "file", nil, "only this file or folder; repeat it for more `path`s")
+	cmd.Flags().BoolVar(&selection.Ignored, "ignored", false, "also list the files that git ignores, one by one")
+	stat := cmd.Flags().Bool("stat", false, "list the changes and their flags, without content")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := findRun(args)
+		if err != nil {
+			return err
+		}
+		diff, err := r.Diff(cmd.Context())
+		if err != nil {
+			return err
+		}
+		selection.Dir, _ = os.Getwd() // without one, paths count from the root
+		listing, err := diff.Listing(selection)
+		if err != nil {
+			return err
+		}
+		out, colours := bufio.NewWriter(os.Stdout), paletteFor(os.Stdout)
+		switch {
+		case wantsJSON(cmd):
+			err = printJSON(out, diffDocument(r, listing))
+		case *stat:
+			printStat(out, colours, listing)
+		case isTerminal(os.Stdout):
+			err = printForPerson(out, colours, listing)
+		default:
+			err = diff.WritePatch(out, listing.Files)
+			printBesidePatch(os.Stderr, listing)
+		}
+		if err != nil {
+			return err
+		}
+		if diff.Empty() && !wantsJSON(cmd) {
+			fmt.Fprintf(os.Stderr, "airlock: run %s has changed nothing\n", r.Ref())
+		}
+		return out.Flush()
+	}
+	return cmd
+}
+
+func diffDocument(r *run.Run, listing workspace.Listing) any {
+	return struct {
+		Run string `json:"run"`
+		workspace.Listing
+	}{r.ID, listing}
+}
+
+func printStat(w io.Writer, colours palette, listing workspace.Listing) {
+	for _, c := range listing.Files {
+		printChangeRow(w, colours, string(c.Kind), c.Path, appliedMark(c.Applied), describeFlags(c.Flags, colours))
+	}
+	printUnlisted(w, colours, listing)
+}
+
+func printForPerson(w io.Writer, colours palette, listing workspace.Listing) error {
+	paints := map[workspace.LineKind]func(string) string{
+		workspace.LineAdded: colours.green, workspace.LineRemoved: colours.red, workspace.LineHunk: colours.dim, workspace.LineNote: colours.dim,
+	}
+	for _, c := range listing.Files {
+		lines, err := c.Lines()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(w, colours.bold(fmt.Sprintf("diff --git %s %s", gitfile.Quote("a/"+c.Path), gitfile.Quote("b/"+c.Path))))
+		if c.Flagged() {
+			fmt.Fprintln(w, describeFlags(c.Flags, colours))
+		}
+		for _, line := range lines {
+			text := visible.Text(line.Text)
+			if paint := paints[line.Kind]; paint != nil {
+				text = paint(text)
+			}
+			fmt.Fprintln(w, text)
+		}
+	}
+	printUnlisted(w, colours, listing)
+	return nil
+}
+
+// printBesidePatch says what a patch does not.
+func printBesidePatch(w io.Writer, listing workspace.Listing) {
+	listing.Files = slices.DeleteFunc(slices.Clone(listing.Files), func(c *workspace.Change) bool { return !c.Flagged() })
+	printStat(w, paletteFor(w), listing)
+}
+
+// printUnlisted gives a row to all that is not listed file by file.
+func printUnlisted(w io.Writer, colours palette, listing workspace.Listing) {
+	for _, g := range listing.Ignored {
+		printChangeRow(w, colours, "unlisted", g.Path, g.Describe(), appliedMark(g.Applied()), describeFlags(g.Flags, colours))
+	}
+	for _, b := range listing.Branches {
+		printChangeRow(w, colours, "commits", "on "+b.Name(), b.Span(), appliedMark(b.Applied))
+	}
+	for _, skip := range listing.Skipped {
+		printChangeRow(w, colours, "skipped", skip.Path, visible.Line(skip.Reason))
+	}
+}
+
+// printChangeRow writes one path with notes, which must be safe on a terminal.
+func printChangeRow(w io.Writer, colours palette, label, path string, notes ...string) {
+	paint := colours.dim
+	switch label {
+	case string(workspace.Added):
+		paint = colours.green
+	case string(workspace.Deleted), "conflict":
+		paint = colours.red
+	case "held", "skipped":
+		paint = colours.yellow
+	}
+	cells := append([]string{visible.Line(path)}, slices.DeleteFunc(notes, func(note string) bool { return note == "" })...)
+	fmt.Fprintf(w, "%s %s\n", paint(fmt.Sprintf("%-8s", label)), strings.Join(cells, "  "))
+}
+
+func appliedMark(applied bool) string {
+	if applied {
+		return "(applied)"
+	}
+	return ""
+}
+
+func describeFlags(flags []risk.Flag, colours palette) string {
+	texts := make([]string, len(flags))
+	for i, flag := range flags {
+		texts[i] = colours.yellow("[" + flag.Name + ": " + flag.Reason + "]")
+	}
+	return strings.Join(texts, " ")
+}

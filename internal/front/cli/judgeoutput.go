@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/fix/judge"
+	"github.com/airlock/airlock/internal/fix/step"
+)
+
+// stepWidth keeps a step to a line or two.
+const stepWidth = 160
+
+// stepPrinter shows progress. Notes are shown even when quiet.
+func stepPrinter(w io.Writer, quiet bool) step.Listener {
+	colours := paletteFor(os.Stderr)
+	return func(s step.Step) {
+		if s.Stage == step.Note {
+			fmt.Fprintf(w, "airlock: %s\n", indented(s.Summary))
+		} else if !quiet {
+			fmt.Fprintln(w, colours.dim(fmt.Sprintf("%s: %s", s.Stage, timeline.Shorten(visible.Line(s.Summary), stepWidth))))
+		}
+	}
+}
+
+// indented keeps hostile text from starting a line, where it could pass for Airlock's.
+func indented(text string) string { return strings.ReplaceAll(visible.Text(text), "\n", "\n  ") }
+
+// printJudgement ends with the headline, so that nothing hostile comes after it.
+func printJudgement(w io.Writer, result *judge.Result, headline string) {
+	colours := paletteFor(w)
+	if len(result.Cases) > 0 {
+		fmt.Fprintln(w, colours.dim("BEFORE   AFTER    CASE"))
+	}
+	for _, c := range result.Cases {
+		fmt.Fprintf(w, "%-8s %-8s %s\n", c.Before, c.After, visible.Line(c.Name))
+	}
+	if s := result.Suite; s != nil {
+		fmt.Fprintf(w, "suite: %d tests; %d regressed, %d flaky, %d already failing\n", s.Tests, len(s.Regressions), len(s.Flaky), len(s.AlreadyFailing))
+	}
+	for _, note := range result.Notes {
+		fmt.Fprintf(w, "note: %s\n", indented(note))
+	}
+	for _, reason := range result.Reasons {
+		fmt.Fprintf(w, "reason: %s\n", indented(reason))
+	}
+	paint := colours.red
+	if result.Verdict == judge.Pass {
+		paint = colours.green
+	}
+	fmt.Fprintf(w, "%s (%s tier, receipt %d)\n", paint(headline), result.Tier, result.Receipt.Index)
+}

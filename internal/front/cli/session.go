@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/internal/core/sandbox/native"
+	"github.com/airlock/airlock/internal/run"
+)
+
+// stopGrace is how long a command has to end after Airlock was told to.
+const stopGrace = 5 * time.Second
+
+// attend connects a session to this process's streams and signals, and ends
+// with its summary and exit status.
+func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(context.Context, run.Request) (*run.Outcome, error)) error {
+	native.Expect() // every tier stands on a native sandbox
+	request.Stdin, request.Stdout, request.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if wantsJSON(cmd) { // standard output is for the one document
+		request.Stdout = os.Stderr
+	}
+	request.Interactive = true
+
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	relay := newSignalRelay(cancel)
+	request.Signals = relay.out
+	screen := newSessionScreen(quiet)
+	request.Observer = screen.observer()
+	request.Observer.Started = func(r *run.Run) {
+		relay.started.Store(true)
+		screen.started(r)
+	}
+
+	outcome, err := session(ctx, request)
+	screen.ended()
+	if number := relay.stoppedBy.Load(); number != 0 && errors.Is(err, context.Canceled) {
+		err = exitStatus(128 + number)
+	}
+	if outcome == nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		if err := printJSON(os.Stdout, outcomeDocument(outcome)); err != nil {
+			return err
+		}
+	}
+	printSummary(os.Stderr, outcome, quiet)
+	if err == nil && outcome.ExitCode != 0 {
+		return exitStatus(outcome.ExitCode)
+	}
+	return err
+}
+
+// A signalRelay passes signals on to the command, and stops the session when
+// there is no command yet or it does not listen.
+type signalRelay struct {
+	out       chan os.Signal
+	started   atomic.Bool
+	stoppedBy atomic.Int32
+}
+
+func newSignalRelay(cancel func()) *signalRelay {
+	relay := &signalRelay{out: make(chan os.Signal, 8)}
+	in := make(chan os.Signal, 8)
+	// A signal that Airlock was told to ignore, as under nohup, stays ignored.
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(in, sig)
+		}
+	}
+	// With the reader gone, writes must fail rather than kill Airlock before the receipt.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		var lastInterrupt time.Time
+		interrupts := 0
+		for sig := range in {
+			stop := func() {
+				relay.stoppedBy.CompareAndSwap(0, int32(sig.(syscall.Signal)))
+				cancel()
+			}
+			select {
+			case relay.out <- sig:
+			default:
+			}
+			switch {
+			case !relay.started.Load():
+				stop()
+			case sig == syscall.SIGTERM || sig == syscall.SIGHUP:
+				time.AfterFunc(stopGrace, stop)
+			case sig == syscall.SIGINT:
+				if time.Since(lastInterrupt) > stopGrace {
+					interrupts = 0
+				}
+				if lastInterrupt, interrupts = time.Now(), interrupts+1; interrupts == 3 {
+					stop()
+				}
+			}
+		}
+	}()
+	return relay
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/run"
+)
+
+// sessionFlags are the flags that run and resume share.
+type sessionFlags struct {
+	choice  *tiers.Choice
+	options run.Options
+	agent   string
+	quiet   bool
+}
+
+func addSessionFlags(cmd *cobra.Command) *sessionFlags {
+	f := &sessionFlags{choice: addSandboxFlags(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Net, "net", "", "`network`: public or none (default public)")
+	flags.StringArrayVar(&f.options.Allow, "allow", nil, "lock the network to this `host`, *.domain, host:port or preset; may be repeated")
+	flags.StringArrayVar(&f.options.HostPorts, "host-port", nil, "open this `port` of the host's loopback, or host:port on its network")
+	flags.StringArrayVar(&f.options.Env, "env", nil, "pass on a variable, as `NAME[=VALUE]`; may be repeated")
+	flags.StringArrayVar(&f.options.Mounts, "mount", nil, "show this `path` of the host, read-only; may be repeated")
+	flags.BoolVar(&f.options.Reads, "reads", false, "add files that are read to the timeline, which is slower")
+	flags.StringVar(&f.agent, "agent", "", "set up this `agent` for a command that starts it by itself")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out progress and the closing summary")
+	return f
+}
+
+func (f *sessionFlags) request(argv []string) run.Request {
+	f.options.Sandbox = *f.choice
+	return run.Request{Argv: argv, Agent: f.agent, Options: f.options}
+}
