@@ -13,6 +13,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -59,7 +60,8 @@ func (a *Acceptances) has(digest string) (bool, error) {
 		err = fmt.Errorf("it is of format %d, or for another finding", stored.Version)
 	}
 	if err != nil {
-		return false, fmt.Errorf("cannot read the acceptance %q: %w\nhint: remove that file, and accept the finding again", a.path(digest), err)
+		return false, hint.Wrap(fmt.Errorf("cannot read the acceptance %q: %w", a.path(digest), err),
+			"remove that file, and accept the finding again")
 	}
 	return true, nil
 }
@@ -102,9 +104,11 @@ func (a *Auditor) markAccepted(findings []finding.Finding) (changes []finding.Fi
 		case a.Accepted == nil:
 			return nil, errors.New("there is no place to keep accepted findings")
 		case len(prefix) < ShortDigest || i < 0:
-			return nil, fmt.Errorf("no finding of this audit has the digest %q; a digest changes with its file\nhint: audit again, and copy the %d characters after a finding", prefix, ShortDigest)
+			return nil, hint.Wrap(fmt.Errorf("no finding of this audit has the digest %q; a digest changes with its file", prefix),
+				"audit again, and copy the %d characters after a finding", ShortDigest)
 		case accepting && findings[i].Blocks():
-			return nil, fmt.Errorf("finding %s (%s) always blocks, so it cannot be accepted\nhint: remove or change what it cites, then audit again", prefix, findings[i].Rule)
+			return nil, hint.Wrap(fmt.Errorf("finding %s (%s) always blocks, so it cannot be accepted", prefix, findings[i].Rule),
+				"remove or change what it cites, then audit again")
 		}
 		findings[i].Accepted = accepting
 		changes = append(changes, findings[i])

@@ -22,12 +22,13 @@ import (
 	"github.com/airlock/airlock/internal/audit/scan"
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/plural"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
 )
 
-var errEmpty = errors.New("it holds no files\nhint: name the folder that holds the skill, plugin or server")
+var errEmpty = hint.New("it holds no files", "name the folder that holds the skill, plugin or server")
 
 // A Stage examines an artifact. It may be used for several audits at once. An
 // error means that the stage itself failed; findings that come with it count.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/trust"
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // historyVersion is that of the format in docs/formats/audit.md.
@@ -62,7 +63,8 @@ func (h *History) add(r *Report) error {
 		err = atomicfile.WriteUnsynced(h.path(summary.ID), lines.Bytes(), 0o600)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot store the audit's report: %w\nhint: check that %q can be written", err, h.dir)
+		return hint.Wrap(fmt.Errorf("cannot store the audit's report: %w", err),
+			"check that %q can be written", h.dir)
 	}
 	ids, err := h.ids()
 	for _, id := range ids[min(h.keep, len(ids)):] {
@@ -118,7 +120,8 @@ func (h *History) read(id int64, report *Report) (Summary, error) {
 	var summary Summary
 	f, err := os.Open(h.path(id))
 	if errors.Is(err, fs.ErrNotExist) {
-		return summary, fmt.Errorf("audit %d: %w\nhint: the newest %d are; audit the target again", id, ErrNoReport, h.keep)
+		return summary, hint.Wrap(fmt.Errorf("audit %d: %w", id, ErrNoReport),
+			"the newest %d are; audit the target again", h.keep)
 	}
 	if err != nil {
 		return summary, err
@@ -135,7 +138,8 @@ func (h *History) read(id int64, report *Report) (Summary, error) {
 		}
 	}
 	if err != nil {
-		return summary, fmt.Errorf("cannot read the report %q: %w\nhint: update Airlock, or remove that file and audit again", h.path(id), err)
+		return summary, hint.Wrap(fmt.Errorf("cannot read the report %q: %w", h.path(id), err),
+			"update Airlock, or remove that file and audit again")
 	}
 	return summary, nil
 }

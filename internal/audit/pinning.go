@@ -10,6 +10,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trial"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
@@ -30,7 +31,8 @@ func (a *Auditor) sincePin(t *target.Target, bill *recon.Bill) ([]finding.Findin
 	case a.Pin && (a.Pins == nil || a.Ledger == nil):
 		return nil, errors.New("there is no place to keep a pin")
 	case a.Pin && path == "":
-		return nil, fmt.Errorf("cannot pin %q: a pin is of an installed folder or file\nhint: install it, then pin its folder, as in airlock audit --pin node_modules/NAME", t.Name)
+		return nil, hint.Wrap(fmt.Errorf("cannot pin %q: a pin is of an installed folder or file", t.Name),
+			"install it, then pin its folder, as in airlock audit --pin node_modules/NAME")
 	case a.Pin || a.Pins == nil || path == "":
 		return nil, nil
 	}
@@ -76,7 +78,8 @@ func (a *Auditor) pin(report *Report) error {
 func (a *Auditor) Unpin(name string) (string, error) {
 	path := pin.Resolve(name)
 	if !a.Pins.Has(path) {
-		return "", fmt.Errorf("%q is not pinned\nhint: name the folder or file that was given to --pin", name)
+		return "", hint.Wrap(fmt.Errorf("%q is not pinned", name),
+			"name the folder or file that was given to --pin")
 	}
 	if _, err := a.Ledger.Append(ledger.Entry{Kind: "pin", Decision: "unpinned", Context: map[string]any{"path": path}}); err != nil {
 		return "", fmt.Errorf("cannot write the receipt, so the pin stays: %w", err)

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/broker/store"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -67,7 +68,8 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 		return err
 	}
 	if b.lock, err = filelock.File(filepath.Join(dir, "lock")).Try(filelock.Exclusive); errors.Is(err, filelock.ErrHeld) {
-		return fmt.Errorf("another broker is using %s\nhint: stop it, or give this one its own AIRLOCK_HOME", stateDir)
+		return hint.Wrap(fmt.Errorf("another broker is using %s", stateDir),
+			"stop it, or give this one its own AIRLOCK_HOME")
 	} else if err != nil {
 		return err
 	}

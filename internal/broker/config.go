@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker/filter"
 	"github.com/airlock/airlock/internal/broker/schema"
@@ -103,7 +104,8 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 func LoadConfig(path string) (*Config, error) {
 	text, err := textfile.Read(path, maxConfigBytes)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the config: %w\nhint: airlock-broker init writes an example", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot read the config: %w", err),
+			"airlock-broker init writes an example")
 	}
 	config := &Config{digest: ledger.Digest(text)}
 	if err := textfile.DecodeTOML(path, text, config); err != nil {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/natsconn"
 	"github.com/airlock/airlock/internal/broker/filter"
 )
@@ -71,7 +72,8 @@ func checkNumbers(key string, value any) error {
 		return checkNumbers(key, float64(v))
 	case float64:
 		if inRange := 0 < v && v <= highest; !inRange {
-			return fmt.Errorf("%s must be above 0 and at most 10^15\nhint: leave it out for the default", key)
+			return hint.Wrap(fmt.Errorf("%s must be above 0 and at most 10^15", key),
+				"leave it out for the default")
 		}
 	}
 	return nil
@@ -138,7 +140,8 @@ func (c *Config) checkChannel(name string) error {
 	channel := c.Channels[name]
 	for _, agent := range slices.Concat(channel.From, channel.To) {
 		if _, ok := c.Agents[agent]; !ok {
-			return fmt.Errorf("there is no agent %q\nhint: add [agent.%s], or name one of: %s", agent, agent, strings.Join(sortedKeys(c.Agents), ", "))
+			return hint.Wrap(fmt.Errorf("there is no agent %q", agent),
+				"add [agent.%s], or name one of: %s", agent, strings.Join(sortedKeys(c.Agents), ", "))
 		}
 	}
 	for _, sender := range channel.From {

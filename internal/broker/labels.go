@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -38,7 +39,8 @@ func loadLabels(path string) (*labels, error) {
 		return nil, err
 	}
 	if err := json.Unmarshal(text, &l.file); err != nil || l.file.Version != labelsVersion {
-		return nil, fmt.Errorf("%s is damaged or from a newer airlock-broker\nhint: restore it; without it, every agent would lose its labels", path)
+		return nil, hint.Wrap(fmt.Errorf("%s is damaged or from a newer airlock-broker", path),
+			"restore it; without it, every agent would lose its labels")
 	}
 	return l, nil
 }

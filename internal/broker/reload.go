@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/broker/schema"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -31,7 +32,7 @@ func (b *Broker) Reload(ctx context.Context) error {
 
 func mayReplace(current, next *policy) error {
 	if current.config.Server != next.config.Server {
-		return errors.New("listen, nats and the names under [tls] do not change on a reload\nhint: restart the broker")
+		return hint.New("listen, nats and the names under [tls] do not change on a reload", "restart the broker")
 	}
 	for _, name := range sortedKeys(next.channels) {
 		old, c := current.channels[name], next.channels[name]
@@ -45,8 +46,8 @@ func mayReplace(current, next *policy) error {
 			}
 		}
 		if len(breaks) > 0 {
-			return fmt.Errorf("channel %q: the new schema may refuse what senders send now: %s\nhint: try it as shadow_schema first, then set allow_breaking = true",
-				name, strings.Join(breaks, "; "))
+			return hint.Wrap(fmt.Errorf("channel %q: the new schema may refuse what senders send now: %s", name, strings.Join(breaks, "; ")),
+				"try it as shadow_schema first, then set allow_breaking = true")
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -144,7 +145,7 @@ func (a *attempt) readInputs() error {
 		return fmt.Errorf("--editable: %w", err)
 	}
 	if a.Checks != nil && len(a.Editable) > 0 {
-		return errors.New("the checks already say what is editable\nhint: leave out --editable, or --checks")
+		return hint.New("the checks already say what is editable", "leave out --editable, or --checks")
 	}
 	if a.Checks != nil {
 		if a.given, err = checks.Parse(cmp.Or(a.ChecksName, "the checks"), a.Checks); err != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
@@ -29,7 +30,8 @@ func totalSize(files []File) int64 {
 	return size
 }
 
-var errInputLimit = fmt.Errorf("the inputs are more than %d files or %d MiB\nhint: give fewer, or work on the whole folder with airlock run", MaxInputFiles, MaxInputBytes>>20)
+var errInputLimit = hint.Wrap(fmt.Errorf("the inputs are more than %d files or %d MiB", MaxInputFiles, MaxInputBytes>>20),
+	"give fewer, or work on the whole folder with airlock run")
 
 // CheckInputs reports files that cannot be an action's inputs.
 func CheckInputs(inputs []File) error {
@@ -39,10 +41,12 @@ func CheckInputs(inputs []File) error {
 	seen := make(map[string]bool, len(inputs))
 	for _, input := range inputs {
 		if !filepath.IsLocal(input.Name) || path.Clean(input.Name) != input.Name || input.Name == "." || strings.Contains(input.Name, "\x00") {
-			return fmt.Errorf("%q cannot be the name of an input\nhint: use a plain relative name, such as data.csv", input.Name)
+			return hint.Wrap(fmt.Errorf("%q cannot be the name of an input", input.Name),
+				"use a plain relative name, such as data.csv")
 		}
 		if seen[input.Name] {
-			return fmt.Errorf("two inputs are named %q\nhint: rename one, or give the folders that hold them", input.Name)
+			return hint.Wrap(fmt.Errorf("two inputs are named %q", input.Name),
+				"rename one, or give the folders that hold them")
 		}
 		seen[input.Name] = true
 	}
@@ -59,7 +63,8 @@ func ReadInputs(paths []string) ([]File, error) {
 			return nil, errInputLimit
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the input %q: %w\nhint: name a file or a folder that you can read", name, err)
+			return nil, hint.Wrap(fmt.Errorf("cannot read the input %q: %w", name, err),
+				"name a file or a folder that you can read")
 		}
 	}
 	return room.found, nil

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/gate/bash"
 	"github.com/airlock/airlock/internal/gate/python"
 	"github.com/airlock/airlock/internal/gate/reason"
@@ -30,7 +31,7 @@ func ParseLang(name string) (Lang, error) {
 	if lang := Lang(name); lang == Bash || lang == Python {
 		return lang, nil
 	}
-	return "", fmt.Errorf("the gate reads no language %q\nhint: use bash or python", name)
+	return "", hint.Wrap(fmt.Errorf("the gate reads no language %q", name), "use bash or python")
 }
 
 // The decisions of a [Verdict].

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -117,11 +118,13 @@ func load(name, dir string, depth int) (*Policy, error) {
 		path = filepath.Join(dir, name)
 	}
 	if depth >= maxExtends {
-		return nil, fmt.Errorf("%q extends itself, or more than %d policies extend one another\nhint: let the chain end in extends = \"strict\" or \"dev\"", path, maxExtends)
+		return nil, hint.Wrap(fmt.Errorf("%q extends itself, or more than %d policies extend one another", path, maxExtends),
+			`let the chain end in extends = "strict" or "dev"`)
 	}
 	data, err := textfile.Read(path, maxPolicy)
 	if errors.Is(err, fs.ErrNotExist) || name == "" {
-		return nil, fmt.Errorf("there is no policy %q\nhint: use strict, dev, or the path of a TOML file", name)
+		return nil, hint.Wrap(fmt.Errorf("there is no policy %q", name),
+			"use strict, dev, or the path of a TOML file")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
@@ -141,7 +144,8 @@ func parsePolicy(path string, data []byte) (policyFile, error) {
 	file := policyFile{Version: policyVersion}
 	err := textfile.DecodeTOML(path, data, &file)
 	if file.Version != policyVersion {
-		return file, fmt.Errorf("%s has version %d, and this Airlock reads version %d\nhint: upgrade Airlock, or write version = %[3]d", path, file.Version, policyVersion)
+		return file, hint.Wrap(fmt.Errorf("%s has version %d, and this Airlock reads version %d", path, file.Version, policyVersion),
+			"upgrade Airlock, or write version = %d", policyVersion)
 	}
 	if err != nil {
 		return file, err

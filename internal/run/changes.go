@@ -3,8 +3,8 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -56,7 +56,7 @@ func changesOf(diff *workspace.Diff) *Changes {
 func (r *Run) Workspace() (*workspace.Workspace, error) {
 	copied, err := workspace.Open(r.WorkspaceDir())
 	if errors.Is(err, workspace.ErrIncomplete) && !r.Live() {
-		return nil, fmt.Errorf("%w\nhint: nothing ran in it; airlock rm %s discards it", err, r.Ref())
+		return nil, hint.Wrap(err, "nothing ran in it; airlock rm %s discards it", r.Ref())
 	}
 	return copied, err
 }

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -60,7 +61,8 @@ func claimName(runs, name string) (done func(), err error) {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 	}
 	if len(name) > maxName || strings.ContainsFunc(name, unfit) || name[0] == '-' || isID(name) {
-		return nil, fmt.Errorf("a run cannot be called %q\nhint: use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id", name, maxName)
+		return nil, hint.Wrap(fmt.Errorf("a run cannot be called %q", name),
+			"use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id", maxName)
 	}
 	lock, err := filelock.Folder(runs).Wait(context.Background(), filelock.Exclusive)
 	if err != nil {
@@ -68,7 +70,8 @@ func claimName(runs, name string) (done func(), err error) {
 	}
 	all, _, err := List()
 	if i := slices.IndexFunc(all, func(r *Run) bool { return r.Name == name }); i >= 0 {
-		err = fmt.Errorf("run %s is already called %q\nhint: choose another name, go on with airlock resume %[2]s, or discard it with airlock rm %[2]s", all[i].ID, name)
+		err = hint.Wrap(fmt.Errorf("run %s is already called %q", all[i].ID, name),
+			"choose another name, go on with airlock resume %s, or discard it with airlock rm %s", name, name)
 	}
 	if err != nil {
 		lock.Close()

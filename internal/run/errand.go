@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -37,7 +38,8 @@ func BeginErrand(dir string, session Session) (*Errand, error) {
 		return nil, err
 	}
 	if fspath.Within(dir, e.state) {
-		return nil, fmt.Errorf("will not work in %q, because it is Airlock's own state\nhint: cd into another folder", dir)
+		return nil, hint.Wrap(fmt.Errorf("will not work in %q, because it is Airlock's own state", dir),
+			"cd into another folder")
 	}
 	session.Started = time.Now().UTC()
 	e.Run, e.release, err = create(e.state, Record{

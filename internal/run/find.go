@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 )
 
@@ -25,11 +26,11 @@ type Damaged struct {
 }
 
 func (d *Damaged) Error() string {
-	hint := "airlock rm " + d.ID + " discards it"
+	cure := "airlock rm " + d.ID + " discards it"
 	if _, newer := errors.AsType[newerError](d.Cause); newer {
-		hint = "upgrade Airlock"
+		cure = "upgrade Airlock"
 	}
-	return fmt.Sprintf("cannot read run %s: %v\nhint: %s", d.ID, d.Cause, hint)
+	return fmt.Sprintf("cannot read run %s: %v\nhint: %s", d.ID, d.Cause, cure)
 }
 
 // runsDir returns the folder that holds all runs. It may not exist yet.
@@ -95,9 +96,11 @@ func Find(ref string) (*Run, error) {
 	damaged = slices.DeleteFunc(damaged, func(d *Damaged) bool { return !strings.HasPrefix(d.ID, ref) })
 	switch matches := len(runs) + len(damaged); {
 	case matches == 0:
-		return nil, fmt.Errorf("%w: %q is no run's id or name\nhint: airlock ls lists the runs", ErrNotFound, ref)
+		return nil, hint.Wrap(fmt.Errorf("%w: %q is no run's id or name", ErrNotFound, ref),
+			"airlock ls lists the runs")
 	case matches > 1:
-		return nil, fmt.Errorf("%q is ambiguous: it is the start of %d runs' ids\nhint: give more of the id, which airlock ls shows", ref, matches)
+		return nil, hint.Wrap(fmt.Errorf("%q is ambiguous: it is the start of %d runs' ids", ref, matches),
+			"give more of the id, which airlock ls shows")
 	case len(damaged) == 1:
 		return nil, damaged[0]
 	}
@@ -116,7 +119,8 @@ func newestHere(runs []*Run) (*Run, error) {
 		i = slices.IndexFunc(runs, func(r *Run) bool { return fspath.Within(here, r.Project) })
 	}
 	if i < 0 {
-		return nil, fmt.Errorf("%w: none was started in %q\nhint: start one with airlock run -- CMD, or name one from airlock ls", ErrNotFound, here)
+		return nil, hint.Wrap(fmt.Errorf("%w: none was started in %q", ErrNotFound, here),
+			"start one with airlock run -- CMD, or name one from airlock ls")
 	}
 	return runs[i], nil
 }
@@ -129,7 +133,7 @@ func workingDir(dir string) (string, error) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot find the current folder: %w\nhint: cd to the project", err)
+		return "", hint.Wrap(fmt.Errorf("cannot find the current folder: %w", err), "cd to the project")
 	}
 	return dir, nil
 }

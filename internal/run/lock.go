@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrBusy is wrapped by errors about a run that another process is using.
@@ -21,7 +22,8 @@ func (r *Run) Lock() (release func(), err error) {
 	lock, err := filelock.Removable(r.folder).Poll(ctx, filelock.Exclusive)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("run %s is %w\nhint: let it end, or watch it with airlock timeline %[1]s --follow", r.Ref(), ErrBusy)
+		return nil, hint.Wrap(fmt.Errorf("run %s is %w", r.Ref(), ErrBusy),
+			"let it end, or watch it with airlock timeline %s --follow", r.Ref())
 	case errors.Is(err, os.ErrNotExist):
 		return nil, r.gone()
 	case err != nil:

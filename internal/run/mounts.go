@@ -1,13 +1,13 @@
 package run
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/share"
 )
@@ -19,7 +19,7 @@ func (p place) pin(paths []string) ([]string, error) {
 	var pinned []string
 	for _, given := range paths {
 		if given == "" {
-			return nil, errors.New("the path to mount is empty\nhint: write --mount PATH")
+			return nil, hint.New("the path to mount is empty", "write --mount PATH")
 		}
 		path, err := filepath.Abs(p.expandHome(given))
 		if err != nil {
@@ -46,7 +46,8 @@ func (p place) readOnly(paths []string) ([]sandbox.Mount, error) {
 	for _, path := range paths {
 		path = filepath.Clean(p.expandHome(path))
 		if !filepath.IsAbs(path) { // only the settings can hold one
-			return nil, fmt.Errorf("cannot mount %q: a project would decide what that means\nhint: in the settings, start it with / or ~/", path)
+			return nil, hint.Wrap(fmt.Errorf("cannot mount %q: a project would decide what that means", path),
+				"in the settings, start it with / or ~/")
 		}
 		source, err := p.checkSource(path)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace"
@@ -30,7 +31,8 @@ func findPlace(dir string) (place, error) {
 	}
 	p, err := placeOf(project)
 	if err == nil && fspath.Within(dir, p.state) {
-		err = fmt.Errorf("will not run in %q, because it is Airlock's own state\nhint: cd into a project, or point AIRLOCK_HOME elsewhere", dir)
+		err = hint.Wrap(fmt.Errorf("will not run in %q, because it is Airlock's own state", dir),
+			"cd into a project, or point AIRLOCK_HOME elsewhere")
 	}
 	return p, err
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -111,11 +112,11 @@ func checkInstalled(profile agent.Profile) error {
 	if _, err := exec.LookPath(program); err == nil || strings.HasPrefix(program, "./") { // which is in the project
 		return nil
 	}
-	hint := profile.InstallHint
-	if hint == "" {
-		hint = "install it, or set command under [agent." + profile.Name + "] in the settings"
+	cure := profile.InstallHint
+	if cure == "" {
+		cure = "install it, or set command under [agent." + profile.Name + "] in the settings"
 	}
-	return fmt.Errorf("cannot find %q on PATH\nhint: %s", program, hint)
+	return hint.Wrap(fmt.Errorf("cannot find %q on PATH", program), "%s", cure)
 }
 
 // entry returns the session as the record has it at the start.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
@@ -45,7 +46,8 @@ func (w *walls) tightenBy(root, dir string) (notes []string, err error) {
 			continue
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the project's settings: %w\nhint: mend or remove %s", err, name)
+			return nil, hint.Wrap(fmt.Errorf("cannot read the project's settings: %w", err),
+				"mend or remove %s", name)
 		}
 		var file projectFile
 		if err := textfile.DecodeTOML(name, data, &file); err != nil {

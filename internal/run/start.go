@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
@@ -20,7 +21,7 @@ import (
 // work so far can still be reviewed.
 func Start(ctx context.Context, request Request) (*Outcome, error) {
 	if len(request.Argv) == 0 || request.Argv[0] == "" {
-		return nil, errors.New("there is no command to run\nhint: try airlock run claude, or airlock run -- make test")
+		return nil, hint.New("there is no command to run", "try airlock run claude, or airlock run -- make test")
 	}
 	p, err := findPlace(request.Dir)
 	if err != nil {
@@ -59,7 +60,8 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 // command. It returns as [Start] does, and never discards the run.
 func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if r.Kind != "" {
-		return nil, fmt.Errorf("run %s is a %s, which cannot be resumed\nhint: start another with airlock %[2]s, or name a run from airlock ls", r.Ref(), r.Kind)
+		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be resumed", r.Ref(), r.Kind),
+			"start another with airlock %s, or name a run from airlock ls", r.Kind)
 	}
 	release, err := r.Lock()
 	if err != nil {
@@ -78,7 +80,7 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 		return nil, err
 	}
 	if request.Options.Secrets != "" {
-		return nil, errors.New("a run's copy is already made, so --secrets cannot change it\nhint: start a new run")
+		return nil, hint.New("a run's copy is already made, so --secrets cannot change it", "start a new run")
 	}
 	options := r.Options.over(request.Options)
 	request.Agent = cmp.Or(request.Agent, r.Agent)

@@ -2,11 +2,11 @@ package run
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -72,7 +72,8 @@ func userWalls(o Options) (*walls, error) {
 		return nil, err
 	}
 	if o.Net == netNone && len(o.Allow) > 0 {
-		return nil, errors.New("--net none leaves no network for --allow to lock\nhint: --allow alone shuts out every other host")
+		return nil, hint.New("--net none leaves no network for --allow to lock",
+			"--allow alone shuts out every other host")
 	}
 	tier, limits, err := o.Sandbox.Resolve()
 	if err != nil {
@@ -104,10 +105,11 @@ func userWalls(o Options) (*walls, error) {
 
 func checkWords(net, secrets string) error {
 	if !slices.Contains([]string{"", netPublic, netNone}, net) {
-		return fmt.Errorf("the network cannot be %q\nhint: use public or none; --allow HOST locks it to some hosts", net)
+		return hint.Wrap(fmt.Errorf("the network cannot be %q", net),
+			"use public or none; --allow HOST locks it to some hosts")
 	}
 	if !slices.Contains([]string{"", secretsWarn, secretsExclude, secretsKeep}, secrets) {
-		return fmt.Errorf("secrets cannot be %q\nhint: use warn, exclude or keep", secrets)
+		return hint.Wrap(fmt.Errorf("secrets cannot be %q", secrets), "use warn, exclude or keep")
 	}
 	return nil
 }
@@ -115,7 +117,8 @@ func checkWords(net, secrets string) error {
 func checkExclude(paths []string) error {
 	for _, path := range paths {
 		if !filepath.IsLocal(path) || filepath.Clean(path) == "." {
-			return fmt.Errorf("cannot exclude %q, which is no path below the project's root\nhint: write it like config/production.yml", path)
+			return hint.Wrap(fmt.Errorf("cannot exclude %q, which is no path below the project's root", path),
+				"write it like config/production.yml")
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
@@ -139,11 +140,13 @@ func Run(ctx context.Context, request Request) (_ *Result, err error) {
 func (j *job) check() (err error) {
 	switch j.Goal = strings.TrimSpace(j.Goal); {
 	case j.Goal == "" || len(j.Goal) > maxGoal || strings.Contains(j.Goal, "\x00"):
-		return fmt.Errorf("a task needs a goal, as text of at most %d KiB\nhint: airlock task --input sales.csv 'Plot the revenue by month'", maxGoal>>10)
+		return hint.Wrap(fmt.Errorf("a task needs a goal, as text of at most %d KiB", maxGoal>>10),
+			"airlock task --input sales.csv 'Plot the revenue by month'")
 	case j.browses() && len(j.Inputs) > 0:
-		return errors.New("a task cannot have both files and the web, since an address can carry data out\nhint: run two tasks: one with --allow, and one with --input")
+		return hint.New("a task cannot have both files and the web, since an address can carry data out",
+			"run two tasks: one with --allow, and one with --input")
 	case j.Expiry < 0:
-		return errors.New("the time for an approval cannot be below zero\nhint: write --approval-time 5m")
+		return hint.New("the time for an approval cannot be below zero", "write --approval-time 5m")
 	}
 	if err := errors.Join(j.Budget.Check(), j.network().Check()); err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trust"
 	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -58,7 +59,8 @@ func (c Case) Open(ctx context.Context) (*target.Target, error) {
 // name on the way to them suggests.
 func Load(dir string, label Label) ([]Case, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%q is not a folder\nhint: name a folder that holds skills or fixtures", dir)
+		return nil, hint.Wrap(fmt.Errorf("%q is not a folder", dir),
+			"name a folder that holds skills or fixtures")
 	}
 	var cases []Case
 	named := func(path string) string {
@@ -82,7 +84,8 @@ func Load(dir string, label Label) ([]Case, error) {
 		return err
 	})
 	if err == nil && len(cases) == 0 {
-		err = fmt.Errorf("%q holds no skill, plugin, package or fixture\nhint: a skill is a folder with a SKILL.md", dir)
+		err = hint.Wrap(fmt.Errorf("%q holds no skill, plugin, package or fixture", dir),
+			"a skill is a folder with a SKILL.md")
 	}
 	return cases, err
 }
@@ -112,7 +115,8 @@ func readFixture(path string) (Case, error) {
 	for i, line := range strings.Split(string(parsed.Comment), "\n") {
 		key, value, _ := strings.Cut(line, ":")
 		if !c.set(key, strings.TrimSpace(value)) {
-			return Case{}, fmt.Errorf("%s:%d: %q is not a valid %s\nhint: see docs/formats/fixture.md", path, i+1, strings.TrimSpace(value), key)
+			return Case{}, hint.Wrap(fmt.Errorf("%s:%d: %q is not a valid %s", path, i+1, strings.TrimSpace(value), key),
+				"see docs/formats/fixture.md")
 		}
 	}
 	for _, file := range parsed.Files {
@@ -120,7 +124,8 @@ func readFixture(path string) (Case, error) {
 		if name, quoted := strings.CutSuffix(member.Name, " (quoted)"); quoted {
 			text, err := strconv.Unquote(`"` + strings.NewReplacer("\n", `\n`, `"`, `\"`).Replace(string(file.Data)) + `"`)
 			if err != nil {
-				return Case{}, fmt.Errorf("%s: %q has an invalid escape\nhint: write a backslash as two", path, name)
+				return Case{}, hint.Wrap(fmt.Errorf("%s: %q has an invalid escape", path, name),
+					"write a backslash as two")
 			}
 			member.Name, member.Data = name, []byte(text)
 		}

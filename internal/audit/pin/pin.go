@@ -17,6 +17,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/trial"
 	"github.com/airlock/airlock/internal/audit/trial/sample"
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -83,7 +84,8 @@ func New(t *target.Target, bill *recon.Bill, evidence *trial.Evidence) (*Pin, er
 		for _, name := range run.Loaded {
 			digest, err := p.packageDigest(name)
 			if err != nil {
-				return nil, fmt.Errorf("cannot pin a dependency: %w\nhint: install it anew, and audit again", err)
+				return nil, hint.Wrap(fmt.Errorf("cannot pin a dependency: %w", err),
+					"install it anew, and audit again")
 			}
 			p.Packages[escape(name)] = digest
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -44,7 +45,8 @@ func (s *Store) Get(path string) (*Pin, error) {
 		p, err = parse(data, path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the pin of %q in %q: %w\nhint: update Airlock, or pin it again with airlock audit --pin", path, file, err)
+		return nil, hint.Wrap(fmt.Errorf("cannot read the pin of %q in %q: %w", path, file, err),
+			"update Airlock, or pin it again with airlock audit --pin")
 	}
 	return p, nil
 }
@@ -88,7 +90,7 @@ func (s *Store) Put(p *Pin) error {
 		err = atomicfile.Write(s.stem(p.Path)+".json", append(data, '\n'), 0o600)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot store the pin: %w\nhint: check that %q can be written", err, s.dir)
+		return hint.Wrap(fmt.Errorf("cannot store the pin: %w", err), "check that %q can be written", s.dir)
 	}
 	return nil
 }

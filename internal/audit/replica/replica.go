@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit/recon"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/scratch"
@@ -86,7 +87,8 @@ func (r *Replica) fill(files []*recon.File, add func(*recon.File) error) (*Repli
 		err = sandbox.Give(r.temp.Name())
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot copy the artifact: %w\nhint: check that %q has room", err, os.TempDir()), r.Close())
+		return nil, errors.Join(hint.Wrap(fmt.Errorf("cannot copy the artifact: %w", err),
+			"check that %q has room", os.TempDir()), r.Close())
 	}
 	return r, nil
 }

@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 var errNotFound = errors.New("404 Not Found")
@@ -52,7 +54,8 @@ func download(ctx context.Context, address string, header http.Header, limit int
 	}
 	response, err := http.DefaultClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach %s: %w\nhint: check the address and your connection", request.URL.Host, failure.Err)
+		return nil, hint.Wrap(fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err),
+			"check the address and your connection")
 	}
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 func isGitURL(name string) bool {
@@ -52,7 +53,7 @@ func splitGitURL(name string) (repository, ref, folder string) {
 func (t *Target) fetchRepository(ctx context.Context, name string) error {
 	t.Kind = "git"
 	if _, err := exec.LookPath("git"); err != nil {
-		return errors.New("git is not installed\nhint: install it, or audit an archive of the repository")
+		return hint.New("git is not installed", "install it, or audit an archive of the repository")
 	}
 	repository, ref, folder := splitGitURL(name)
 	u, err := t.newUnpacker()
@@ -68,7 +69,8 @@ func (t *Target) fetchRepository(ctx context.Context, name string) error {
 	}
 	go g.limitSize(cancel)
 	if _, err := g.run("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--", repository, ref); err != nil {
-		return fmt.Errorf("%s\nhint: check the URL, and name a branch, tag or commit as URL#REF", strings.ReplaceAll(err.Error(), repository, t.Name))
+		return hint.Wrap(fmt.Errorf("%s", strings.ReplaceAll(err.Error(), repository, t.Name)),
+			"check the URL, and name a branch, tag or commit as URL#REF")
 	}
 	commit, err := g.run("rev-parse", "FETCH_HEAD^{commit}")
 	if err != nil {
@@ -163,7 +165,8 @@ func (g git) copyOut(commit, folder string, u *unpacker) error {
 		return fmt.Errorf("git ls-tree: %w", err)
 	}
 	if len(entries) == 0 {
-		return fmt.Errorf("commit %.12s has no files at %q\nhint: check the folder's name", commit, folder)
+		return hint.Wrap(fmt.Errorf("commit %.12s has no files at %q", commit, folder),
+			"check the folder's name")
 	}
 	var wanted bytes.Buffer
 	entries = slices.DeleteFunc(entries, func(entry treeEntry) bool {

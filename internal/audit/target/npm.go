@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // packument is the part of a registry's answer that is needed here.
@@ -30,7 +32,8 @@ func (t *Target) fetchPackage(ctx context.Context, spec string) error {
 		name, wanted = spec[:at], spec[at+1:]
 	}
 	if !isPackageName(name) {
-		return fmt.Errorf("%q is not the name of an npm package\nhint: write npm:NAME, npm:@SCOPE/NAME or npm:NAME@VERSION", name)
+		return hint.Wrap(fmt.Errorf("%q is not the name of an npm package", name),
+			"write npm:NAME, npm:@SCOPE/NAME or npm:NAME@VERSION")
 	}
 	registry, token := registryFor(name)
 	get := func(address, accept string, limit int64) ([]byte, error) {
@@ -42,25 +45,28 @@ func (t *Target) fetchPackage(ctx context.Context, spec string) error {
 	}
 	data, err := get(registry+strings.Replace(name, "/", "%2f", 1), "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8", maxMetadata)
 	if errors.Is(err, errNotFound) {
-		return fmt.Errorf("%w\nhint: check the name with: npm view %s", err, name)
+		return hint.Wrap(err, "check the name with: npm view %s", name)
 	}
 	if err != nil {
 		return err
 	}
 	var known packument
 	if err := json.Unmarshal(data, &known); err != nil {
-		return fmt.Errorf("the registry's answer is not a package's: %w\nhint: check the registry with: npm config get registry", err)
+		return hint.Wrap(fmt.Errorf("the registry's answer is not a package's: %w", err),
+			"check the registry with: npm config get registry")
 	}
 	t.Resolved = cmp.Or(known.Tags[wanted], wanted)
 	version, ok := known.Versions[t.Resolved]
 	if !ok {
-		return fmt.Errorf("the registry has no version or tag %q, and ranges are not supported\nhint: list them with: npm view %s versions", wanted, name)
+		return hint.Wrap(fmt.Errorf("the registry has no version or tag %q, and ranges are not supported", wanted),
+			"list them with: npm view %s versions", name)
 	}
 	if data, err = get(version.Dist.Tarball, "*/*", maxDownload); err != nil {
 		return err
 	}
 	if !matches(data, version.Dist.Integrity, version.Dist.Shasum) {
-		return errors.New("the tarball does not have the digest that the registry gives for it\nhint: try again, and do not install it if this stays so")
+		return hint.New("the tarball does not have the digest that the registry gives for it",
+			"try again, and do not install it if this stays so")
 	}
 	err = t.place("package.tgz", data, 0o644)
 	t.Kind = "npm"

@@ -16,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/scratch"
 )
 
@@ -62,7 +63,7 @@ func Open(ctx context.Context, name string) (*Target, error) {
 	case isGitURL(name):
 		err = t.fetchRepository(ctx, name)
 	case errors.Is(err, fs.ErrNotExist):
-		err = errors.New("it does not exist\nhint: name a folder, a file, an archive, a git URL or npm:NAME")
+		err = hint.New("it does not exist", "name a folder, a file, an archive, a git URL or npm:NAME")
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot audit %q: %w", t.Name, err), t.Close())
@@ -72,7 +73,7 @@ func Open(ctx context.Context, name string) (*Target, error) {
 
 func (t *Target) openFile(name string, info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
-		return errors.New("it is neither a folder nor a regular file\nhint: save it to a file first")
+		return hint.New("it is neither a folder nor a regular file", "save it to a file first")
 	}
 	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {

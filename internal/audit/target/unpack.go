@@ -2,7 +2,6 @@ package target
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/base/archive"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/scratch"
 )
 
@@ -57,7 +57,7 @@ func (u *unpacker) add(member archive.Member) {
 	default:
 		err := u.write(member)
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-			u.err = fmt.Errorf("%w\nhint: free some space, or set TMPDIR to a larger disk", err)
+			u.err = hint.Wrap(err, "free some space, or set TMPDIR to a larger disk")
 		} else if errors.Is(err, fs.ErrExist) {
 			u.report(finding.Unreadable, finding.High, member.Name, "is in the archive more than once, and only the first was read")
 		} else {

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/egress"
@@ -37,7 +37,7 @@ func (w *watch) shared() (mounts []sandbox.Mount, holes []string, err error) {
 
 func (w *watch) mount(given string, writable bool) (mount sandbox.Mount, err error) {
 	if given == "" {
-		return mount, errors.New("the path is empty\nhint: write --mount PATH or --write PATH")
+		return mount, hint.New("the path is empty", "write --mount PATH or --write PATH")
 	}
 	if mount.Target, err = filepath.Abs(given); err != nil {
 		return mount, err
@@ -53,9 +53,10 @@ func (w *watch) mount(given string, writable bool) (mount sandbox.Mount, err err
 	switch {
 	case err != nil:
 	case mount.Source == w.pin.Path:
-		err = errors.New("it is the pinned folder, of which the server has a read-only copy\nhint: name the folder in it that holds its data")
+		err = hint.New("it is the pinned folder, of which the server has a read-only copy",
+			"name the folder in it that holds its data")
 	case !info.IsDir() && (writable || layout.Within(mount.Source, w.pin.Path)):
-		err = errors.New("it is not a folder\nhint: put the file in a folder of its own, and name that")
+		err = hint.New("it is not a folder", "put the file in a folder of its own, and name that")
 	case writable:
 		mount.Access = sandbox.Writable
 	}

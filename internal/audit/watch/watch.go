@@ -19,6 +19,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/replica"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -139,13 +140,14 @@ func findPin(store *pin.Store, name string, command []string) (*pin.Pin, error) 
 		case err != nil:
 			return nil, err
 		case p != nil && p.Behaviour == nil:
-			return nil, fmt.Errorf("the pin of %q has no MCP server, since none answered in its trial\nhint: airlock audit --pin PATH -- COMMAND", p.Path)
+			return nil, hint.Wrap(fmt.Errorf("the pin of %q has no MCP server, since none answered in its trial", p.Path),
+				"airlock audit --pin PATH -- COMMAND")
 		case p != nil:
 			return p, nil
 		}
 	}
-	return nil, fmt.Errorf("%q names nothing that is pinned\nhint: install the server, run airlock audit --pin on its folder, and start it from there; --pin PATH names the folder",
-		cmp.Or(name, strings.Join(command, " ")))
+	return nil, hint.Wrap(fmt.Errorf("%q names nothing that is pinned", cmp.Or(name, strings.Join(command, " "))),
+		"install the server, run airlock audit --pin on its folder, and start it from there; --pin PATH names the folder")
 }
 
 // report notes a change and stops the server.

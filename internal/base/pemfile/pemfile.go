@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -21,7 +22,8 @@ func Authorities(path string) (*x509.CertPool, error) {
 	}
 	pool := x509.NewCertPool()
 	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("%q holds no PEM certificate\nhint: if it is DER, convert it with: openssl x509 -inform der", path)
+		return nil, hint.Wrap(fmt.Errorf("%q holds no PEM certificate", path),
+			"if it is DER, convert it with: openssl x509 -inform der")
 	}
 	return pool, nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Path returns where the state folder is, without making it: $AIRLOCK_HOME,
@@ -22,7 +24,8 @@ func Path() (string, error) {
 	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
 		return filepath.Join(home, ".local", "state", "airlock"), nil
 	}
-	return "", errors.New("there is no place for Airlock's state, because HOME is not set\nhint: set AIRLOCK_HOME to a private folder")
+	return "", hint.New("there is no place for Airlock's state, because HOME is not set",
+		"set AIRLOCK_HOME to a private folder")
 }
 
 // Dir returns the state folder with links resolved, after making sure that it
@@ -33,7 +36,8 @@ func Dir() (string, error) {
 		return "", err
 	}
 	if err := makePrivate(dir); err != nil {
-		return "", fmt.Errorf("cannot use %q for Airlock's state: %w\nhint: set AIRLOCK_HOME to a folder of your own", dir, err)
+		return "", hint.Wrap(fmt.Errorf("cannot use %q for Airlock's state: %w", dir, err),
+			"set AIRLOCK_HOME to a folder of your own")
 	}
 	return filepath.EvalSymlinks(dir)
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // DecodeTOML fills into from data, and refuses keys that into does not have,
@@ -20,7 +22,8 @@ func DecodeTOML(name string, data []byte, into any) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok && len(unknown.Errors) > 0 {
 		first := &unknown.Errors[0]
 		line, column := first.Position()
-		return fmt.Errorf("%s:%d:%d: unknown key %q\nhint: check its spelling and the [section] above it", name, line, column, strings.Join(first.Key(), "."))
+		return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %q", name, line, column, strings.Join(first.Key(), ".")),
+			"check its spelling and the [section] above it")
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
@@ -33,7 +36,8 @@ func DecodeTOML(name string, data []byte, into any) error {
 	parser.Reset(data)
 	if bad := firstMiscased(&parser, reflect.TypeOf(into)); bad != nil {
 		at := parser.Shape(bad.at).Start
-		return fmt.Errorf("%s:%d:%d: unknown key %q\nhint: write it in lower case, as %s", name, at.Line, at.Column, bad.written, bad.meant)
+		return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %q", name, at.Line, at.Column, bad.written),
+			"write it in lower case, as %s", bad.meant)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // loaders holds, for each shell, the line that turns a program's completions on.
@@ -39,5 +41,5 @@ func HintAtUnknown(root *cobra.Command, err error) error {
 	if err == nil || !strings.HasPrefix(err.Error(), "unknown command ") || strings.Contains(err.Error(), "\nhint: ") {
 		return err
 	}
-	return fmt.Errorf("%s\nhint: see %s --help", strings.TrimSpace(err.Error()), root.Name())
+	return hint.Wrap(fmt.Errorf("%s", strings.TrimSpace(err.Error())), "see %s --help", root.Name())
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/release"
 	"github.com/airlock/airlock/internal/base/usage"
 	"github.com/airlock/airlock/internal/base/visible"
@@ -89,7 +90,7 @@ func takes(least, most int) cobra.PositionalArgs {
 }
 
 func withUsageHint(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w\nhint: see %s --help", err, cmd.CommandPath())
+	return hint.Wrap(err, "see %s --help", cmd.CommandPath())
 }
 
 func printError(err error) {

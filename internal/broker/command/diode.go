@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/pemfile"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker/api"
@@ -67,7 +68,8 @@ func (f *diodeFlags) load() (*seal.Key, *api.Client, error) {
 
 func (f *diodeFlags) client() (*api.Client, error) {
 	if u, err := url.Parse(f.broker); err != nil || u.Scheme != "http" && u.Scheme != "https" || f.tokenFile == "" {
-		return nil, errors.New("a broker needs a URL and a token\nhint: --broker http://127.0.0.1:7400 --token-file diode.token")
+		return nil, hint.New("a broker needs a URL and a token",
+			"--broker http://127.0.0.1:7400 --token-file diode.token")
 	}
 	token, err := textfile.Read(f.tokenFile, maxTokenBytes)
 	if err != nil {

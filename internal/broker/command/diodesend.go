@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/broker/diode"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -86,7 +87,8 @@ type oneWay struct {
 func dialOneWay(address string) (oneWay, error) {
 	to, err := net.ResolveUDPAddr("udp", address)
 	if err != nil || to.Port == 0 {
-		return oneWay{}, fmt.Errorf("--to %q is not an address and a port\nhint: --to 192.0.2.2:7401", address)
+		return oneWay{}, hint.Wrap(fmt.Errorf("--to %q is not an address and a port", address),
+			"--to 192.0.2.2:7401")
 	}
 	conn, err := net.ListenUDP("udp", nil)
 	return oneWay{conn, to}, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/broker"
 )
 
@@ -76,7 +77,7 @@ func writeExample(dir string) (written []string, err error) {
 			for _, ours := range written {
 				err = errors.Join(err, os.Remove(ours))
 			}
-			return nil, fmt.Errorf("%w\nhint: name a new folder: airlock-broker init DIR", err)
+			return nil, hint.Wrap(err, "name a new folder: airlock-broker init DIR")
 		}
 		written = append(written, path)
 	}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/broker"
 	"github.com/airlock/airlock/internal/broker/api"
@@ -47,7 +47,7 @@ func serve(ctx context.Context, config string, log *slog.Logger) error {
 	defer b.Close()
 	listener, err := net.Listen("tcp", b.Config().Listen)
 	if err != nil {
-		return fmt.Errorf("%w\nhint: set another listen address in %s", err, config)
+		return hint.Wrap(err, "set another listen address in %s", config)
 	}
 
 	var helpers sync.WaitGroup

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/plainjson"
 )
 
@@ -36,7 +37,7 @@ func openInbox(dir string) (*inbox, error) {
 	}
 	lock, err := filelock.File(filepath.Join(dir, "lock")).Try(filelock.Exclusive)
 	if errors.Is(err, filelock.ErrHeld) {
-		return nil, fmt.Errorf("another diode is receiving into %s\nhint: give each its own --out", dir)
+		return nil, hint.Wrap(fmt.Errorf("another diode is receiving into %s", dir), "give each its own --out")
 	} else if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,8 @@ func (in *inbox) recover() error {
 			size = info.Size()
 		}
 		if size < *length || size > 0 && !found {
-			return fmt.Errorf("%s is not as the diode left it\nhint: receive into a new folder with --out", path)
+			return hint.Wrap(fmt.Errorf("%s is not as the diode left it", path),
+				"receive into a new folder with --out")
 		}
 		if err := writeAt(path, nil, *length); err != nil {
 			return err
@@ -88,7 +90,8 @@ func (in *inbox) store(events []event, stream, next uint64, totals *Totals) erro
 	lines := map[string][]byte{}
 	for _, e := range events {
 		if err := in.sort(e, lines, totals); err != nil {
-			return fmt.Errorf("a block from the sender cannot be read: %w\nhint: run the same airlock-broker at both ends", err)
+			return hint.Wrap(fmt.Errorf("a block from the sender cannot be read: %w", err),
+				"run the same airlock-broker at both ends")
 		}
 	}
 	for name, text := range lines {

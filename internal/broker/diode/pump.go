@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/broker"
 	"github.com/airlock/airlock/internal/broker/api"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -81,11 +82,13 @@ func (sources Sources) channels(ctx context.Context) ([]string, error) {
 	}
 	for _, name := range sources.Channels {
 		if !slices.Contains(allowed, name) {
-			return nil, fmt.Errorf("%s may not receive from %q\nhint: add it to the channel's to", access.Agent, name)
+			return nil, hint.Wrap(fmt.Errorf("%s may not receive from %q", access.Agent, name),
+				"add it to the channel's to")
 		}
 	}
 	if len(allowed) == 0 {
-		return nil, fmt.Errorf("%s may receive from no channel\nhint: add it to a channel's to", access.Agent)
+		return nil, hint.Wrap(fmt.Errorf("%s may receive from no channel", access.Agent),
+			"add it to a channel's to")
 	}
 	if len(sources.Channels) > 0 {
 		return sources.Channels, nil

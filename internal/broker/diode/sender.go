@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/broker/seal"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -46,7 +47,8 @@ func NewSender(options SendOptions) (*Sender, error) {
 	}
 	lock, err := filelock.File(filepath.Join(options.Dir, name+".lock")).Try(filelock.Exclusive)
 	if errors.Is(err, filelock.ErrHeld) {
-		return nil, errors.New("another diode is sending with this key\nhint: give each link its own: airlock-broker diode key FILE")
+		return nil, hint.New("another diode is sending with this key",
+			"give each link its own: airlock-broker diode key FILE")
 	} else if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,8 @@ func (s *Sender) RewindLedger(from *ledger.Ledger, index int64) error {
 		return err
 	}
 	if index > size {
-		return fmt.Errorf("the ledger has %d receipts, so none can be sent from %d on\nhint: --ledger-from 0 sends them all", size, index)
+		return hint.Wrap(fmt.Errorf("the ledger has %d receipts, so none can be sent from %d on", size, index),
+			"--ledger-from 0 sends them all")
 	}
 	return s.setReceipt(index)
 }
@@ -148,7 +151,8 @@ func (s *Sender) SendReceipts(ctx context.Context, from *ledger.Ledger) (int, er
 	next := s.position.Receipt
 	s.mu.Unlock()
 	if next > size {
-		return 0, fmt.Errorf("%d receipts have been sent and the ledger has only %d, so it was cut or replaced\nhint: send it with --ledger-from 0, to a receiver with a new --out", next, size)
+		return 0, hint.Wrap(fmt.Errorf("%d receipts have been sent and the ledger has only %d, so it was cut or replaced", next, size),
+			"send it with --ledger-from 0, to a receiver with a new --out")
 	}
 	var records []Record
 	for ; next < size && len(records) < ledgerBatch; next++ {

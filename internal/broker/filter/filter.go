@@ -21,6 +21,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A Filter is a loaded program. It is safe for concurrent use.
@@ -61,7 +63,8 @@ func Digest(module []byte) string {
 // Load prepares a module, if it has the given SHA-256 digest.
 func Load(ctx context.Context, module []byte, digest string, limits Limits) (*Filter, error) {
 	if actual := Digest(module); !strings.EqualFold(actual, digest) {
-		return nil, fmt.Errorf("its digest is not the pinned one\nhint: if this is the filter that you mean, set sha256 = %q", actual)
+		return nil, hint.Wrap(errors.New("its digest is not the pinned one"),
+			"if this is the filter that you mean, set sha256 = %q", actual)
 	}
 	metered, err := instrument(module)
 	if err != nil {
@@ -87,7 +90,8 @@ func (f *Filter) compile(ctx context.Context, metered []byte) (err error) {
 	}
 	start := f.module.ExportedFunctions()["_start"]
 	if start == nil || len(start.ParamTypes()) > 0 || f.module.ExportedMemories()["memory"] == nil {
-		return errors.New("it is not a WASI command, which exports _start and memory\nhint: build it with GOOS=wasip1 GOARCH=wasm go build")
+		return hint.New("it is not a WASI command, which exports _start and memory",
+			"build it with GOOS=wasip1 GOARCH=wasm go build")
 	}
 	if err := instantiateWASI(ctx, f.runtime, f.module); err != nil {
 		return err

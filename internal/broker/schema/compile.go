@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -125,14 +126,16 @@ func findMessage(files *protoregistry.Files, file protoreflect.FileDescriptor, n
 		used = append(used, reachable(message)[1:]...)
 	}
 	if len(names) == 0 && name == "" {
-		return nil, fmt.Errorf("%s has no message\nhint: declare one, such as: message Note { string text = 1; }", file.Path())
+		return nil, hint.Wrap(fmt.Errorf("%s has no message", file.Path()),
+			"declare one, such as: message Note { string text = 1; }")
 	}
 	if name == "" {
 		roots = slices.DeleteFunc(roots, func(m protoreflect.MessageDescriptor) bool { return slices.Contains(used, m) })
 		if len(roots) == 1 {
 			return roots[0], nil
 		}
-		return nil, fmt.Errorf("%s does not have one main message\nhint: name one of: %s", file.Path(), strings.Join(names, ", "))
+		return nil, hint.Wrap(fmt.Errorf("%s does not have one main message", file.Path()),
+			"name one of: %s", strings.Join(names, ", "))
 	}
 	found, _ := files.FindDescriptorByName(protoreflect.FullName(name)) // a miss is reported below
 	if message, ok := found.(protoreflect.MessageDescriptor); ok {
@@ -141,7 +144,8 @@ func findMessage(files *protoregistry.Files, file protoreflect.FileDescriptor, n
 	if len(names) == 0 {
 		return findMessage(files, file, "")
 	}
-	return nil, fmt.Errorf("%s has no message %q\nhint: name one of: %s", file.Path(), name, strings.Join(names, ", "))
+	return nil, hint.Wrap(fmt.Errorf("%s has no message %q", file.Path(), name),
+		"name one of: %s", strings.Join(names, ", "))
 }
 
 // reachable returns root and then every message type that can occur in it.
@@ -162,7 +166,8 @@ func (s *Schema) compileRules() error {
 	messages := reachable(s.message)
 	for _, message := range messages {
 		if message.FullName() == "google.protobuf.Any" || message.ExtensionRanges().Len() > 0 {
-			return fmt.Errorf("%s can hold values of any type, which no rule would check\nhint: use a oneof of the types that you expect", message.FullName())
+			return hint.Wrap(fmt.Errorf("%s can hold values of any type, which no rule would check", message.FullName()),
+				"use a oneof of the types that you expect")
 		}
 	}
 	var err error

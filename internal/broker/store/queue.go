@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A Queue holds messages in order until they are settled. It is safe for
@@ -77,7 +79,7 @@ func (s *Store) Queue(ctx context.Context, name string, keys *Keys, timing Timin
 	}
 	if err != nil {
 		if s.replicas > 1 {
-			err = fmt.Errorf("%w\nhint: it needs %d NATS nodes that are up; for fewer, set nats_replicas", err, s.replicas)
+			err = hint.Wrap(err, "it needs %d NATS nodes that are up; for fewer, set nats_replicas", s.replicas)
 		}
 		return nil, 0, fmt.Errorf("cannot open the JetStream stream %s: %w", name, err)
 	}

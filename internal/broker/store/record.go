@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/plainjson"
 	"github.com/airlock/airlock/internal/broker/seal"
 )
@@ -15,7 +16,7 @@ var (
 	ErrDamaged = errors.New("a queue record is missing or is not this broker's")
 
 	// ErrVersion means that a record is this broker's, but from a later release.
-	ErrVersion = errors.New("a queue record is from a newer airlock-broker\nhint: upgrade this one")
+	ErrVersion = hint.New("a queue record is from a newer airlock-broker", "upgrade this one")
 )
 
 // A Message is what a queue holds.

@@ -25,6 +25,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/natsconn"
 	"github.com/airlock/airlock/internal/broker/seal"
 )
@@ -73,7 +74,8 @@ func loadKey(dir string) (*seal.Key, error) {
 	}
 	queues := filepath.Join(dir, server.JetStreamStoreDir)
 	if _, err := os.Stat(queues); err == nil {
-		return nil, fmt.Errorf("%s is missing, and the queues cannot be read without it\nhint: restore it, or give up the waiting messages by removing %s", path, queues)
+		return nil, hint.Wrap(fmt.Errorf("%s is missing, and the queues cannot be read without it", path),
+			"restore it, or give up the waiting messages by removing %s", queues)
 	}
 	key = seal.NewKey()
 	return key, atomicfile.Write(path, []byte(key.Text()), 0o600)
@@ -91,7 +93,8 @@ func (s *Store) connect(options Options) (err error) {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("cannot connect to NATS: %w\nhint: check the nats settings, or remove them to use the embedded server", err)
+		return hint.Wrap(fmt.Errorf("cannot connect to NATS: %w", err),
+			"check the nats settings, or remove them to use the embedded server")
 	}
 	s.jetstream, err = jetstream.New(s.conn)
 	return err
@@ -112,7 +115,8 @@ func StartEmbedded(dir string) (*server.Server, error) {
 	embedded.Start()
 	if !embedded.JetStreamEnabled() || !embedded.ReadyForConnections(writeTimeout) {
 		embedded.Shutdown()
-		return nil, fmt.Errorf("the embedded NATS server did not start\nhint: check that %s is writable and its disk has room", dir)
+		return nil, hint.Wrap(errors.New("the embedded NATS server did not start"),
+			"check that %s is writable and its disk has room", dir)
 	}
 	return embedded, nil
 }

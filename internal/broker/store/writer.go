@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A writer appends records of one kind. What arrives while it waits for the
@@ -60,7 +62,8 @@ func (w *writer) write(messages []Message) []error {
 func (w *writer) drain() {
 	for g := w.next(); g != nil; g = w.next() {
 		if err := w.publish(g.messages); errors.Is(err, jetstream.ErrNoStreamResponse) {
-			g.err = fmt.Errorf("cannot write to the queue: %w\nhint: see that NATS has a quorum; if it has lost its data, restart the broker", err)
+			g.err = hint.Wrap(fmt.Errorf("cannot write to the queue: %w", err),
+				"see that NATS has a quorum; if it has lost its data, restart the broker")
 		} else if err != nil {
 			g.err = fmt.Errorf("cannot write to the queue: %w", err)
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A Gateway is a place in an agent's settings where a user can send its
@@ -70,8 +72,8 @@ func (p Profile) checkDetours(h host) error {
 			}
 		}
 		if value != "" && !slices.Contains(d.Usual, strings.ToLower(value)) {
-			return fmt.Errorf("%s sends %s to a provider that Airlock cannot call\nhint: set %s to the server to use, such as a gateway, a local model, or %s",
-				place, p.Name, cmp.Or(p.UpstreamVariable, "upstream"), p.Upstream)
+			return hint.Wrap(fmt.Errorf("%s sends %s to a provider that Airlock cannot call", place, p.Name),
+				"set %s to the server to use, such as a gateway, a local model, or %s", cmp.Or(p.UpstreamVariable, "upstream"), p.Upstream)
 		}
 	}
 	return nil

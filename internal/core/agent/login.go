@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 )
 
@@ -37,7 +37,8 @@ type Login struct {
 
 func (l Login) check() error {
 	if (l.Variable == "") == (l.File == "") || l.File != "" && (l.Token == "" || l.Inside == "") {
-		return errors.New("a login needs either variable, or file, token and inside\nhint: try variable = \"OPENAI_API_KEY\"")
+		return hint.New("a login needs either variable, or file, token and inside",
+			`try variable = "OPENAI_API_KEY"`)
 	}
 	return nil
 }
@@ -144,7 +145,7 @@ func (p Profile) access(h host, needed bool) (access, error) {
 		a.provider.Upstream = cmp.Or(ownServer, login.Upstream, p.Upstream)
 		a.provider.Headers = func() (http.Header, error) { return p.currentHeaders(h, login) }
 		if _, err := a.provider.Headers(); err != nil && needed {
-			return a, fmt.Errorf("%w\nhint: %s", err, p.loginHint())
+			return a, hint.Wrap(err, "%s", p.loginHint())
 		}
 		return a, nil
 	}
@@ -156,9 +157,10 @@ func (p Profile) access(h host, needed bool) (access, error) {
 	case !needed || ownServer != "": // a local model wants no key
 		return a, nil
 	case unreadable != nil:
-		return a, fmt.Errorf("cannot read the login for %s: %w\nhint: %s", p.Name, unreadable, p.loginHint())
+		return a, hint.Wrap(fmt.Errorf("cannot read the login for %s: %w", p.Name, unreadable),
+			"%s", p.loginHint())
 	}
-	return a, fmt.Errorf("%s is not logged in on this machine\nhint: %s", p.Name, p.loginHint())
+	return a, hint.Wrap(fmt.Errorf("%s is not logged in on this machine", p.Name), "%s", p.loginHint())
 }
 
 // currentHeaders reads the login afresh, so that one renewed on the host works

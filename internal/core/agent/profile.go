@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 )
 
@@ -109,7 +110,8 @@ func Find(name string) (Profile, error) {
 	profile, builtin := builtin(name)
 	amendment, amended := own[name]
 	if !builtin && !amended {
-		return Profile{}, fmt.Errorf("%w %q\nhint: use claude or codex, or add [agent.NAME] to %s", ErrUnknown, name, settings.Path())
+		return Profile{}, hint.Wrap(fmt.Errorf("%w %q", ErrUnknown, name),
+			"use claude or codex, or add [agent.NAME] to %s", settings.Path())
 	}
 	profile.Name = name
 	profile.amend(amendment)
@@ -158,7 +160,8 @@ func (p Profile) check() error {
 	paths := slices.Concat(p.Bring, p.Ignore, p.Imports, p.Above)
 	for _, config := range p.Configs {
 		if _, known := formatOf(config.Path); !known {
-			return fmt.Errorf("the config %q is neither .json nor .toml\nhint: list other files under bring", config.Path)
+			return hint.Wrap(fmt.Errorf("the config %q is neither .json nor .toml", config.Path),
+				"list other files under bring")
 		}
 		paths = append(paths, config.Path)
 	}
@@ -172,17 +175,19 @@ func (p Profile) check() error {
 		paths = append(paths, login.File)
 		for _, brought := range p.Bring {
 			if strings.HasPrefix(homeRelative(login.File)+"/", homeRelative(brought)+"/") {
-				return fmt.Errorf("bringing %q would bring the login in %q\nhint: list the files in it that the agent needs", brought, login.File)
+				return hint.Wrap(fmt.Errorf("bringing %q would bring the login in %q", brought, login.File),
+					"list the files in it that the agent needs")
 			}
 		}
 	}
 	for _, path := range paths {
 		if name := homeRelative(path); !filepath.IsLocal(name) || name == "." {
-			return fmt.Errorf("%q is not a path below the home folder\nhint: write it like .myagent/instructions.md", path)
+			return hint.Wrap(fmt.Errorf("%q is not a path below the home folder", path),
+				"write it like .myagent/instructions.md")
 		}
 	}
 	if len(p.Logins) > 0 && p.Upstream == "" {
-		return errors.New("a login needs an upstream to be sent to\nhint: add upstream = \"https://api.example.com/v1\"")
+		return hint.New("a login needs an upstream to be sent to", `add upstream = "https://api.example.com/v1"`)
 	}
 	return nil
 }

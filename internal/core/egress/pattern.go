@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress/standin"
 )
 
@@ -59,10 +61,12 @@ const patternHint = "\nhint: write it like example.com, '*.example.com' or examp
 
 func parsePattern(entry string) (pattern, error) {
 	if link, err := url.Parse(entry); err == nil && link.Scheme != "" && link.Host != "" {
-		return pattern{}, fmt.Errorf("it is a URL, and only whole hosts can be allowed\nhint: --allow %s", link.Host)
+		return pattern{}, hint.Wrap(errors.New("it is a URL, and only whole hosts can be allowed"),
+			"--allow %s", link.Host)
 	}
 	if entry == "*" {
-		return pattern{}, fmt.Errorf("a lock needs names\nhint: leave out --allow to reach every public host")
+		return pattern{}, hint.Wrap(errors.New("a lock needs names"),
+			"leave out --allow to reach every public host")
 	}
 	host, port, err := splitPort(entry)
 	if err != nil {
@@ -84,21 +88,22 @@ func parsePattern(entry string) (pattern, error) {
 	case wildcard:
 		return pattern{name: "." + name, port: port}, nil
 	case !strings.ContainsAny(entry, ".:"):
-		return pattern{}, fmt.Errorf("it is neither a preset nor a name with a dot\nhint: the presets are %s", strings.Join(Presets(), ", "))
+		return pattern{}, hint.Wrap(errors.New("it is neither a preset nor a name with a dot"),
+			"the presets are %s", strings.Join(Presets(), ", "))
 	}
 	return pattern{name: name, port: port}, nil
 }
 
 // parseHostPort reads one entry of --host-port.
 func parseHostPort(entry string) (endpoint, error) {
-	const hint = "\nhint: write it like --host-port 5432, or --host-port db.lan:5432 for the local network"
+	const cure = "\nhint: write it like --host-port 5432, or --host-port db.lan:5432 for the local network"
 	full := entry
 	if !strings.Contains(entry, ":") {
 		full = "localhost:" + entry
 	}
 	host, port, err := splitPort(full)
 	if err != nil || port == 0 {
-		return endpoint{}, fmt.Errorf("cannot open %q: it needs a port from 1 to 65535"+hint, entry)
+		return endpoint{}, fmt.Errorf("cannot open %q: it needs a port from 1 to 65535"+cure, entry)
 	}
 	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
 		addr = addr.Unmap()
@@ -112,7 +117,7 @@ func parseHostPort(entry string) (endpoint, error) {
 	}
 	name, ok := parseName(host)
 	if !ok {
-		return endpoint{}, fmt.Errorf("cannot open %q: %q is not one host"+hint, entry, host)
+		return endpoint{}, fmt.Errorf("cannot open %q: %q is not one host"+cure, entry, host)
 	}
 	if standin.Loopback(name) {
 		name = hostMachine

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress/standin"
 	"github.com/airlock/airlock/internal/core/timeline"
 )
@@ -67,11 +68,13 @@ type injector struct {
 
 func (g *Gateway) newInjector(p Provider) (*injector, error) {
 	if !standin.Valid(p.host()) || p.host() == hostMachine || g.providers[p.host()] != nil {
-		return nil, fmt.Errorf("%q cannot name a provider\nhint: give each its own name of lower-case letters, digits and dashes", p.Name)
+		return nil, hint.Wrap(fmt.Errorf("%q cannot name a provider", p.Name),
+			"give each its own name of lower-case letters, digits and dashes")
 	}
 	upstream, err := url.Parse(strings.TrimSpace(p.Upstream))
 	if err != nil || upstream.Scheme != "http" && upstream.Scheme != "https" || upstream.Hostname() == "" || endpointOf(upstream).port == 0 {
-		return nil, fmt.Errorf("the base URL of %s is not an http or https URL\nhint: write it like https://llm.example.com/v1", p.Name)
+		return nil, hint.Wrap(fmt.Errorf("the base URL of %s is not an http or https URL", p.Name),
+			"write it like https://llm.example.com/v1")
 	}
 	in := &injector{Provider: p, upstream: upstream, to: endpointOf(upstream)}
 	webProxy, tunnelProxy := g.proxies.choose(in.to)
@@ -170,8 +173,8 @@ func (in *injector) forward(c *call, w http.ResponseWriter, r *http.Request, cre
 			return errors.New("its answer is in an encoding that was not asked for")
 		}
 		if response.StatusCode == http.StatusUnauthorized {
-			hint := cmp.Or(in.LoginHint, "check the key or the login on the host")
-			c.report.notice(Notice{Kind: Login, Text: fmt.Sprintf("%s rejected the key or the login, which may have expired\nhint: %s", in.to.host, hint)})
+			cure := cmp.Or(in.LoginHint, "check the key or the login on the host")
+			c.report.notice(Notice{Kind: Login, Text: fmt.Sprintf("%s rejected the key or the login, which may have expired\nhint: %s", in.to.host, cure)})
 		}
 		response.Body = &maskedBody{ReadCloser: response.Body, secrets: secrets}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,6 +18,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/net/proxy"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // proxies picks the host's upstream proxy for a URL. It is nil if there is none.
@@ -28,7 +31,8 @@ func readProxies(getenv func(string) string) (proxies, error) {
 		// httpproxy would ignore a bad value, and traffic would go round the proxy.
 		// The value is not quoted back, because it may hold a password.
 		if text := value(name); text != "" && !validProxy(text) {
-			return nil, fmt.Errorf("%s is not the address of an http, https or socks5 proxy\nhint: set it like %[1]s=http://proxy.example.com:3128", name)
+			return nil, hint.Wrap(fmt.Errorf("%s is not the address of an http, https or socks5 proxy", name),
+				"set it like %s=http://proxy.example.com:3128", name)
 		}
 	}
 	config := httpproxy.Config{
@@ -127,7 +131,8 @@ func httpConnect(conn net.Conn, via *url.URL, to endpoint) error {
 	defer response.Body.Close()
 	switch {
 	case response.StatusCode == http.StatusProxyAuthRequired:
-		return fmt.Errorf("it wants a login\nhint: set HTTPS_PROXY=%s://USER:PASSWORD@%s", via.Scheme, via.Host)
+		return hint.Wrap(errors.New("it wants a login"),
+			"set HTTPS_PROXY=%s://USER:PASSWORD@%s", via.Scheme, via.Host)
 	case response.StatusCode/100 != 2:
 		return fmt.Errorf("it answered %q", response.Status)
 	}

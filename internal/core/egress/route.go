@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A route is a checked way to an endpoint.
@@ -128,7 +130,8 @@ func (g *Gateway) dialTrusted(ctx context.Context, to endpoint) (net.Conn, error
 	// A claim is taken before its port is opened, so asking now leaves no gap.
 	if err == nil && (claimed(forwarded, to.port) || claimed(console, to.port)) && slices.ContainsFunc(addrs, ownAddress) {
 		conn.Close()
-		return nil, fmt.Errorf("port %d belongs to a sandbox or to Airlock's console\nhint: stop that one, then start the real server", to.port)
+		return nil, hint.Wrap(fmt.Errorf("port %d belongs to a sandbox or to Airlock's console", to.port),
+			"stop that one, then start the real server")
 	}
 	return conn, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 )
 
@@ -61,7 +62,8 @@ func (c Cache) hold(digest string) (*Image, error) {
 	data, err := os.ReadFile(filepath.Join(dir, recordName))
 	_, rootErr := os.Stat(image.Root)
 	if errors.Join(err, rootErr) != nil || json.Unmarshal(data, image) != nil || image.Digest != digest {
-		return nil, errors.Join(fmt.Errorf("the cached image %s is damaged\nhint: run: airlock image rm %[1]s", digest), held.Close())
+		return nil, errors.Join(hint.Wrap(fmt.Errorf("the cached image %s is damaged", digest),
+			"run: airlock image rm %s", digest), held.Close())
 	}
 	return image, nil
 }

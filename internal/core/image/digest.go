@@ -9,6 +9,7 @@ import (
 	"hash"
 	"io"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -50,8 +51,8 @@ func (c *checked) Read(p []byte) (int, error) {
 var errDigest = errors.New("content does not match its digest")
 
 func errMismatch(wanted, got string) error {
-	return fmt.Errorf("%w: %.80s was asked for, and %s came\nhint: it was damaged or changed on the way; try again, or get it from elsewhere",
-		errDigest, visible.Line(wanted), got)
+	return hint.Wrap(fmt.Errorf("%w: %.80s was asked for, and %s came", errDigest, visible.Line(wanted), got),
+		"it was damaged or changed on the way; try again, or get it from elsewhere")
 }
 
 func digestOf(data []byte) string {

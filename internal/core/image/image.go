@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // An Image is unpacked in the cache, and stays there until it is closed.
@@ -127,7 +128,7 @@ func (c Cache) unpack(ctx context.Context, ref Reference, from source, m manifes
 // applyLayer checks a layer as it is stored and, against diffID, as it is once decompressed.
 func applyLayer(ctx context.Context, files *tree, from source, layer descriptor, diffID string) error {
 	if strings.HasSuffix(layer.MediaType, "+encrypted") {
-		return errors.New("it is encrypted\nhint: decrypt it into an archive, with skopeo copy --decryption-key")
+		return hint.New("it is encrypted", "decrypt it into an archive, with skopeo copy --decryption-key")
 	}
 	blob, err := openChecked(ctx, from, layer, false)
 	if err != nil {

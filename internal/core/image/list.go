@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A Summary describes an image in the cache.
@@ -68,7 +69,8 @@ func (c Cache) Find(text string) (Summary, error) {
 		return s.Digest != ref.Digest && (len(start) < 4 || !strings.HasPrefix(s.Digest, "sha256:"+start))
 	})
 	if len(all) != 1 {
-		return Summary{}, fmt.Errorf("%q names no single image in the cache\nhint: airlock image ls lists them", text)
+		return Summary{}, hint.Wrap(fmt.Errorf("%q names no single image in the cache", text),
+			"airlock image ls lists them")
 	}
 	return all[0], nil
 }
@@ -77,7 +79,8 @@ func (c Cache) Find(text string) (Summary, error) {
 func (c Cache) Remove(s Summary) error {
 	held, err := filelock.Removable(c.folderOf(s.Digest)).Try(filelock.Exclusive)
 	if errors.Is(err, filelock.ErrHeld) {
-		return fmt.Errorf("the image %s is in use\nhint: try again when its sandboxes have ended", s.Digest)
+		return hint.Wrap(fmt.Errorf("the image %s is in use", s.Digest),
+			"try again when its sandboxes have ended")
 	}
 	if err != nil {
 		return err

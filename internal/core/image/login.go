@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -80,7 +81,7 @@ func (r *registry) fetchToken(ctx context.Context, who login, challenge map[stri
 	}
 	data, err := readBounded(response.Body)
 	if err != nil || json.Unmarshal(data, &answer) != nil || answer.Token+answer.AccessToken == "" {
-		return errors.New("the registry's token service gave no token\nhint: try again later")
+		return hint.New("the registry's token service gave no token", "try again later")
 	}
 	r.authorization = "Bearer " + cmp.Or(answer.Token, answer.AccessToken)
 	return nil
@@ -127,7 +128,8 @@ func savedLogin(ctx context.Context, registry string) (login, error) {
 		err = json.Unmarshal(data, &saved)
 	}
 	if err != nil {
-		return login{}, fmt.Errorf("cannot read the logins in %s: %w\nhint: mend that file, or name another folder in DOCKER_CONFIG", path, err)
+		return login{}, hint.Wrap(fmt.Errorf("cannot read the logins in %s: %w", path, err),
+			"mend that file, or name another folder in DOCKER_CONFIG")
 	}
 	server := registry
 	if registry == dockerHub {

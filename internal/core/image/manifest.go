@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -135,10 +136,11 @@ func choose(entries []descriptor) (descriptor, error) {
 	return first, nil
 }
 
-var errSeveral = errors.New("it holds several images\nhint: save the one that you want to an archive of its own")
+var errSeveral = hint.New("it holds several images", "save the one that you want to an archive of its own")
 
 func errPlatform(offered string) error {
-	return fmt.Errorf("it is for %s, and this machine runs %s\nhint: choose another tag, or build it with --platform %[2]s", offered, here)
+	return hint.Wrap(fmt.Errorf("it is for %s, and this machine runs %s", offered, here),
+		"choose another tag, or build it with --platform %s", here)
 }
 
 // readConfiguration returns the configuration of an image that can run here.
@@ -159,7 +161,7 @@ func (m manifest) readConfiguration(ctx context.Context, from source) (config co
 	case len(m.layers) != len(config.RootFS.DiffIDs):
 		return config, fmt.Errorf("its manifest has %d layers and its configuration %d", len(m.layers), len(config.RootFS.DiffIDs))
 	case len(m.layers) > maxLayers:
-		return config, fmt.Errorf("it has more than %d layers\nhint: squash them into fewer", maxLayers)
+		return config, hint.Wrap(fmt.Errorf("it has more than %d layers", maxLayers), "squash them into fewer")
 	}
 	return config, nil
 }

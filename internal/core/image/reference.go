@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // dockerHub is the registry of a name that has none.
@@ -63,7 +65,8 @@ func ParseReference(text string) (Reference, error) {
 		fault = "a digest is sha256: and 64 lower-case hex digits"
 	}
 	if fault != "" {
-		return Reference{}, fmt.Errorf("%q names no image: %s\nhint: write it like python:3.13, registry.example.com/team/app:v2 or ./image.tar", text, fault)
+		return Reference{}, hint.Wrap(fmt.Errorf("%q names no image: %s", text, fault),
+			"write it like python:3.13, registry.example.com/team/app:v2 or ./image.tar")
 	}
 	if r.Registry == "index."+dockerHub {
 		r.Registry = dockerHub

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -133,14 +134,15 @@ func (r *registry) do(ctx context.Context, request *http.Request) (*http.Respons
 	}
 	body.timer.Stop()
 	cancel(nil)
-	hint := "check the name and the network; HTTPS_PROXY is honoured"
+	cure := "check the name and the network; HTTPS_PROXY is honoured"
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		hint = "if its certificate is your company's, name that authority's file in SSL_CERT_FILE"
+		cure = "if its certificate is your company's, name that authority's file in SSL_CERT_FILE"
 	} else if errors.Is(err, http.ErrSchemeMismatch) {
-		hint = "only a registry on this machine may go without HTTPS"
+		cure = "only a registry on this machine may go without HTTPS"
 	}
 	// The address, which the error would repeat, may hold a signature.
-	return nil, fmt.Errorf("cannot reach %s: %w\nhint: %s", visible.Line(request.URL.Host), cmp.Or(errors.Unwrap(err), err), hint)
+	return nil, hint.Wrap(fmt.Errorf("cannot reach %s: %w", visible.Line(request.URL.Host), cmp.Or(errors.Unwrap(err), err)),
+		"%s", cure)
 }
 
 type watched struct {
@@ -170,14 +172,14 @@ func (r *registry) refusal(response *http.Response) error {
 	if len(said.Errors) > 0 {
 		text += fmt.Sprintf(" (%.200s)", visible.Line(said.Errors[0].Message))
 	}
-	hint := "try again later"
+	cure := "try again later"
 	switch response.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		hint = "check the name; if the image is private, run: docker login " + r.ref.Registry
+		cure = "check the name; if the image is private, run: docker login " + r.ref.Registry
 	case http.StatusNotFound:
-		hint = "check the name and the tag"
+		cure = "check the name and the tag"
 	}
-	return fmt.Errorf("the registry answers %s\nhint: %s", text, hint)
+	return hint.Wrap(fmt.Errorf("the registry answers %s", text), "%s", cure)
 }
 
 func pause(ctx context.Context, try int, retryAfter string) error {

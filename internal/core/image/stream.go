@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // decompress goes by the first bytes, since media types are often wrong.
@@ -32,7 +34,8 @@ func decompress(r io.Reader) (stream io.ReadCloser, compressed bool, err error) 
 }
 
 func errCompression(program string) error {
-	return fmt.Errorf("it is compressed with %s, and only gzip and zstd are understood\nhint: decompress it with %[1]s -d", program)
+	return hint.Wrap(fmt.Errorf("it is compressed with %s, and only gzip and zstd are understood", program),
+		"decompress it with %s -d", program)
 }
 
 var errTooLarge = fmt.Errorf("it unpacks to more than %d GiB", maxBytes>>30)

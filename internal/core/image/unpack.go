@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // The names by which a layer deletes what those below it hold.
@@ -220,7 +222,8 @@ func (t *tree) link(target, name string) error {
 		t.leftOut[name] = true
 		return nil
 	}
-	return fmt.Errorf("it is a hard link to %.200q: no such file is in the image\nhint: build the image again", target)
+	return hint.Wrap(fmt.Errorf("it is a hard link to %.200q: no such file is in the image", target),
+		"build the image again")
 }
 
 // whiteOut obeys a whiteout. It reaches only the layers below, wherever in its

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os/exec"
 	"sync"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A zstdStream is the output of the system's zstd. Few images need it, and the
@@ -24,7 +26,8 @@ func startZstd(compressed io.Reader) (io.ReadCloser, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it is compressed with zstd: %w\nhint: install that, as in: sudo apt install zstd", err)
+		return nil, hint.Wrap(fmt.Errorf("it is compressed with zstd: %w", err),
+			"install that, as in: sudo apt install zstd")
 	}
 	return zstdStream{output, cmd, sync.OnceValue(cmd.Wait)}, nil
 }

@@ -2,9 +2,10 @@ package ledger
 
 import (
 	"errors"
-	"fmt"
 
 	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrRewritten is wrapped by the error for a checkpoint that the ledger contradicts.
@@ -19,7 +20,7 @@ func (l *Ledger) Extends(c Checkpoint) error {
 func (s *store) extends(c Checkpoint) error {
 	root, err := tlog.TreeHash(min(c.Size, s.index.size), &s.index)
 	if err == nil && Hash(root) != c.Root {
-		return fmt.Errorf("%w\nhint: see what changed with: airlock verify-chain", ErrRewritten)
+		return hint.Wrap(ErrRewritten, "see what changed with: airlock verify-chain")
 	}
 	return err
 }

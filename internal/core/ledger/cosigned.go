@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // cosignedDoc is the file that keeps witnesses' cosignatures.
@@ -30,7 +31,8 @@ func (l *Ledger) Cosigned() ([]Checkpoint, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	damaged := fmt.Errorf("%q is damaged, or is from a newer Airlock\nhint: move it aside, and ask the witnesses again: airlock witness sync", path)
+	damaged := hint.Wrap(fmt.Errorf("%q is damaged, or is from a newer Airlock", path),
+		"move it aside, and ask the witnesses again: airlock witness sync")
 	var doc cosignedDoc
 	if json.Unmarshal(data, &doc) != nil || doc.Version != 1 {
 		return nil, damaged

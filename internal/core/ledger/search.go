@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrNoReceipt is wrapped by the error for an index that the ledger has not reached.
@@ -35,7 +37,8 @@ func (l *Ledger) Get(index int64) (r Receipt, err error) {
 
 func (s *store) has(index int64) error {
 	if index < 0 || index >= s.index.size {
-		return fmt.Errorf("%w: %d (the ledger has %d, numbered from 0)\nhint: list them with: airlock receipts", ErrNoReceipt, index, s.index.size)
+		return hint.Wrap(fmt.Errorf("%w: %d (the ledger has %d, numbered from 0)", ErrNoReceipt, index, s.index.size),
+			"list them with: airlock receipts")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A store is a ledger's files, open for one operation. It starts out holding
@@ -87,7 +88,7 @@ func (s *store) write(lines []byte) error {
 	}
 	err = errors.Join(err, s.log.Truncate(s.length))
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
-		return fmt.Errorf("%w\nhint: free some space, for example with: airlock gc", err)
+		return hint.Wrap(err, "free some space, for example with: airlock gc")
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -67,7 +68,7 @@ func (s *stdio) admit(request *jsonrpc.Request) (err error) {
 		case s.open[request.ID]:
 			err = errors.New("a request with this id is under way")
 		case len(s.open) >= maxCalls:
-			err = errors.New("too many requests are under way\nhint: wait for one to end")
+			err = hint.New("too many requests are under way", "wait for one to end")
 		default:
 			s.open[request.ID] = true
 		}

@@ -2,18 +2,19 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrNotConfigured means that the environment names no model. A door that can
 // work without one goes on; any other error from [FromEnv] is a mistake to report.
-var ErrNotConfigured = errors.New("no model is configured\n" +
-	"hint: set AIRLOCK_MODEL_URL, AIRLOCK_MODEL and AIRLOCK_MODEL_KEY for any OpenAI-compatible endpoint, or GOOGLE_API_KEY for Gemini")
+var ErrNotConfigured = hint.New("no model is configured",
+	"set AIRLOCK_MODEL_URL, AIRLOCK_MODEL and AIRLOCK_MODEL_KEY for any OpenAI-compatible endpoint, or GOOGLE_API_KEY for Gemini")
 
 const (
 	geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai"
@@ -43,12 +44,14 @@ func FromEnv(getenv func(string) string) (*Client, error) {
 	case config.Key == "" && config.Model == "":
 		return nil, ErrNotConfigured
 	default:
-		return nil, errors.New("a model or its key is set, but not where to find it\nhint: set AIRLOCK_MODEL_URL, up to and including /v1")
+		return nil, hint.New("a model or its key is set, but not where to find it",
+			"set AIRLOCK_MODEL_URL, up to and including /v1")
 	}
 	if text := get("AIRLOCK_MODEL_TIMEOUT"); text != "" {
 		var err error
 		if config.Timeout, err = time.ParseDuration(text); err != nil || config.Timeout <= 0 {
-			return nil, fmt.Errorf("AIRLOCK_MODEL_TIMEOUT is %q, which is not a length of time\nhint: write it like 90s or 5m", text)
+			return nil, hint.Wrap(fmt.Errorf("AIRLOCK_MODEL_TIMEOUT is %q, which is not a length of time", text),
+				"write it like 90s or 5m")
 		}
 	}
 	return New(config)
@@ -59,10 +62,12 @@ func FromEnv(getenv func(string) string) (*Client, error) {
 func (c Config) endpoint() (*url.URL, error) {
 	u, err := url.Parse(c.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("the model's URL is not an http or https address\nhint: set AIRLOCK_MODEL_URL like http://localhost:11434/v1")
+		return nil, hint.New("the model's URL is not an http or https address",
+			"set AIRLOCK_MODEL_URL like http://localhost:11434/v1")
 	}
 	if strings.ContainsFunc(c.Key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
-		return nil, errors.New("the model's key has a space, a line break or a character that is not ASCII\nhint: set AIRLOCK_MODEL_KEY to the key alone")
+		return nil, hint.New("the model's key has a space, a line break or a character that is not ASCII",
+			"set AIRLOCK_MODEL_KEY to the key alone")
 	}
 	// People often paste the whole address of the route.
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), chatPath) + chatPath

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // post sends a request until it is answered, or trying again is of no use.
@@ -84,12 +86,14 @@ func (c *Client) attempt(ctx context.Context, body []byte) ([]byte, error) {
 
 func (c *Client) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return fmt.Errorf("%w (%v)\nhint: give it longer, for example with AIRLOCK_MODEL_TIMEOUT=10m", ErrTimeout, c.config.Timeout)
+		return hint.Wrap(fmt.Errorf("%w (%v)", ErrTimeout, c.config.Timeout),
+			"give it longer, for example with AIRLOCK_MODEL_TIMEOUT=10m")
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // without the URL, whose query may hold a key
 	}
-	return fmt.Errorf("cannot reach the model at %s: %w\nhint: check AIRLOCK_MODEL_URL, and that the server is up", c.endpoint.Host, err)
+	return hint.Wrap(fmt.Errorf("cannot reach the model at %s: %w", c.endpoint.Host, err),
+		"check AIRLOCK_MODEL_URL, and that the server is up")
 }
 
 // retryAfter reads the header in either of its forms, seconds or a date.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Usage counts tokens.
@@ -58,7 +60,8 @@ func (c *Client) readReply(answer []byte, sent int) (Reply, error) {
 	case len(answer) == 0:
 		return reply, ErrEmpty
 	case err != nil:
-		return reply, fmt.Errorf("%w: it is not a chat completion: %s\nhint: check that AIRLOCK_MODEL_URL goes up to and including /v1", ErrMalformed, c.quote(string(answer)))
+		return reply, hint.Wrap(fmt.Errorf("%w: it is not a chat completion: %s", ErrMalformed, c.quote(string(answer))),
+			"check that AIRLOCK_MODEL_URL goes up to and including /v1")
 	case body.Error != nil:
 		return reply, fmt.Errorf("%w: its server says: %s", ErrEmpty, c.quote(serverMessage(answer)))
 	case len(body.Choices) == 0:

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Limit names one of the [Limits].
@@ -57,15 +59,18 @@ func (l Limits) Lower(other Limits) Limits {
 func (l Limits) Check() error {
 	switch {
 	case l.Memory != 0 && l.Memory < 4*MiB:
-		return fmt.Errorf("a memory limit of %s is too small for any program\nhint: give a unit, as in --memory 512M", l.Memory)
+		return hint.Wrap(fmt.Errorf("a memory limit of %s is too small for any program", l.Memory),
+			"give a unit, as in --memory 512M")
 	case l.CPUs != 0 && !(l.CPUs >= 0.01 && l.CPUs <= 4096):
-		return fmt.Errorf("a limit of %v CPUs is not between 0.01 and 4096\nhint: try --cpus 2", l.CPUs)
+		return hint.Wrap(fmt.Errorf("a limit of %v CPUs is not between 0.01 and 4096", l.CPUs), "try --cpus 2")
 	case l.PIDs != 0 && (l.PIDs < 2 || l.PIDs > 1<<21):
-		return fmt.Errorf("a limit of %d processes is not between 2 and %d\nhint: try --pids 512", l.PIDs, 1<<21)
+		return hint.Wrap(fmt.Errorf("a limit of %d processes is not between 2 and %d", l.PIDs, 1<<21),
+			"try --pids 512")
 	case l.Disk != 0 && l.Disk < 64*KiB:
-		return fmt.Errorf("a disk limit of %s is too small for any program\nhint: give a unit, as in --disk 10G", l.Disk)
+		return hint.Wrap(fmt.Errorf("a disk limit of %s is too small for any program", l.Disk),
+			"give a unit, as in --disk 10G")
 	case l.Timeout < 0:
-		return fmt.Errorf("a time limit of %s is in the past\nhint: try --timeout 30s", l.Timeout)
+		return hint.Wrap(fmt.Errorf("a time limit of %s is in the past", l.Timeout), "try --timeout 30s")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -43,7 +44,7 @@ func InState(stateDir string) (*Folder, error) {
 func Temp() (*Folder, error) {
 	f, err := In(os.TempDir())
 	if err != nil {
-		return nil, fmt.Errorf("%w\nhint: set TMPDIR to a folder that has room and that you can write to", err)
+		return nil, hint.Wrap(err, "set TMPDIR to a folder that has room and that you can write to")
 	}
 	return f, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // installsDir holds one conda environment for each pin that needed one. The
@@ -56,12 +57,13 @@ func (m Machine) install(ctx context.Context, p pin) (Choice, error) {
 		return choice, nil
 	}
 	if m.NoInstall {
-		return Choice{}, errors.New("installing is turned off\nhint: remove install = false from [run] in the settings")
+		return Choice{}, hint.New("installing is turned off",
+			"remove install = false from [run] in the settings")
 	}
 	micromamba := m.findMicromamba()
 	if micromamba == "" {
-		return Choice{}, errors.New("Airlock installs languages with micromamba, which is not on PATH\n" + //nolint:staticcheck // a name
-			"hint: get it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says, and run again")
+		return Choice{}, hint.New("Airlock installs languages with micromamba, which is not on PATH",
+			"get it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says, and run again")
 	}
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
@@ -95,7 +97,8 @@ func (m Machine) install(ctx context.Context, p pin) (Choice, error) {
 	}
 	choice, ok := installedAt(l, prefix)
 	if !ok {
-		return Choice{}, fmt.Errorf("micromamba left no %s in %q\nhint: remove that folder and run again", l.name, prefix)
+		return Choice{}, hint.Wrap(fmt.Errorf("micromamba left no %s in %q", l.name, prefix),
+			"remove that folder and run again")
 	}
 	return choice, nil
 }

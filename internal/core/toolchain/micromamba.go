@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // An installation is built in the folder work, and takes the name prefix only
@@ -83,7 +85,8 @@ func (job installation) watch(cmd *exec.Cmd) error {
 	case unsolvable:
 		return errNotOffered
 	default:
-		return fmt.Errorf("micromamba failed (%w): %s\nhint: check that this machine can reach conda-forge", err, last)
+		return hint.Wrap(fmt.Errorf("micromamba failed (%w): %s", err, last),
+			"check that this machine can reach conda-forge")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -92,7 +93,7 @@ func (x *transaction) bundle(b *Branch, out io.Writer) error {
 	case bounded.err != nil:
 		return bounded.err
 	case err != nil:
-		return fmt.Errorf("%w\nhint: airlock apply --no-commits applies only the files", err)
+		return hint.Wrap(err, "airlock apply --no-commits applies only the files")
 	case result.ExitCode != 0:
 		return gitRefusal(fmt.Sprintf("%s (exit status %d, inside the sandbox)", &stderr, result.ExitCode))
 	}

@@ -2,12 +2,12 @@ package workspace
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"io/fs"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace/store"
 	"github.com/airlock/airlock/internal/rules/risk"
 )
@@ -111,7 +111,8 @@ func (c *Change) MarshalJSON() ([]byte, error) {
 	return json.Marshal(doc)
 }
 
-var errMoved = errors.New("it has changed in the copy since the list was made\nhint: look at the run's changes again")
+var errMoved = hint.New("it has changed in the copy since the list was made",
+	"look at the run's changes again")
 
 // inCopy calls use with the new version of a file or link, if that is still
 // the one that was listed and flagged.

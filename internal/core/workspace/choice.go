@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrNotChanged is wrapped by errors about a named path that matches nothing.
@@ -73,7 +75,8 @@ func (d *Diff) Select(s Selection) (Choice, error) {
 		}
 	}
 	if missing := names.unmatched(); missing != "" {
-		return Choice{}, fmt.Errorf("%q is %w\nhint: airlock diff --stat lists the changes", missing, ErrNotChanged)
+		return Choice{}, hint.Wrap(fmt.Errorf("%q is %w", missing, ErrNotChanged),
+			"airlock diff --stat lists the changes")
 	}
 	if !s.NoCommits && (len(s.Paths) == 0 || s.Commits) {
 		choice.Branches = d.Branches

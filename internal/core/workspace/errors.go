@@ -2,9 +2,10 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"syscall"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 func firstError(err, otherwise error) error {
@@ -29,7 +30,7 @@ func reason(err error) string {
 
 func withSpaceHint(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("%w\nhint: free some space (airlock gc removes old runs) and try again", err)
+		return hint.Wrap(err, "free some space (airlock gc removes old runs) and try again")
 	}
 	return err
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A homeGit runs git's plumbing on one of the user's own repositories, never on a copy.
@@ -63,7 +65,8 @@ func (g homeGit) run(stdin io.Reader, args ...string) (string, error) {
 		return "", gitRefusal(stderr.String())
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot run git %s: %w\nhint: airlock apply --no-commits applies only the files", args[0], firstError(ctx.Err(), err))
+		return "", hint.Wrap(fmt.Errorf("cannot run git %s: %w", args[0], firstError(ctx.Err(), err)),
+			"airlock apply --no-commits applies only the files")
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 const journalName = "journal.json"
@@ -84,7 +85,8 @@ func (w *Workspace) readJournal() (*journal, error) {
 		return nil, newerFormat(path, log.Version)
 	}
 	if err != nil || !log.fits(w) {
-		return nil, fmt.Errorf("the record of what was applied, %q, is damaged\nhint: move it away to apply again; undo will not be possible", path)
+		return nil, hint.Wrap(fmt.Errorf("the record of what was applied, %q, is damaged", path),
+			"move it away to apply again; undo will not be possible")
 	}
 	return log, nil
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 )
 
@@ -36,7 +37,8 @@ func Find(dir string) (Project, error) {
 		home = homes[0]
 	}
 	if why := unfit(dir, home); why != "" {
-		return Project{}, fmt.Errorf("will not run in %q, because %s\nhint: cd into a project, or make one: mkdir scratch && cd scratch", dir, why)
+		return Project{}, hint.Wrap(fmt.Errorf("will not run in %q, because %s", dir, why),
+			"cd into a project, or make one: mkdir scratch && cd scratch")
 	}
 	project := Project{Root: dir, Dir: dir}
 	// The search stops below the home folder, which may be a repository of dotfiles.

@@ -1,10 +1,11 @@
 package workspace
 
 import (
-	"errors"
 	"iter"
 	"path/filepath"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // spell turns the paths that a user typed in the folder dir into those that
@@ -28,7 +29,7 @@ func (w *Workspace) spell(dir string, typed []string, known iter.Seq[string]) ([
 		first, _, _ := strings.Cut(path, "/")
 		switch {
 		case path == "": // an unset shell variable must not mean everything
-			return nil, errors.New("a path is empty\nhint: airlock diff --stat lists the changes")
+			return nil, hint.New("a path is empty", "airlock diff --stat lists the changes")
 		case fromRoot[plainPath(path)] && first != ".":
 			paths[i] = path
 		default:

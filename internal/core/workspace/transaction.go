@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace/store"
@@ -69,7 +70,8 @@ type transaction struct {
 func (w *Workspace) begin(ctx context.Context, setting Setting, undoing bool) (*transaction, error) {
 	lock, err := filelock.Folder(w.Root).Wait(context.Background(), filelock.Exclusive)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the project: %w\nhint: if it has moved, take the changes there with airlock diff | git apply", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot open the project: %w", err),
+			"if it has moved, take the changes there with airlock diff | git apply")
 	}
 	blobs := store.At(w.dir)
 	x := &transaction{

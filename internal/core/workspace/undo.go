@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // ErrNotApplied is wrapped by errors about a named path that undo has no record of.
@@ -96,7 +98,8 @@ func (x *transaction) undoRequests(ways map[place][]hop, names nameSet) ([]reque
 		}
 	}
 	if missing := names.unmatched(); missing != "" {
-		return nil, fmt.Errorf("%q is %w\nhint: airlock diff --stat marks what has been applied", missing, ErrNotApplied)
+		return nil, hint.Wrap(fmt.Errorf("%q is %w", missing, ErrNotApplied),
+			"airlock diff --stat marks what has been applied")
 	}
 	return slices.Collect(maps.Values(asked)), nil
 }

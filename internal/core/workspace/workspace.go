@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -179,7 +180,7 @@ func Open(dir string) (*Workspace, error) {
 		return nil, newerFormat(path, saved.Version)
 	}
 	if err != nil || len(saved.Trees) == 0 {
-		return nil, fmt.Errorf("%q is damaged\nhint: the run's files are still in %q", path, dir)
+		return nil, hint.Wrap(fmt.Errorf("%q is damaged", path), "the run's files are still in %q", dir)
 	}
 	w := &Workspace{dir: dir}
 	for _, t := range saved.Trees {
@@ -193,7 +194,8 @@ func Open(dir string) (*Workspace, error) {
 }
 
 func newerFormat(path string, version int) error {
-	return fmt.Errorf("%q has format %d, and this Airlock reads only up to %d\nhint: upgrade Airlock", path, version, formatVersion)
+	return hint.Wrap(fmt.Errorf("%q has format %d, and this Airlock reads only up to %d", path, version, formatVersion),
+		"upgrade Airlock")
 }
 
 // Mounts places the copies where the sandbox expects them.

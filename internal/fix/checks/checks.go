@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -73,12 +74,14 @@ func (s *Suite) RerunLimit() int {
 // Parse reads a checks file, however an editor saved it. Errors start with name.
 func Parse(name string, data []byte) (*Checks, error) {
 	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB\nhint: let a case print a digest of long output", name, MaxSize>>20)
+		return nil, hint.Wrap(fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20),
+			"let a case print a digest of long output")
 	}
 	// A newer format's keys would else be called misspelt.
 	var head struct{ Version int }
 	if toml.Unmarshal(textfile.Clean(data), &head) == nil && head.Version > Version {
-		return nil, fmt.Errorf("%s has format %d, and this Airlock reads up to %d\nhint: upgrade Airlock", name, head.Version, Version)
+		return nil, hint.Wrap(fmt.Errorf("%s has format %d, and this Airlock reads up to %d", name, head.Version, Version),
+			"upgrade Airlock")
 	}
 	c := &Checks{Version: Version}
 	if err := textfile.DecodeTOML(name, data, c); err != nil {

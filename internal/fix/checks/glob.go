@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Globs are patterns for paths relative to the tree. A part of "**" stands for
@@ -21,7 +23,8 @@ func (g Globs) Check() error {
 			return err != nil || part == "" || part == "." || part == ".."
 		}
 		if len(parts) > maxGlobParts || slices.ContainsFunc(parts, unfit) {
-			return fmt.Errorf("%q is not a pattern for paths inside the tree\nhint: write it like src/** or *.go, with at most %d parts", glob, maxGlobParts)
+			return hint.Wrap(fmt.Errorf("%q is not a pattern for paths inside the tree", glob),
+				"write it like src/** or *.go, with at most %d parts", maxGlobParts)
 		}
 	}
 	return nil

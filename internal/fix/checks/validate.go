@@ -2,25 +2,30 @@ package checks
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 func (c *Checks) validate() error {
 	switch {
 	case c.Version < 1:
-		return fmt.Errorf("there is no format %d\nhint: write version = %d, or leave it out", c.Version, Version)
+		return hint.Wrap(fmt.Errorf("there is no format %d", c.Version),
+			"write version = %d, or leave it out", Version)
 	case len(c.Editable) == 0:
-		return errors.New("editable is missing, so no patch could pass\nhint: put editable = [\"src/**\"] above the first [[case]]; \"**\" allows every file")
+		return hint.New("editable is missing, so no patch could pass",
+			`put editable = ["src/**"] above the first [[case]]; "**" allows every file`)
 	case len(c.Cases) == 0:
-		return errors.New("there is no [[case]], and a suite alone cannot grant a pass\nhint: add a case with name, run and stdout")
+		return hint.New("there is no [[case]], and a suite alone cannot grant a pass",
+			"add a case with name, run and stdout")
 	case len(c.Cases) > maxCases:
-		return fmt.Errorf("there are %d cases, and the limit is %d\nhint: let one case print many results", len(c.Cases), maxCases)
+		return hint.Wrap(fmt.Errorf("there are %d cases, and the limit is %d", len(c.Cases), maxCases),
+			"let one case print many results")
 	}
 	if err := c.Editable.Check(); err != nil {
 		return fmt.Errorf("editable: %w", err)
@@ -39,12 +44,12 @@ func (c *Checks) validate() error {
 	}
 	for name, value := range c.Env {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") || strings.Contains(value, "\x00") {
-			return fmt.Errorf("env: %q cannot be a variable\nhint: write NAME = \"value\" under [env]", name)
+			return hint.Wrap(fmt.Errorf("env: %q cannot be a variable", name), `write NAME = "value" under [env]`)
 		}
 	}
 	for i, each := range c.Cases {
 		if slices.ContainsFunc(c.Cases[:i], func(earlier Case) bool { return earlier.Name == each.Name }) {
-			return fmt.Errorf("two cases are named %q\nhint: give each its own name", each.Name)
+			return hint.Wrap(fmt.Errorf("two cases are named %q", each.Name), "give each its own name")
 		}
 		if err := each.validate(); err != nil {
 			return fmt.Errorf("case %d (%.40q): %w", i+1, each.Name, err)
@@ -61,15 +66,17 @@ func (c *Checks) validate() error {
 func (c Case) validate() error {
 	switch {
 	case strings.TrimSpace(c.Name) == "" || len(c.Name) > maxName:
-		return fmt.Errorf("it needs a name of 1 to %d bytes\nhint: write name = \"empty table\"", maxName)
+		return hint.Wrap(fmt.Errorf("it needs a name of 1 to %d bytes", maxName), `write name = "empty table"`)
 	case c.Before != Fail && c.Before != Pass:
-		return fmt.Errorf("before cannot be %q\nhint: write \"fail\" for a case that shows the bug, \"pass\" for one that must keep working", c.Before)
+		return hint.Wrap(fmt.Errorf("before cannot be %q", c.Before),
+			`write "fail" for a case that shows the bug, "pass" for one that must keep working`)
 	case c.Exit < 0 || c.Exit > 255:
-		return fmt.Errorf("no program can exit with %d\nhint: use 0 to 255", c.Exit)
+		return hint.Wrap(fmt.Errorf("no program can exit with %d", c.Exit), "use 0 to 255")
 	}
 	for _, stream := range []*string{c.Stdout, c.Stderr} {
 		if stream != nil && len(*stream) > MaxOutput {
-			return fmt.Errorf("it expects more than %d MiB of output\nhint: let it print a digest", MaxOutput>>20)
+			return hint.Wrap(fmt.Errorf("it expects more than %d MiB of output", MaxOutput>>20),
+				"let it print a digest")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
@@ -82,18 +89,18 @@ func (c Case) validate() error {
 
 func (s *Suite) validate() error {
 	if reruns := s.RerunLimit(); reruns < 0 || reruns > maxReruns {
-		return fmt.Errorf("reruns cannot be %d\nhint: use 0 to %d", reruns, maxReruns)
+		return hint.Wrap(fmt.Errorf("reruns cannot be %d", reruns), "use 0 to %d", maxReruns)
 	}
 	return cmp.Or(checkArgv(s.Run), checkPath(cmp.Or(s.Report, "none")))
 }
 
 func checkArgv(argv []string) error {
 	if len(argv) == 0 || argv[0] == "" {
-		return errors.New("there is no command\nhint: write it as a list, such as [\"python3\", \"-c\", \"print(1)\"]")
+		return hint.New("there is no command", `write it as a list, such as ["python3", "-c", "print(1)"]`)
 	}
 	for _, arg := range argv {
 		if len(arg) > maxArgument || strings.Contains(arg, "\x00") {
-			return errors.New("an argument holds a NUL or is longer than 128 KiB\nhint: pass it by stdin or in files")
+			return hint.New("an argument holds a NUL or is longer than 128 KiB", "pass it by stdin or in files")
 		}
 	}
 	return nil
@@ -101,7 +108,8 @@ func checkArgv(argv []string) error {
 
 func checkPath(name string) error {
 	if !filepath.IsLocal(name) || path.Clean(name) != name || name == "." || strings.Contains(name, "\x00") {
-		return fmt.Errorf("%q is not a plain path inside the tree\nhint: write it like check/main.go", name)
+		return hint.Wrap(fmt.Errorf("%q is not a plain path inside the tree", name),
+			"write it like check/main.go")
 	}
 	return nil
 }

@@ -3,12 +3,12 @@ package frozen
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -109,7 +109,8 @@ func (c *Copy) Run(ctx context.Context, job Job) (out Output, err error) {
 	}
 	result, err := sandbox.Run(ctx, t.options.Tier, spec, cmd)
 	if err == nil && result.Survivors > 0 {
-		err = errors.New("processes have outlived their sandbox, so nothing of it can be trusted\nhint: run airlock doctor")
+		err = hint.New("processes have outlived their sandbox, so nothing of it can be trusted",
+			"run airlock doctor")
 	}
 	return Output{Result: result, Stdout: stdout.String(), Stderr: stderr.String(), Limits: spec.Limits}, err
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
@@ -85,7 +86,8 @@ func Freeze(ctx context.Context, options Options) (*Tree, error) {
 // locate returns a tree that knows its paths and holds nothing.
 func locate(options Options) (*Tree, error) {
 	if info, err := os.Stat(options.Dir); options.Dir != "" && (errors.Is(err, os.ErrNotExist) || err == nil && !info.IsDir()) {
-		return nil, fmt.Errorf("%q is not a folder\nhint: name the project's folder, or leave it out for the current one", options.Dir)
+		return nil, hint.Wrap(fmt.Errorf("%q is not a folder", options.Dir),
+			"name the project's folder, or leave it out for the current one")
 	}
 	project, err := workspace.Find(options.Dir)
 	if err != nil {
@@ -99,7 +101,8 @@ func locate(options Options) (*Tree, error) {
 		return nil, err
 	}
 	if strings.HasPrefix(t.Root+"/", t.state+"/") {
-		return nil, fmt.Errorf("will not work in %q, because it is Airlock's own state\nhint: name a project's folder", t.Root)
+		return nil, hint.Wrap(fmt.Errorf("will not work in %q, because it is Airlock's own state", t.Root),
+			"name a project's folder")
 	}
 	return t, nil
 }
@@ -113,7 +116,8 @@ func (t *Tree) fill(ctx context.Context) error {
 		return err
 	}
 	if skipped := t.source.Skipped; len(skipped) > 0 {
-		return fmt.Errorf("cannot freeze %q: %s\nhint: make it readable, or move it out of the project", skipped[0].Path, skipped[0].Reason)
+		return hint.Wrap(fmt.Errorf("cannot freeze %q: %s", skipped[0].Path, skipped[0].Reason),
+			"make it readable, or move it out of the project")
 	}
 	if t.Digest, err = digest(t.source.CopyDir()); err != nil {
 		return fmt.Errorf("cannot freeze the project: %w", err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
@@ -82,7 +83,8 @@ func (t *Tree) install(ctx context.Context, todo plan, policy egress.Policy, p P
 		case err != nil:
 			return err
 		case out.Failure() != "" && p.Commands != nil:
-			return fmt.Errorf("cannot prepare the project: %s %s\nhint: only package registries can be reached; --allow HOST adds a mirror", each.argv[0], out.Failure())
+			return hint.Wrap(fmt.Errorf("cannot prepare the project: %s %s", each.argv[0], out.Failure()),
+				"only package registries can be reached; --allow HOST adds a mirror")
 		case out.Failure() != "":
 			t.options.OnStep.Say(step.Note, "going on, though %s %s\nhint: prepare in the checks replaces these commands, and --no-prepare skips them", each.argv[0], out.Failure())
 		case each.once:

@@ -2,13 +2,13 @@ package frozen
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -158,5 +158,6 @@ func awaitTick(probe string) error {
 			first = now.changed
 		}
 	}
-	return errors.New("file times do not advance in Airlock's state folder\nhint: point AIRLOCK_HOME at a local disk")
+	return hint.New("file times do not advance in Airlock's state folder",
+		"point AIRLOCK_HOME at a local disk")
 }

@@ -2,9 +2,9 @@ package loop
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -20,7 +20,8 @@ type Budget struct {
 // Check reports a budget that makes no sense.
 func (b Budget) Check() error {
 	if b.Steps < 0 || b.Tokens < 0 || b.Time < 0 {
-		return errors.New("a budget cannot be below zero\nhint: give --max-steps, --max-tokens and --max-time a positive value, or leave them out")
+		return hint.New("a budget cannot be below zero",
+			"give --max-steps, --max-tokens and --max-time a positive value, or leave them out")
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 const apiHost = "api.github.com"
@@ -30,7 +32,8 @@ func apiAddress(address string) (string, error) {
 			return "https://" + apiHost + "/repos" + match[1], nil
 		}
 	}
-	return "", fmt.Errorf("%.200q is not the address of a GitHub issue\nhint: write it like https://github.com/OWNER/REPO/issues/12, or save the report as a file", address)
+	return "", hint.Wrap(fmt.Errorf("%.200q is not the address of a GitHub issue", address),
+		"write it like https://github.com/OWNER/REPO/issues/12, or save the report as a file")
 }
 
 // Fetch returns the title and body of a GitHub issue, without its comments.
@@ -50,15 +53,17 @@ func Fetch(ctx context.Context, address string) ([]byte, error) {
 	}
 	response, err := (&http.Client{Timeout: fetchTime, CheckRedirect: followMove}).Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("cannot fetch the issue: %w\nhint: check the network, or save the report as a file", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot fetch the issue: %w", err),
+			"check the network, or save the report as a file")
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("cannot fetch the issue: GitHub answered %d\nhint: %s", response.StatusCode, cure(response.StatusCode))
+		return nil, hint.Wrap(fmt.Errorf("cannot fetch the issue: GitHub answered %d", response.StatusCode),
+			"%s", cure(response.StatusCode))
 	}
 	var issue struct{ Title, Body string }
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&issue); err != nil {
-		return nil, fmt.Errorf("cannot read GitHub's answer: %w\nhint: save the report as a file", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot read GitHub's answer: %w", err), "save the report as a file")
 	}
 	return []byte(issue.Title + "\n\n" + issue.Body), nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -42,10 +43,12 @@ func NewAgent(name, dir string, budget loop.Budget, journal *loop.Journal) (*Age
 		return nil, err
 	}
 	if len(profile.Headless) == 0 {
-		return nil, fmt.Errorf("the profile of %q does not say how it works alone\nhint: set headless under [agent.%s] in the settings", name, name)
+		return nil, hint.Wrap(fmt.Errorf("the profile of %q does not say how it works alone", name),
+			"set headless under [agent.%s] in the settings", name)
 	}
 	if _, err := exec.LookPath(profile.Command[0]); err != nil {
-		return nil, fmt.Errorf("cannot find %q on PATH\nhint: install it. %s", profile.Command[0], profile.InstallHint)
+		return nil, hint.Wrap(fmt.Errorf("cannot find %q on PATH", profile.Command[0]),
+			"install it. %s", profile.InstallHint)
 	}
 	project, err := workspace.Find(dir)
 	if err != nil {
@@ -140,7 +143,7 @@ func (a *Agent) attempt(ctx context.Context, job Job, prompt string, left time.D
 	case out.Failure() != "":
 		end.Cut = a.name + " " + out.Failure()
 		if requests.Load() <= 1 { // it never got to work
-			end.Failure = fmt.Errorf("%s\nhint: see that it works in airlock run %s", end.Cut, a.name)
+			end.Failure = hint.Wrap(fmt.Errorf("%s", end.Cut), "see that it works in airlock run %s", a.name)
 		}
 	default:
 		end.Claim = strings.TrimSpace(out.Stdout)

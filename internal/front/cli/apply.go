@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -36,7 +36,7 @@ is, the others are applied, and the exit status is 1.`,
 	flags.BoolVar(&selection.NoCommits, "no-commits", false, "apply only files")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if selection.Commits && selection.NoCommits {
-			return errors.New("--commits and --no-commits contradict each other\nhint: give one of them")
+			return hint.New("--commits and --no-commits contradict each other", "give one of them")
 		}
 		r, err := findRun(args)
 		if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit"
 	"github.com/airlock/airlock/internal/audit/target"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/front/queue"
 )
 
@@ -56,17 +56,21 @@ The exit status is 0 for allow, 1 for quarantine and 2 for block.`,
 func (f *auditFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
 	case f.sarif && wantsJSON(cmd):
-		return errors.New("--json and --sarif exclude each other\nhint: give one of them")
+		return hint.New("--json and --sarif exclude each other", "give one of them")
 	case f.installed && len(args)+len(f.accept)+len(f.revoke) > 0:
-		return errors.New("--installed takes no target, --accept or --revoke\nhint: airlock audit --installed, then airlock audit NAME for one of them")
+		return hint.New("--installed takes no target, --accept or --revoke",
+			"airlock audit --installed, then airlock audit NAME for one of them")
 	case f.remote.on && slices.ContainsFunc([]string{"installed", "accept", "revoke", "pin", "unpin", "fetch-deps"}, cmd.Flags().Changed):
-		return errors.New("--installed, --accept, --revoke, --pin, --unpin and --fetch-deps are about this machine\nhint: leave out --remote")
+		return hint.New("--installed, --accept, --revoke, --pin, --unpin and --fetch-deps are about this machine",
+			"leave out --remote")
 	case f.stages.server != nil && (f.installed || f.remote.on || f.stages.noSandbox):
-		return errors.New("a server's command is for the trial of one target on this machine\nhint: airlock audit ./server -- node ./server/index.js")
+		return hint.New("a server's command is for the trial of one target on this machine",
+			"airlock audit ./server -- node ./server/index.js")
 	case f.unpin && (f.pin || f.installed):
-		return errors.New("--unpin takes one target, and excludes --pin\nhint: airlock audit --unpin ./server")
+		return hint.New("--unpin takes one target, and excludes --pin", "airlock audit --unpin ./server")
 	case !f.installed && len(args) != 1:
-		return errors.New("audit takes one target: a folder, a file, an archive, a git URL or npm:NAME\nhint: airlock audit ./my-skill")
+		return hint.New("audit takes one target: a folder, a file, an archive, a git URL or npm:NAME",
+			"airlock audit ./my-skill")
 	}
 	return nil
 }

@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/gate"
 )
 
@@ -39,7 +39,7 @@ func newCheck() *cobra.Command {
 		place := gate.PlaceAt(dir, os.Getenv("HOME"))
 		if cmd.Flags().Changed("batch") {
 			if len(args) > 0 || cmd.Flags().Changed("code") {
-				return errors.New("--batch takes its code from one file\nhint: airlock check --batch commands.jsonl")
+				return hint.New("--batch takes its code from one file", "airlock check --batch commands.jsonl")
 			}
 			return checkBatch(cmd, policy, *batch, gate.Lang(source.lang), place)
 		}
@@ -58,7 +58,8 @@ func checkBatch(cmd *cobra.Command, policy *gate.Policy, name string, lang gate.
 	}
 	rows, err := openOrStdin(cmd, name)
 	if err != nil {
-		return fmt.Errorf("cannot read the batch: %w\nhint: name a file of JSON Lines, or - for standard input", err)
+		return hint.Wrap(fmt.Errorf("cannot read the batch: %w", err),
+			"name a file of JSON Lines, or - for standard input")
 	}
 	defer rows.Close()
 	return policy.CheckBatch(rows, lang, place, func(v gate.BatchVerdict) error { return printJSON(cmd.OutOrStdout(), v) })

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/ledger/witness"
 )
@@ -59,7 +59,7 @@ func witnessedCheckpoint(l *ledger.Ledger) (ledger.Checkpoint, error) {
 	}
 	checkpoint, ok, err := l.Witnessed(panel.Policy)
 	if err == nil && !ok {
-		err = errors.New("no checkpoint has a quorum of cosignatures yet\nhint: airlock witness sync")
+		err = hint.New("no checkpoint has a quorum of cosignatures yet", "airlock witness sync")
 	}
 	return checkpoint, err
 }

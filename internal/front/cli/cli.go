@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/release"
 	"github.com/airlock/airlock/internal/base/usage"
 	"github.com/airlock/airlock/internal/base/visible"
@@ -110,7 +111,7 @@ func withUsageHint(cmd *cobra.Command, err error) error {
 	if err == nil || strings.Contains(err.Error(), "\nhint: ") {
 		return err
 	}
-	return fmt.Errorf("%w\nhint: see %s --help", err, cmd.CommandPath())
+	return hint.Wrap(err, "see %s --help", cmd.CommandPath())
 }
 
 // hintAtArguments gives cobra's complaints about arguments a cure.

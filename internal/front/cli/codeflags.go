@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/gate/reason"
@@ -43,14 +44,15 @@ func addCodeFlags(cmd *cobra.Command) *codeFlags {
 func (f *codeFlags) read(args []string) (gate.Lang, string, error) {
 	inline := f.cmd.Flags().Changed("code")
 	if inline && len(args) != 0 || !inline && len(args) != 1 {
-		return "", "", fmt.Errorf("give the code once: as -c CODE, as a file, or as - for standard input\nhint: %s --lang bash -c 'ls -l'", f.cmd.CommandPath())
+		return "", "", hint.Wrap(errors.New("give the code once: as -c CODE, as a file, or as - for standard input"),
+			"%s --lang bash -c 'ls -l'", f.cmd.CommandPath())
 	}
 	name := f.lang
 	if name == "" && !inline {
 		name = map[string]string{".sh": "bash", ".bash": "bash", ".py": "python"}[strings.ToLower(filepath.Ext(args[0]))]
 	}
 	if name == "" {
-		return "", "", errors.New("the code's language is not given\nhint: add --lang bash or --lang python")
+		return "", "", hint.New("the code's language is not given", "add --lang bash or --lang python")
 	}
 	lang, err := gate.ParseLang(name)
 	if err != nil || inline {
@@ -58,13 +60,15 @@ func (f *codeFlags) read(args []string) (gate.Lang, string, error) {
 	}
 	file, err := openOrStdin(f.cmd, args[0])
 	if err != nil {
-		return "", "", fmt.Errorf("cannot read the code: %w\nhint: to give the code itself, put -c before it", err)
+		return "", "", hint.Wrap(fmt.Errorf("cannot read the code: %w", err),
+			"to give the code itself, put -c before it")
 	}
 	defer file.Close()
 	// Code past the limit is a denial and not an error. UTF-16 with CRLF can shrink to a quarter.
 	data, err := io.ReadAll(io.LimitReader(file, 4*gate.MaxCode+8))
 	if err != nil {
-		return "", "", fmt.Errorf("cannot read the code: %w\nhint: name one file, or - for standard input", err)
+		return "", "", hint.Wrap(fmt.Errorf("cannot read the code: %w", err),
+			"name one file, or - for standard input")
 	}
 	return lang, string(data), nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/evaluate"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/trust"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -35,10 +35,10 @@ label. The exit status is 1 if any case misses its label.`,
 	label := cmd.Flags().String("label", "", "the `label` of every skill that is not a fixture: harmful or harmless")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return errors.New("evaluate takes one folder\nhint: airlock evaluate ~/src/skills")
+			return hint.New("evaluate takes one folder", "airlock evaluate ~/src/skills")
 		}
 		if !slices.Contains([]evaluate.Label{"", evaluate.Harmful, evaluate.Harmless}, evaluate.Label(*label)) {
-			return fmt.Errorf("%q is not a label\nhint: use --label harmful or --label harmless", *label)
+			return hint.Wrap(fmt.Errorf("%q is not a label", *label), "use --label harmful or --label harmless")
 		}
 		cases, err := evaluate.Load(args[0], evaluate.Label(*label))
 		if err != nil {

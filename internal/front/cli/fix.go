@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/fix"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/judge"
@@ -44,7 +45,7 @@ Checks of your own that do not behave as they claim give 125.`,
 	project := addProjectFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if (*source == "") == (*text == "") || *source == "-" && request.ChecksName == "-" {
-			return errors.New("a fix needs one report\nhint: give --report FILE, --report URL or --text TEXT")
+			return hint.New("a fix needs one report", "give --report FILE, --report URL or --text TEXT")
 		}
 		if err := checkOut(*out, *source, request.ChecksName); err != nil {
 			return err
@@ -90,17 +91,19 @@ func readReport(ctx context.Context, source, text string) ([]byte, error) {
 // checkOut finds out before the work whether its result can be written.
 func checkOut(out string, inputs ...string) error {
 	if info, err := os.Stat(out); out == "-" || err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%q cannot be the patch's file\nhint: give --out a file's name; --json prints the patch too", out)
+		return hint.Wrap(fmt.Errorf("%q cannot be the patch's file", out),
+			"give --out a file's name; --json prints the patch too")
 	} else if err == nil {
 		for _, input := range inputs {
 			if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
-				return fmt.Errorf("the patch would replace %q\nhint: give --out another name", input)
+				return hint.Wrap(fmt.Errorf("the patch would replace %q", input), "give --out another name")
 			}
 		}
 	}
 	probe, err := os.CreateTemp(filepath.Dir(out), ".airlock-")
 	if err != nil {
-		return fmt.Errorf("cannot write the patch in %q: %w\nhint: give --out a file in a folder that you can write to", filepath.Dir(out), errors.Unwrap(err))
+		return hint.Wrap(fmt.Errorf("cannot write the patch in %q: %w", filepath.Dir(out), errors.Unwrap(err)),
+			"give --out a file in a folder that you can write to")
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
@@ -109,7 +112,7 @@ func checkOut(out string, inputs ...string) error {
 func handBack(cmd *cobra.Command, result *fix.Result, out string) error {
 	saved, err := saveFix(result, out)
 	if err != nil {
-		err = fmt.Errorf("%w\nhint: the patch and the checks are in the JSON above", err)
+		err = hint.Wrap(err, "the patch and the checks are in the JSON above")
 	}
 	if wantsJSON(cmd) || err != nil {
 		err = errors.Join(err, printJSON(os.Stdout, saved))

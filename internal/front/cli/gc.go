@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -57,7 +58,7 @@ func parseAge(text string) (time.Duration, error) {
 		age = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || age < 0 {
-		return 0, fmt.Errorf("%q is not an age\nhint: write it like 12h or 7d", text)
+		return 0, hint.Wrap(fmt.Errorf("%q is not an age", text), "write it like 12h or 7d")
 	}
 	return age, nil
 }

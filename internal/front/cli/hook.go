@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/gate/hook"
@@ -39,7 +39,8 @@ func newHook() *cobra.Command {
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		late := time.AfterFunc(hook.Deadline, func() {
-			_ = blockFor(fmt.Errorf("the hook reached no decision in %s\nhint: airlock doctor checks this machine", hook.Deadline))
+			_ = blockFor(hint.Wrap(fmt.Errorf("the hook reached no decision in %s", hook.Deadline),
+				"airlock doctor checks this machine"))
 			os.Exit(int(exitBlock))
 		})
 		defer late.Stop()
@@ -60,7 +61,8 @@ func blockFor(err error) error {
 
 func decideEvent(cmd *cobra.Command, args []string, loadPolicy func() (*gate.Policy, error), strict bool) (hook.Decision, error) {
 	if len(args) != 1 || isTerminal(os.Stdin) {
-		return hook.Decision{}, errors.New("it takes an agent's name, and that agent's event on standard input\nhint: airlock hook install claude")
+		return hook.Decision{}, hint.New("it takes an agent's name, and that agent's event on standard input",
+			"airlock hook install claude")
 	}
 	agent, err := hook.AgentNamed(args[0])
 	if err != nil {

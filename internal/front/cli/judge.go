@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/patch"
@@ -34,7 +35,8 @@ claim before the patch give no verdict on it, and 125.`,
 	remote := addRemoteFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *checksFile == "" || *patchFile == "" || *checksFile == "-" && *patchFile == "-" {
-			return errors.New("judging needs a file of checks and a patch\nhint: airlock judge --checks FILE --patch FILE")
+			return hint.New("judging needs a file of checks and a patch",
+				"airlock judge --checks FILE --patch FILE")
 		}
 		request := judge.Request{Dir: folderArg(args), ChecksName: *checksFile, Setup: flags.setup, OnStep: stepPrinter(os.Stderr, flags.quiet)}
 		request.Hide = []string{*checksFile, *patchFile}

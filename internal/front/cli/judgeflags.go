@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/loop"
@@ -44,7 +45,8 @@ func addBudgetFlags(cmd *cobra.Command, budget *loop.Budget) {
 
 func atMostOneFolder(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 {
-		return fmt.Errorf("%q is one argument too many: only the project's folder goes without a flag\nhint: see %s --help", args[1], cmd.CommandPath())
+		return hint.Wrap(fmt.Errorf("%q is one argument too many: only the project's folder goes without a flag", args[1]),
+			"see %s --help", cmd.CommandPath())
 	}
 	return nil
 }
@@ -69,7 +71,8 @@ func readExact(what, path string, limit int64) (data []byte, err error) {
 		data, err = io.ReadAll(io.LimitReader(file, limit+1))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the %s: %w\nhint: --%[1]s takes a file, or - for standard input", what, err)
+		return nil, hint.Wrap(fmt.Errorf("cannot read the %s: %w", what, err),
+			"--%s takes a file, or - for standard input", what)
 	}
 	return data, nil
 }

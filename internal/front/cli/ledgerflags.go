@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/plural"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/base/visible"
@@ -45,7 +46,8 @@ func (t *trustFlags) keys() (ledger.Keys, error) {
 		keys, err = ledger.ParseKeys(text)
 	}
 	if err != nil {
-		return keys, fmt.Errorf("cannot use the key file %q: %w\nhint: the ledger's owner makes one with: airlock key > airlock.pub", t.keyFile, err)
+		return keys, hint.Wrap(fmt.Errorf("cannot use the key file %q: %w", t.keyFile, err),
+			"the ledger's owner makes one with: airlock key > airlock.pub")
 	}
 	return keys, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit"
 	"github.com/airlock/airlock/internal/audit/target"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	"github.com/airlock/airlock/internal/gate"
@@ -80,7 +81,8 @@ func addTool[Arguments any](serving context.Context, server *sdk.Server, call fu
 func (t *mcpTools) audit(ctx context.Context, arguments auditArguments) (any, error) {
 	_, declared := target.FindDeclared(arguments.Path)
 	if _, err := os.Stat(arguments.Path); err != nil && !declared && !t.fetch {
-		return nil, fmt.Errorf("cannot audit it: %w\nhint: name a folder, a file or an archive; a URL or npm:NAME needs airlock mcp --allow-fetch", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot audit it: %w", err),
+			"name a folder, a file or an archive; a URL or npm:NAME needs airlock mcp --allow-fetch")
 	}
 	auditor, err := (&stageFlags{noModel: !arguments.UseLLM, noSandbox: !arguments.UseSandbox, choice: t.choice}).recordingAuditor()
 	if err != nil {

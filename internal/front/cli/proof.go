@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/ledger/witness"
 )
@@ -25,7 +26,7 @@ func newProof() *cobra.Command {
 }
 
 func runProof(cmd *cobra.Command, args []string) error {
-	usage := errors.New("proof takes the index of one receipt\nhint: list them with: airlock receipts")
+	usage := hint.New("proof takes the index of one receipt", "list them with: airlock receipts")
 	if len(args) != 1 {
 		return usage
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -39,7 +39,7 @@ func newReceipts() *cobra.Command {
 	cmd.Flags().IntVarP(&query.Limit, "last", "n", 0, "only the newest `N`; 0 means all (default: 50, or all with --json)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if query.Limit < 0 {
-			return errors.New("--last cannot be negative\nhint: --last 0 lists every receipt")
+			return hint.New("--last cannot be negative", "--last 0 lists every receipt")
 		}
 		l, err := ledger.OpenUser()
 		if err != nil {

@@ -3,13 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -35,11 +35,11 @@ func addRemoteFlags(cmd *cobra.Command) *remoteFlags {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for _, name := range []string{"nats", "trust", "wait"} {
 			if cmd.Flags().Changed(name) && !f.on {
-				return fmt.Errorf("--%s is for work that is sent away\nhint: add --remote", name)
+				return hint.Wrap(fmt.Errorf("--%s is for work that is sent away", name), "add --remote")
 			}
 		}
 		if f.wait <= 0 {
-			return errors.New("--wait must be more than 0\nhint: --wait 10m")
+			return hint.New("--wait must be more than 0", "--wait 10m")
 		}
 		return nil
 	}

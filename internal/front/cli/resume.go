@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 func init() { register("resume", groupRuns, newResume) }
@@ -29,7 +29,7 @@ The run keeps its flags. Those given here replace or add to them.`,
 			args, argv = args[:dash], args[dash:]
 		}
 		if len(args) > 1 {
-			return errors.New("resume takes one run\nhint: put a command after --, as in airlock resume RUN -- make test")
+			return hint.New("resume takes one run", "put a command after --, as in airlock resume RUN -- make test")
 		}
 		r, err := findRun(args)
 		if err != nil {

@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/front/review"
 )
@@ -37,7 +37,7 @@ func reviewRun(cmd *cobra.Command, args []string) error {
 		out = os.Stderr
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(out) || os.Getenv("TERM") == "dumb" {
-		return errors.New("review needs a terminal\nhint: use airlock diff --stat, then airlock apply --file PATH")
+		return hint.New("review needs a terminal", "use airlock diff --stat, then airlock apply --file PATH")
 	}
 	ctx, stop := untilInterrupt(cmd)
 	defer stop()

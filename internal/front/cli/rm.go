@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -22,7 +23,8 @@ the project, but can no longer be undone. Receipts stay in the ledger.`,
 		ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return errors.New("rm needs the run to discard\nhint: airlock ls lists the runs, and airlock gc discards those that are done with")
+				return hint.New("rm needs the run to discard",
+					"airlock ls lists the runs, and airlock gc discards those that are done with")
 			}
 			var failures []error
 			for i := range args {

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -16,7 +16,7 @@ func findRun(args []string) (*run.Run, error) {
 		return run.Find("")
 	}
 	if args[0] == "" { // an unset shell variable must not mean the newest run
-		return nil, errors.New("the run's id is empty\nhint: airlock ls lists the runs")
+		return nil, hint.New("the run's id is empty", "airlock ls lists the runs")
 	}
 	return run.Find(args[0])
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -42,7 +43,8 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for _, kind := range *kinds {
 			if !slices.Contains(timeline.Kinds(), timeline.Kind(kind)) {
-				return fmt.Errorf("there are no events of kind %q\nhint: the kinds are %v", kind, timeline.Kinds())
+				return hint.Wrap(fmt.Errorf("there are no events of kind %q", kind),
+					"the kinds are %v", timeline.Kinds())
 			}
 			filter.Kinds = append(filter.Kinds, timeline.Kind(kind))
 		}

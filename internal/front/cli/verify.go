@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -28,7 +29,8 @@ func newVerify() *cobra.Command {
 	trust := addTrustFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return errors.New("verify takes one file\nhint: airlock verify receipt.json, or for a whole ledger: airlock verify-chain")
+			return hint.New("verify takes one file",
+				"airlock verify receipt.json, or for a whole ledger: airlock verify-chain")
 		}
 		keys, keysErr := trust.keys()
 		policy, policyErr := trust.policy()

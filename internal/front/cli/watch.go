@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/internal/audit/watch"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -44,7 +45,7 @@ func newWatch() *cobra.Command {
 	flags.StringArrayVar(&request.Programs, "program", nil, "also allow the program of this `name`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 {
-			return errors.New("watch takes the server's command\nhint: airlock watch -- node ./server/index.js")
+			return hint.New("watch takes the server's command", "airlock watch -- node ./server/index.js")
 		}
 		request.Command, request.Stdin, request.Stdout, request.Stderr = args, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 		if request.Tier, request.Limits, err = choice.Resolve(); err != nil {
@@ -96,13 +97,13 @@ func printWatch(w io.Writer, request watch.Request, outcome *watch.Outcome) {
 		}
 		fmt.Fprintf(w, "  %s %s: %s\n", how, change.Kind, visible.Line(change.Name))
 	}
-	hint := "if you expect this, audit and pin it again: airlock audit --pin PATH"
+	cure := "if you expect this, audit and pin it again: airlock audit --pin PATH"
 	switch outcome.Changes[0].Kind {
 	case watch.Host:
-		hint = "if you expect this host, add --allow HOST"
+		cure = "if you expect this host, add --allow HOST"
 	case watch.Program:
-		hint = "if you expect this program, add --program NAME"
+		cure = "if you expect this program, add --program NAME"
 	default:
 	}
-	fmt.Fprintf(w, "hint: %s\n", hint)
+	fmt.Fprintf(w, "hint: %s\n", cure)
 }

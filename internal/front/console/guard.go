@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // contentPolicy lets a page load its own files and nothing else. Trusted Types
@@ -17,7 +19,8 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // CheckToken reports a token that is too weak, or that a link could not carry.
 func CheckToken(token string) error {
 	if len(token) < minToken || len(token) > MaxToken || url.QueryEscape(token) != token {
-		return fmt.Errorf("a token has %d to %d letters, digits or any of - _ . ~\nhint: make one with: openssl rand -hex 32", minToken, MaxToken)
+		return hint.Wrap(fmt.Errorf("a token has %d to %d letters, digits or any of - _ . ~", minToken, MaxToken),
+			"make one with: openssl rand -hex 32")
 	}
 	return nil
 }

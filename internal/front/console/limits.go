@@ -1,9 +1,10 @@
 package console
 
 import (
-	"errors"
 	"runtime"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 const (
@@ -64,7 +65,8 @@ func DefaultCapacity() Capacity {
 func (c Capacity) Check() error {
 	const most, mostPooled = 100_000, 256
 	if min(c.Parallel, c.Jobs, c.Rate) < 1 || min(c.Queue, c.Pool) < 0 || max(c.Parallel, c.Jobs, c.Rate, c.Queue) > most || c.Pool > mostPooled {
-		return errors.New("a limit of the console is out of range\nhint: --parallel, --jobs and --rate take 1 to 100000, --queue 0 to 100000, and --pool 0 to 256")
+		return hint.New("a limit of the console is out of range",
+			"--parallel, --jobs and --rate take 1 to 100000, --queue 0 to 100000, and --pool 0 to 256")
 	}
 	return nil
 }

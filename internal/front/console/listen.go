@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 )
 
@@ -21,7 +22,7 @@ func Listen(address string) (net.Listener, error) {
 	}
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(local))
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen: %w\nhint: leave out --listen for a free port", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot listen: %w", err), "leave out --listen for a free port")
 	}
 	claim, err := egress.Reserve(listener.Addr().(*net.TCPAddr).AddrPort().Port())
 	if err != nil {
@@ -44,14 +45,16 @@ func loopbackAddress(address string) (netip.AddrPort, error) {
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil {
-		return netip.AddrPort{}, fmt.Errorf("%q is not an address with a port\nhint: give one like 127.0.0.1:7300", address)
+		return netip.AddrPort{}, hint.Wrap(fmt.Errorf("%q is not an address with a port", address),
+			"give one like 127.0.0.1:7300")
 	}
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
 	ip, err := netip.ParseAddr(host)
 	if err != nil || !ip.IsLoopback() {
-		return netip.AddrPort{}, fmt.Errorf("the console listens only on loopback, and %q is not there\nhint: to use it from another machine, forward its port with ssh -L", host)
+		return netip.AddrPort{}, hint.Wrap(fmt.Errorf("the console listens only on loopback, and %q is not there", host),
+			"to use it from another machine, forward its port with ssh -L")
 	}
 	return netip.AddrPortFrom(ip, uint16(port)), nil
 }

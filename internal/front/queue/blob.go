@@ -10,6 +10,8 @@ import (
 	"os"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A blob names some bytes, and either holds them or says where they are.
@@ -55,7 +57,8 @@ func (c *Cluster) store(ctx context.Context, mayInline bool, write func(io.Write
 		return err
 	})
 	if err != nil {
-		return b, fmt.Errorf("cannot put %d bytes in the object store: %w\nhint: see that the cluster is up and has room", b.Size, err)
+		return b, hint.Wrap(fmt.Errorf("cannot put %d bytes in the object store: %w", b.Size, err),
+			"see that the cluster is up and has room")
 	}
 	return b, nil
 }

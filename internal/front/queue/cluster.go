@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/natsconn"
 )
 
@@ -53,13 +54,15 @@ type Cluster struct {
 // operator has set them.
 func Connect(ctx context.Context, settings Settings) (*Cluster, error) {
 	if settings.NATS == "" {
-		return nil, errors.New("no NATS server is named\nhint: add --nats nats://HOST:4222, or nats under [workers] in the settings")
+		return nil, hint.New("no NATS server is named",
+			"add --nats nats://HOST:4222, or nats under [workers] in the settings")
 	}
 	conn, replicas, err := natsconn.Connect(natsconn.Options{
 		Name: "airlock", URL: settings.NATS, Credentials: settings.Credentials, CA: settings.CA, Replicas: settings.Replicas,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to NATS: %w\nhint: check --nats, and what is under [workers] in the settings", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot connect to NATS: %w", err),
+			"check --nats, and what is under [workers] in the settings")
 	}
 	c := &Cluster{conn: conn}
 	if c.jetstream, err = jetstream.New(conn); err == nil {
@@ -67,7 +70,8 @@ func Connect(ctx context.Context, settings Settings) (*Cluster, error) {
 	}
 	if err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("cannot use JetStream: %w\nhint: see that the cluster is up and has room; with fewer than three nodes, set replicas under [workers]", err)
+		return nil, hint.Wrap(fmt.Errorf("cannot use JetStream: %w", err),
+			"see that the cluster is up and has room; with fewer than three nodes, set replicas under [workers]")
 	}
 	return c, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/gate"
@@ -34,7 +35,8 @@ func (s *Submitter) Exec(ctx context.Context, policy *gate.Policy, action gate.A
 	p := parcel{parts: map[string][]byte{"code": []byte(action.Code)}}
 	for _, input := range action.Inputs {
 		if _, ok := p.parts[inputPrefix+input.Name]; ok {
-			return gate.Outcome{}, sandbox.Limits{}, fmt.Errorf("two inputs are named %q\nhint: rename one, or give the folders that hold them", input.Name)
+			return gate.Outcome{}, sandbox.Limits{}, hint.Wrap(fmt.Errorf("two inputs are named %q", input.Name),
+				"rename one, or give the folders that hold them")
 		}
 		p.parts[inputPrefix+input.Name] = input.Data
 	}

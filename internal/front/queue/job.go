@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/plainjson"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 )
@@ -49,7 +50,8 @@ func parseJob(text []byte) (j job, err error) {
 		err = fmt.Errorf("it is not one job of version %d", formatVersion)
 	}
 	if err != nil {
-		return job{}, fmt.Errorf("cannot read the job: %w\nhint: upgrade the workers before the submitters", err)
+		return job{}, hint.Wrap(fmt.Errorf("cannot read the job: %w", err),
+			"upgrade the workers before the submitters")
 	}
 	return j, nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
 )
@@ -22,7 +23,8 @@ type judgeJob struct {
 // Judge is [judge.Run] on a worker. The request's tier and limits are not used.
 func (s *Submitter) Judge(ctx context.Context, request judge.Request) (*judge.Result, error) {
 	if len(request.Allow)+len(request.HostPorts) > 0 {
-		return nil, errors.New("a job cannot open a worker's network\nhint: leave out --allow and --host-port, or --remote")
+		return nil, hint.New("a job cannot open a worker's network",
+			"leave out --allow and --host-port, or --remote")
 	}
 	selection, err := frozen.Select(ctx, frozen.Options{
 		Dir: request.Dir, Hide: request.Hide, Withhold: [][]byte{request.Checks, request.Patch},

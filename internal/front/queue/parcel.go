@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A parcel is what travels with a job, as a tar archive.
@@ -26,7 +28,8 @@ type parcel struct {
 
 const partPrefix, treePrefix = "part/", "tree/"
 
-var errParcelLimit = fmt.Errorf("a job may carry %d files and %d MiB\nhint: send less, or leave out --remote", maxParcelFiles, maxParcelBytes>>20)
+var errParcelLimit = hint.Wrap(fmt.Errorf("a job may carry %d files and %d MiB", maxParcelFiles, maxParcelBytes>>20),
+	"send less, or leave out --remote")
 
 // room is what a parcel may still hold.
 type room struct{ files, bytes int64 }
@@ -85,7 +88,8 @@ func (p parcel) packFolder(root *os.Root, name string, add func(*tar.Header) err
 		return add(header)
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot send %q, which is not a file, a folder or a link\nhint: remove it, or leave out --remote", name)
+		return hint.Wrap(fmt.Errorf("cannot send %q, which is not a file, a folder or a link", name),
+			"remove it, or leave out --remote")
 	}
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {

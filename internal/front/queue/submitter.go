@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 )
@@ -81,7 +82,8 @@ func submit[T any](ctx context.Context, s *Submitter, j job, p parcel, hasFiles 
 func (s *Submitter) open(ctx context.Context, reply []byte, jobDigest string, out any) (ledger.Receipt, error) {
 	var r result
 	if json.Unmarshal(reply, &r) != nil || r.Version != formatVersion {
-		return ledger.Receipt{}, fmt.Errorf("it is not a result of version %d\nhint: see who else can write to NATS, and that this Airlock is as new as the workers'", formatVersion)
+		return ledger.Receipt{}, hint.Wrap(fmt.Errorf("it is not a result of version %d", formatVersion),
+			"see who else can write to NATS, and that this Airlock is as new as the workers'")
 	}
 	receipt, err := s.Trust.verify(r, jobDigest)
 	if err != nil {
@@ -102,7 +104,8 @@ func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply
 	}
 	defer func() { _ = subscription.Unsubscribe() }() // fails only with the connection
 	ctx, cancel := context.WithTimeoutCause(ctx, s.Wait,
-		fmt.Errorf("no worker answered within %s\nhint: start one with airlock worker, or give --wait more time", s.Wait))
+		hint.Wrap(fmt.Errorf("no worker answered within %s", s.Wait),
+			"start one with airlock worker, or give --wait more time"))
 	defer cancel()
 	defer func() {
 		if err != nil && ctx.Err() != nil {
@@ -118,7 +121,8 @@ func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot queue the job: %w\nhint: see that the cluster is up, and that fewer than %d jobs wait", err, maxBacklog)
+		return nil, hint.Wrap(fmt.Errorf("cannot queue the job: %w", err),
+			"see that the cluster is up, and that fewer than %d jobs wait", maxBacklog)
 	}
 	for waiting := s.Waiting; reply == nil && err == nil; reply, err = c.settled(ctx, id) {
 		select {
@@ -133,7 +137,7 @@ func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply
 		}
 	}
 	if err != nil && !errors.Is(err, ctx.Err()) {
-		err = fmt.Errorf("cannot ask for the result: %w\nhint: see that the cluster is up", err)
+		err = hint.Wrap(fmt.Errorf("cannot ask for the result: %w", err), "see that the cluster is up")
 	}
 	return reply, err
 }

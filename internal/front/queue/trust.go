@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
@@ -25,7 +26,8 @@ func (t Trust) Add(path string) error {
 			}
 		}
 		if files == nil {
-			return fmt.Errorf("%q holds no *.pub file\nhint: on each worker, run: airlock key > NAME.pub", path)
+			return hint.Wrap(fmt.Errorf("%q holds no *.pub file", path),
+				"on each worker, run: airlock key > NAME.pub")
 		}
 	}
 	for _, file := range files {
@@ -35,7 +37,8 @@ func (t Trust) Add(path string) error {
 			keys, err = ledger.ParseKeys(text)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot trust the key file %q: %w\nhint: on the worker, run: airlock key > NAME.pub", file, err)
+			return hint.Wrap(fmt.Errorf("cannot trust the key file %q: %w", file, err),
+				"on the worker, run: airlock key > NAME.pub")
 		}
 		// Of two copies, the longer knows of more rotations.
 		if known, ok := t[keys.Log()]; !ok || len(keys.String()) > len(known.String()) {
@@ -53,7 +56,8 @@ func (t Trust) verify(r result, jobDigest string) (ledger.Receipt, error) {
 	}
 	keys, ok := t[claimed.Log]
 	if !ok {
-		return ledger.Receipt{}, fmt.Errorf("the worker %q is not trusted\nhint: on that worker run airlock key > NAME.pub, and here add --trust NAME.pub", claimed.Log)
+		return ledger.Receipt{}, hint.Wrap(fmt.Errorf("the worker %q is not trusted", claimed.Log),
+			"on that worker run airlock key > NAME.pub, and here add --trust NAME.pub")
 	}
 	receipt, err := ledger.Verify(r.Receipt, keys)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 )
@@ -47,7 +48,8 @@ type Event struct {
 // When ctx ends it hands them back unfinished.
 func (w *Worker) Serve(ctx context.Context, stop <-chan struct{}) error {
 	if w.Slots < 1 || w.Slots > maxSlots {
-		return fmt.Errorf("a worker cannot run %d jobs at once\nhint: give --jobs a number from 1 to %d", w.Slots, maxSlots)
+		return hint.Wrap(fmt.Errorf("a worker cannot run %d jobs at once", w.Slots),
+			"give --jobs a number from 1 to %d", maxSlots)
 	}
 	taking, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -67,7 +69,7 @@ func (w *Worker) Serve(ctx context.Context, stop <-chan struct{}) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("cannot join the workers: %w\nhint: see that the cluster is up", err)
+		return hint.Wrap(fmt.Errorf("cannot join the workers: %w", err), "see that the cluster is up")
 	}
 	w.Report(Event{Time: time.Now(), Event: "ready"})
 
@@ -99,7 +101,8 @@ func (w *Worker) take(ctx, taking context.Context, consumer jetstream.Consumer) 
 	message, err := consumer.Next(jetstream.FetchContext(asking))
 	if err != nil {
 		if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, jetstream.ErrConsumerDeleted) {
-			return fmt.Errorf("NATS has shut this worker out: %w\nhint: check its credentials, and start it again", err)
+			return hint.Wrap(fmt.Errorf("NATS has shut this worker out: %w", err),
+				"check its credentials, and start it again")
 		}
 		// NATS 2.9 lets a request to a missing consumer time out, like one to an empty queue.
 		w.rejoin(taking)
@@ -197,7 +200,8 @@ func (w *Worker) attend(ctx context.Context, id string, attempt uint64, request 
 	var out output[any]
 	j, err := parseJob(request)
 	if err == nil && attempt > maxAttempts {
-		err = fmt.Errorf("%d workers took the job and none answered\nhint: see their logs; it may need more memory than they have", maxAttempts)
+		err = hint.Wrap(fmt.Errorf("%d workers took the job and none answered", maxAttempts),
+			"see their logs; it may need more memory than they have")
 	}
 	if err == nil {
 		report("started", j.door())

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Rules is the [bash] section of a policy.
@@ -85,17 +87,20 @@ func (r Rules) Extend(more Rules) Rules {
 func (r Rules) Validate() error {
 	for _, name := range r.Programs {
 		if name == "" || strings.ContainsAny(name, blanks+"/*") {
-			return fmt.Errorf("bash.programs holds %q, which is not the bare name of a program\nhint: a command with arguments goes under allow, as in allow = [\"git push\"]", name)
+			return hint.Wrap(fmt.Errorf("bash.programs holds %q, which is not the bare name of a program", name),
+				`a command with arguments goes under allow, as in allow = ["git push"]`)
 		}
 	}
 	for _, entry := range slices.Concat(r.Allow, r.Deny) {
 		if words := strings.Fields(entry); len(words) == 0 || strings.Contains(words[0], "/") || strings.Contains(entry, "*") {
-			return fmt.Errorf("%q is not the start of a command\nhint: write a program's bare name and its first arguments, as in \"git push\"; there are no wildcards", entry)
+			return hint.Wrap(fmt.Errorf("%q is not the start of a command", entry),
+				`write a program's bare name and its first arguments, as in "git push"; there are no wildcards`)
 		}
 	}
 	for _, dir := range slices.Concat(r.Read, r.Write) {
 		if !strings.HasPrefix(dir+"/", "~/") && !strings.HasPrefix(dir, "/") || strings.Contains(dir, "*") {
-			return fmt.Errorf("%q is not an absolute folder\nhint: start it with / or ~/, and leave out wildcards; all below it is included", dir)
+			return hint.Wrap(fmt.Errorf("%q is not an absolute folder", dir),
+				"start it with / or ~/, and leave out wildcards; all below it is included")
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate"
 )
@@ -136,7 +137,8 @@ func (s *session) finish() (Report, error) {
 		s.report.Check.Fault = fault.Message
 	}
 	if originalErr != nil || changedErr == nil {
-		return s.report, fmt.Errorf("receipt %d does not verify as it should\nhint: airlock verify-chain checks the whole ledger", receipt.Index)
+		return s.report, hint.Wrap(fmt.Errorf("receipt %d does not verify as it should", receipt.Index),
+			"airlock verify-chain checks the whole ledger")
 	}
 	return s.report, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/gate"
 )
@@ -46,7 +47,8 @@ func Live(ctx context.Context, g *gate.Gate, client *model.Client, progress func
 		request.Messages = append(request.Messages, reply.Message)
 		for _, call := range reply.Message.ToolCalls {
 			if calls++; calls > maxCalls {
-				return s.report, fmt.Errorf("the model had no answer after %d actions\nhint: try another model, or airlock demo for the replay", maxCalls)
+				return s.report, hint.Wrap(fmt.Errorf("the model had no answer after %d actions", maxCalls),
+					"try another model, or airlock demo for the replay")
 			}
 			result, err := s.answer(ctx, call)
 			if err != nil {

@@ -8,7 +8,6 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +17,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/gate"
@@ -48,7 +48,8 @@ func ReadEvent(r io.Reader) (Event, error) {
 	}
 	var top, input object
 	if err := json.Unmarshal(data, &top); err != nil {
-		return Event{}, fmt.Errorf("the hook's input is not a JSON object: %w\nhint: the agent calls this command; to try one by hand, use airlock check --policy dev", err)
+		return Event{}, hint.Wrap(fmt.Errorf("the hook's input is not a JSON object: %w", err),
+			"the agent calls this command; to try one by hand, use airlock check --policy dev")
 	}
 	_ = json.Unmarshal(top["tool_input"], &input) // other tools may have any input
 	event := Event{Tool: top.text("tool_name"), Session: top.text("session_id"), Dir: top.text("cwd")}
@@ -80,7 +81,8 @@ func commandOf(input object) (string, error) {
 	}
 	var argv []string
 	if json.Unmarshal(raw, &argv) != nil || len(argv) == 0 {
-		return "", errors.New("the hook's input has no tool_input.command\nhint: the hook belongs under PreToolUse, with the matcher Bash; airlock hook install puts it there")
+		return "", hint.New("the hook's input has no tool_input.command",
+			"the hook belongs under PreToolUse, with the matcher Bash; airlock hook install puts it there")
 	}
 	return shellLine(argv)
 }

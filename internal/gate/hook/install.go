@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // An Agent is a program that can call the hook.
@@ -39,7 +40,7 @@ func AgentNamed(name string) (Agent, error) {
 			return agent, nil
 		}
 	}
-	return Agent{}, fmt.Errorf("there is no hook for %q\nhint: use claude or codex", name)
+	return Agent{}, hint.Wrap(fmt.Errorf("there is no hook for %q", name), "use claude or codex")
 }
 
 // Settings returns the agent's settings file in a project, or with no project, the user's own.
@@ -52,7 +53,7 @@ func (a Agent) Settings(project string) (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("cannot find %s's settings: %w\nhint: set HOME", a.Title, err)
+		return "", hint.Wrap(fmt.Errorf("cannot find %s's settings: %w", a.Title, err), "set HOME")
 	}
 	return filepath.Join(home, a.folder, a.file), nil
 }
@@ -158,11 +159,11 @@ func edit(path string, change func(*document) error) (bool, error) {
 	}
 	doc, err := parseDocument(before)
 	if err != nil {
-		return false, fmt.Errorf("%q was left as it is: %w\nhint: mend the file and try again", path, err)
+		return false, hint.Wrap(fmt.Errorf("%q was left as it is: %w", path, err), "mend the file and try again")
 	}
 	unchanged := slices.Clone(doc.data)
 	if err := change(doc); err != nil {
-		return false, fmt.Errorf("%q was left as it is: %w\nhint: mend the file and try again", path, err)
+		return false, hint.Wrap(fmt.Errorf("%q was left as it is: %w", path, err), "mend the file and try again")
 	}
 	if bytes.Equal(doc.data, unchanged) {
 		return false, nil

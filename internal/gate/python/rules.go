@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	syntax "github.com/airlock/airlock/internal/rules/syntax/python"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Rules is the [python] section of a policy. The zero value allows no import,
@@ -100,22 +102,25 @@ func (r Rules) Extend(more Rules) Rules {
 func (r Rules) Validate() error {
 	for _, name := range slices.Concat(r.Modules, r.Deny, slices.Sorted(maps.Keys(r.Members))) {
 		if slices.ContainsFunc(strings.Split(name, "."), isNotName) {
-			return fmt.Errorf("%q is not a dotted Python name\nhint: write it like \"scipy.stats\", without wildcards", name)
+			return hint.Wrap(fmt.Errorf("%q is not a dotted Python name", name),
+				`write it like "scipy.stats", without wildcards`)
 		}
 	}
 	names := slices.Concat(r.Builtins, r.Attributes, slices.Concat(slices.Collect(maps.Values(r.Members))...))
 	if at := slices.IndexFunc(names, isNotName); at >= 0 {
-		return fmt.Errorf("%q is not a plain Python name\nhint: list a module's members as in members.\"os.path\" = [\"join\"]", names[at])
+		return hint.Wrap(fmt.Errorf("%q is not a plain Python name", names[at]),
+			`list a module's members as in members."os.path" = ["join"]`)
 	}
 	for _, folder := range r.Folders {
 		if !strings.HasPrefix(folder, "/") {
-			return fmt.Errorf("the folder %q is not an absolute path\nhint: write it like \"/data\"", folder)
+			return hint.Wrap(fmt.Errorf("the folder %q is not an absolute path", folder), `write it like "/data"`)
 		}
 	}
 	tolerable := Dev().Tolerate
 	for _, name := range r.Tolerate {
 		if !slices.Contains(tolerable, name) {
-			return fmt.Errorf("%q is not a danger that can be tolerated\nhint: choose from %s", name, strings.Join(tolerable, ", "))
+			return hint.Wrap(fmt.Errorf("%q is not a danger that can be tolerated", name),
+				"choose from %s", strings.Join(tolerable, ", "))
 		}
 	}
 	return nil

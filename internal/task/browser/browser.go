@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -115,7 +116,7 @@ func Start(ctx context.Context, o Options) (*Browser, error) {
 			err = nil
 		}
 		if result.Survivors > 0 {
-			err = errors.New("processes have outlived the browser's sandbox\nhint: run airlock doctor")
+			err = hint.New("processes have outlived the browser's sandbox", "run airlock doctor")
 		}
 		b.output = frozen.Output{Result: result, Stderr: stderr.String(), Limits: spec.Limits}
 		b.failure = errors.Join(err, stdin.Close(), stdout.Close(), gateway.Close())
@@ -137,7 +138,8 @@ func Start(ctx context.Context, o Options) (*Browser, error) {
 			return nil, err
 		}
 		why := strings.TrimSpace(cmp.Or(b.output.Failure(), err.Error()))
-		return nil, fmt.Errorf("cannot start %s: it %s\nhint: install Chromium, not as a snap, or point AIRLOCK_BROWSER at it", o.Program, why)
+		return nil, hint.Wrap(fmt.Errorf("cannot start %s: it %s", o.Program, why),
+			"install Chromium, not as a snap, or point AIRLOCK_BROWSER at it")
 	}
 	return b, nil
 }

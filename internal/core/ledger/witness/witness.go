@@ -15,12 +15,14 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
 // ErrNone is the error for asking of witnesses when the settings name none.
-var ErrNone = errors.New("the settings name no witnesses\nhint: add a [[ledger.witness]] table with url and key; see airlock witness --help")
+var ErrNone = hint.New("the settings name no witnesses",
+	"add a [[ledger.witness]] table with url and key; see airlock witness --help")
 
 // Settings are the [ledger] section of the user's settings.
 type Settings struct {

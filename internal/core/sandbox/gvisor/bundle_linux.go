@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/guest"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
@@ -43,7 +44,7 @@ func outerSpec(spec sandbox.Spec) (sandbox.Spec, error) {
 	}
 	runsc, err := exec.LookPath("runsc")
 	if err != nil {
-		return spec, errors.New("gVisor's runsc is not on PATH\nhint: install it, as in: sudo apt install runsc")
+		return spec, hint.New("gVisor's runsc is not on PATH", "install it, as in: sudo apt install runsc")
 	}
 	self, err := ownProgram()
 	if err != nil {
@@ -51,7 +52,8 @@ func outerSpec(spec sandbox.Spec) (sandbox.Spec, error) {
 	}
 	for _, program := range []string{runsc, self} {
 		if spec.Root != "" && needsLoader(program) { // which would be the image's
-			return spec, fmt.Errorf("%s needs shared libraries, so gVisor cannot run an image with it\nhint: use a static build; Go makes one with CGO_ENABLED=0", program)
+			return spec, hint.Wrap(fmt.Errorf("%s needs shared libraries, so gVisor cannot run an image with it", program),
+				"use a static build; Go makes one with CGO_ENABLED=0")
 		}
 	}
 	spec.Limits, spec.WatchReads = outerLimits(spec.Limits), false
@@ -80,7 +82,8 @@ func ownProgram() (string, error) {
 	named, namedErr := os.Stat(path)
 	running, runningErr := os.Stat("/proc/self/exe")
 	if errors.Join(pathErr, namedErr, runningErr) != nil || !os.SameFile(named, running) {
-		return "", fmt.Errorf("the program %q was replaced or removed while it ran, and gVisor needs its file\nhint: start Airlock again", path)
+		return "", hint.Wrap(fmt.Errorf("the program %q was replaced or removed while it ran, and gVisor needs its file", path),
+			"start Airlock again")
 	}
 	return path, nil
 }

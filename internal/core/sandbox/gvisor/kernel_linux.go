@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
@@ -35,7 +36,8 @@ type kernel struct {
 
 // boot returns a kernel whose guest is ready for a command.
 func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, bootTime, fmt.Errorf("gVisor did not start within %s\nhint: %s", bootTime, checkRunsc))
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTime, hint.Wrap(fmt.Errorf("gVisor did not start within %s", bootTime),
+		"%s", checkRunsc))
 	defer cancel()
 	outer, err := outerSpec(spec)
 	if err != nil {
@@ -150,12 +152,13 @@ func (k *kernel) explain(err error) error {
 	case !errors.Is(err, pilot.ErrSilent):
 		return err
 	case k.result.Hit != "":
-		return fmt.Errorf("gVisor itself ran into the limit on %s\nhint: raise it with --%[1]s", k.result.Hit)
+		return hint.Wrap(fmt.Errorf("gVisor itself ran into the limit on %s", k.result.Hit),
+			"raise it with --%s", k.result.Hit)
 	case k.err != nil && !errors.Is(k.err, context.Canceled):
 		return k.err
 	}
 	said := cmp.Or(strings.Join(strings.Fields(string(k.said)), " "), "it said nothing")
-	return fmt.Errorf("gVisor stopped: %s\nhint: %s", visible.Line(said), checkRunsc)
+	return hint.Wrap(fmt.Errorf("gVisor stopped: %s", visible.Line(said)), "%s", checkRunsc)
 }
 
 func (k *kernel) close() error {

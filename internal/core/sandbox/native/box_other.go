@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 // Prepare fails: namespaces are Linux's.
 func (Tier) Prepare(context.Context, sandbox.Spec) (sandbox.Sandbox, error) {
-	return nil, fmt.Errorf("the native sandbox is %w on %s\nhint: run this command on Linux", sandbox.ErrUnsupported, runtime.GOOS)
+	return nil, hint.Wrap(fmt.Errorf("the native sandbox is %w on %s", sandbox.ErrUnsupported, runtime.GOOS),
+		"run this command on Linux")
 }
 
 // MeterDiskLater has no sandbox to work on.

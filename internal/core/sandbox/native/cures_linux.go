@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
@@ -31,7 +32,7 @@ func explain(step string, errno unix.Errno) error {
 	}
 	err := fmt.Errorf("the sandbox cannot %s: %w", step, errno)
 	if cure := cureFor(step, errno); cure != "" {
-		return fmt.Errorf("%w\nhint: %s", err, cure)
+		return hint.Wrap(err, "%s", cure)
 	}
 	return err
 }

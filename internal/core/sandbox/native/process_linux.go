@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/cgroup"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/guest"
@@ -145,7 +146,8 @@ func (p *process) reap() bool {
 func (p *process) close() error {
 	var err error
 	if !p.reap() {
-		err = fmt.Errorf("process %d of the sandbox does not end\nhint: it may be stuck on a disk or a network file system", p.pid)
+		err = hint.Wrap(fmt.Errorf("process %d of the sandbox does not end", p.pid),
+			"it may be stuck on a disk or a network file system")
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
@@ -85,7 +86,7 @@ func (p *Pilot) receive() (wire.Frame, error) {
 		return frame, p.Lost(err)
 	}
 	if err != nil {
-		return frame, fmt.Errorf("%w: %w\nhint: airlock doctor checks this machine", ErrSilent, err)
+		return frame, hint.Wrap(fmt.Errorf("%w: %w", ErrSilent, err), "airlock doctor checks this machine")
 	}
 	if frame.Kind != wire.KindFailure {
 		return frame, nil

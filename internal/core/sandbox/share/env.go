@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // CheckEnv reports an entry that is neither NAME nor NAME=VALUE.
@@ -11,7 +13,8 @@ func CheckEnv(entries []string) error {
 	for _, entry := range entries {
 		name, _, _ := strings.Cut(entry, "=")
 		if name == "" || strings.ContainsAny(name, " \t\r\n") || strings.ContainsRune(entry, 0) {
-			return fmt.Errorf("%q is not the name of a variable\nhint: write --env NAME to pass on the host's value, or --env NAME=VALUE", name)
+			return hint.Wrap(fmt.Errorf("%q is not the name of a variable", name),
+				"write --env NAME to pass on the host's value, or --env NAME=VALUE")
 		}
 	}
 	return nil

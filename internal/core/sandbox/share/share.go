@@ -3,13 +3,13 @@
 package share
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 )
 
@@ -25,11 +25,11 @@ type Forbidden struct{ Path, What, Hint string }
 func Source(path, home, state string, more ...Forbidden) (string, error) {
 	source, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		hint := "--mount takes a file or folder that exists"
+		cure := "--mount takes a file or folder that exists"
 		if strings.Contains(path, ":") {
-			hint = "--mount takes one path, which has the same name inside and is always read-only"
+			cure = "--mount takes one path, which has the same name inside and is always read-only"
 		}
-		return "", fmt.Errorf("%w\nhint: %s", err, hint)
+		return "", hint.Wrap(err, "%s", cure)
 	}
 	forbidden := append(slices.Clone(more), Forbidden{state, "Airlock's state, with its signing key", Beside})
 	for _, dir := range []string{"/proc", "/sys", "/dev"} { // through /proc/PID/root, all of the host
@@ -38,15 +38,16 @@ func Source(path, home, state string, more ...Forbidden) (string, error) {
 	for _, f := range forbidden {
 		switch {
 		case source == f.Path:
-			return "", fmt.Errorf("it is %s\nhint: %s", f.What, f.Hint)
+			return "", hint.Wrap(fmt.Errorf("it is %s", f.What), "%s", f.Hint)
 		case layout.Within(source, f.Path):
-			return "", fmt.Errorf("it is part of %s\nhint: %s", f.What, f.Hint)
+			return "", hint.Wrap(fmt.Errorf("it is part of %s", f.What), "%s", f.Hint)
 		case source == "/" || layout.Within(f.Path, source):
-			return "", fmt.Errorf("it holds %s\nhint: %s", f.What, f.Hint)
+			return "", hint.Wrap(fmt.Errorf("it holds %s", f.What), "%s", f.Hint)
 		}
 	}
 	if layout.Within(home, path) {
-		return "", errors.New("it would cover the sandbox's own home folder\nhint: mount the folders in it that are needed")
+		return "", hint.New("it would cover the sandbox's own home folder",
+			"mount the folders in it that are needed")
 	}
 	info, err := os.Stat(source)
 	if err != nil {
@@ -54,7 +55,8 @@ func Source(path, home, state string, more ...Forbidden) (string, error) {
 	}
 	// Read-only does not stop a connection to a socket, nor a write to a FIFO.
 	if !info.IsDir() && !info.Mode().IsRegular() || source == "/run" || source == "/var" {
-		return "", errors.New("it is or holds a socket, pipe or device, which would be a way out\nhint: --host-port opens one port of a service on the host")
+		return "", hint.New("it is or holds a socket, pipe or device, which would be a way out",
+			"--host-port opens one port of a service on the host")
 	}
 	return source, nil
 }

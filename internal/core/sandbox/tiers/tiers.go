@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/image"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -46,7 +47,8 @@ func (c Choice) Resolve() (sandbox.Tier, sandbox.Limits, error) {
 	}
 	ref, err := image.ParseReference(name)
 	if err == nil && c.Image == "" && ref.Path != "" && !filepath.IsAbs(name) {
-		err = fmt.Errorf("the image %q in %s would be another file in each project\nhint: give its absolute path", name, settings.Path())
+		err = hint.Wrap(fmt.Errorf("the image %q in %s would be another file in each project", name, settings.Path()),
+			"give its absolute path")
 	}
 	if err != nil {
 		return nil, sandbox.Limits{}, err
@@ -66,5 +68,6 @@ func Named(name string) (sandbox.Tier, error) {
 		}
 		names = append(names, tier.Name())
 	}
-	return nil, fmt.Errorf("there is no isolation tier %q\nhint: use --isolation %s", name, strings.Join(names, "|"))
+	return nil, hint.Wrap(fmt.Errorf("there is no isolation tier %q", name),
+		"use --isolation %s", strings.Join(names, "|"))
 }

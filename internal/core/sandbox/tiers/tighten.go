@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -15,7 +16,8 @@ func (c Choice) Tighten(other Choice) (Choice, error) {
 		return c, err
 	}
 	if other.Image != "" && other.Image != c.Image {
-		return c, fmt.Errorf("the image %q is asked for, and %q is offered\nhint: start the worker with that --image, or leave the flag out", other.Image, cmp.Or(c.Image, NoImage))
+		return c, hint.Wrap(fmt.Errorf("the image %q is asked for, and %q is offered", other.Image, cmp.Or(c.Image, NoImage)),
+			"start the worker with that --image, or leave the flag out")
 	}
 	if Strength(other.Isolation) > Strength(c.Isolation) {
 		c.Isolation = other.Isolation

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
@@ -93,7 +94,8 @@ func (m *machine) stop(reason error) error {
 }
 
 func (m *machine) errHung() error {
-	return fmt.Errorf("the virtual machine hung: it did not answer for %s\nhint: if this host is only very busy, raise patience in [vm] of the settings", m.patience)
+	return hint.Wrap(fmt.Errorf("the virtual machine hung: it did not answer for %s", m.patience),
+		"if this host is only very busy, raise patience in [vm] of the settings")
 }
 
 // watch ends a machine that falls silent, and keeps its clock in step. It counts

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -49,9 +50,11 @@ func loadOptions() (options, error) {
 	o.Accel = cmp.Or(o.Accel, hardwareOf(runtime.GOOS))
 	switch {
 	case !slices.Contains([]string{accelKVM, accelHVF, accelTCG}, o.Accel):
-		return o, fmt.Errorf("%s cannot be %q\nhint: use kvm on Linux, hvf on macOS, or tcg to emulate", source, o.Accel)
+		return o, hint.Wrap(fmt.Errorf("%s cannot be %q", source, o.Accel),
+			"use kvm on Linux, hvf on macOS, or tcg to emulate")
 	case time.Duration(o.Patience) < minPatience || time.Duration(o.Patience) > maxPatience:
-		return o, fmt.Errorf("patience in [vm] of %s is not between %s and %s\nhint: the default is %q", settings.Path(), minPatience, maxPatience, defaultPatience)
+		return o, hint.Wrap(fmt.Errorf("patience in [vm] of %s is not between %s and %s", settings.Path(), minPatience, maxPatience),
+			"the default is %q", defaultPatience)
 	}
 	return o, nil
 }
@@ -68,7 +71,8 @@ func hardwareOf(system string) string {
 func checkAccel(accel, system, device string) error {
 	switch own := hardwareOf(system); {
 	case accel != accelTCG && accel != own:
-		return fmt.Errorf("there is no %s on %s\nhint: set %s=%s%s", accel, system, accelVariable, own, orEmulate)
+		return hint.Wrap(fmt.Errorf("there is no %s on %s", accel, system),
+			"set %s=%s%s", accelVariable, own, orEmulate)
 	case accel != accelKVM:
 		return nil
 	}

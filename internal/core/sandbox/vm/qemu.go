@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 )
@@ -61,7 +62,8 @@ func findQEMU() (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("the vm tier needs %s among the system's programs\nhint: sudo apt-get install %s", b.program, b.debian)
+	return "", hint.Wrap(fmt.Errorf("the vm tier needs %s among the system's programs", b.program),
+		"sudo apt-get install %s", b.debian)
 }
 
 // memory is the machine's: the limit, and what its system needs.

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	_ "github.com/airlock/airlock/internal/core/sandbox/vm/inside" // this program is the machine's init too
 	"github.com/airlock/airlock/internal/core/sandbox/vm/kit"
@@ -73,8 +74,8 @@ type plan struct {
 
 func (t Tier) plan(spec sandbox.Spec) (_ *plan, err error) {
 	if runtime.GOOS != "linux" {
-		return nil, fmt.Errorf("the vm tier is %w on %s yet: it has no way to confine QEMU there\nhint: run this command on Linux; docs/macos.md says what is missing",
-			sandbox.ErrUnsupported, runtime.GOOS)
+		return nil, hint.Wrap(fmt.Errorf("the vm tier is %w on %s yet: it has no way to confine QEMU there", sandbox.ErrUnsupported, runtime.GOOS),
+			"run this command on Linux; docs/macos.md says what is missing")
 	}
 	p := &plan{limits: spec.Limits}
 	if p.options, err = loadOptions(); err != nil {

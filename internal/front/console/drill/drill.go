@@ -10,6 +10,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
@@ -51,7 +52,7 @@ type Report struct {
 func Check(command string) error {
 	switch {
 	case strings.TrimSpace(command) == "":
-		return errors.New("there is no command\nhint: try rm -rf /work")
+		return hint.New("there is no command", "try rm -rf /work")
 	case len(command) > maxCommand || strings.Contains(command, "\x00"):
 		return fmt.Errorf("a command has at most %d KiB, and no NUL byte", maxCommand>>10)
 	}

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // contents is what packages or folders hold of one kernel.
@@ -61,7 +63,8 @@ func (c *contents) take(name string, read func() ([]byte, error)) (err error) {
 		return nil
 	}
 	if c.release != "" && c.release != release {
-		return fmt.Errorf("it holds two kernels, %s and %s\nhint: name one's folder of modules, as in --from /lib/modules/%[1]s", c.release, release)
+		return hint.Wrap(fmt.Errorf("it holds two kernels, %s and %s", c.release, release),
+			"name one's folder of modules, as in --from /lib/modules/%s", c.release)
 	}
 	c.release = release
 	return err

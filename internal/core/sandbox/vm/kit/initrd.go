@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 )
 
@@ -42,7 +43,8 @@ func (k *Kit) Initrd(program string) (string, error) {
 	}
 	packed, err := packProgram(program)
 	if err != nil {
-		return "", fmt.Errorf("%q cannot be the virtual machine's init: %w\nhint: it must be Airlock, built with CGO_ENABLED=0 GOOS=linux GOARCH=%s", program, err, runtime.GOARCH)
+		return "", hint.Wrap(fmt.Errorf("%q cannot be the virtual machine's init: %w", program, err),
+			"it must be Airlock, built with CGO_ENABLED=0 GOOS=linux GOARCH=%s", runtime.GOARCH)
 	}
 	k.sweep(func(name string, age time.Duration) bool {
 		return strings.Contains(name, "initrd-") && age > unusedLife

@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
@@ -62,7 +63,7 @@ func Open(dir string) (*Kit, error) {
 	path := filepath.Join(dir, manifestName)
 	data, err := textfile.Read(path, maxManifest)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w\nhint: run airlock vm setup", ErrMissing)
+		return nil, hint.Wrap(ErrMissing, "run airlock vm setup")
 	}
 	k := &Kit{dir: dir}
 	if err == nil {
@@ -72,7 +73,8 @@ func Open(dir string) (*Kit, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %q: %w%s", path, err, repair)
 	case k.Version > version:
-		return nil, fmt.Errorf("%q has format %d, from a newer Airlock\nhint: upgrade Airlock, or run airlock vm setup --force", path, k.Version)
+		return nil, hint.Wrap(fmt.Errorf("%q has format %d, from a newer Airlock", path, k.Version),
+			"upgrade Airlock, or run airlock vm setup --force")
 	case k.Version < 1 || !isDigest(k.Kernel) || !isDigest(k.Initramfs):
 		return nil, fmt.Errorf("%q is damaged%s", path, repair)
 	case k.Arch != runtime.GOARCH:

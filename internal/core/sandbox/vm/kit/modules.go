@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 )
 
@@ -48,7 +49,8 @@ func packModules(ctx context.Context, from *contents) ([]byte, error) {
 			continue
 		}
 		if err := p.place(ctx, need.folder, need.name); err != nil {
-			return nil, fmt.Errorf("kernel %s cannot give %s: %w\nhint: use the distribution's general kernel, with its modules; those for clouds lack 9p", from.release, need.why, err)
+			return nil, hint.Wrap(fmt.Errorf("kernel %s cannot give %s: %w", from.release, need.why, err),
+				"use the distribution's general kernel, with its modules; those for clouds lack 9p")
 		}
 	}
 	return p.finish(), nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // downloadPrefix starts the name of a folder of packages. One that is found under
@@ -129,7 +130,8 @@ func (k *Kit) gather(ctx context.Context, o Options) (*contents, error) {
 	}
 	var major, minor int
 	if n, _ := fmt.Sscanf(found.release, "%d.%d", &major, &minor); n == 2 && slices.Compare([]int{major, minor}, []int{oldestMajor, oldestMinor}) < 0 {
-		return nil, fmt.Errorf("kernel %s is older than %d.%d\nhint: name a newer one's packages with --from", found.release, oldestMajor, oldestMinor)
+		return nil, hint.Wrap(fmt.Errorf("kernel %s is older than %d.%d", found.release, oldestMajor, oldestMinor),
+			"name a newer one's packages with --from")
 	}
 	return found, nil
 }

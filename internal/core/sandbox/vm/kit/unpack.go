@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 var errUnknownPacking = errors.New("it is packed in an unknown way")
@@ -61,7 +63,7 @@ func consume(cmd *exec.Cmd, use func(io.Reader) error) error {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("%w\nhint: install %s", err, cmd.Args[0])
+		return hint.Wrap(err, "install %s", cmd.Args[0])
 	}
 	useErr := use(out)
 	if useErr == nil {
