@@ -11,7 +11,8 @@ var ErrMalformed = errors.New("malformed message")
 // A Message lists its fields once, for both directions.
 type Message interface{ Fields(*Codec) }
 
-// A Codec writes the fields that it is shown, or reads into them.
+// A Codec writes the fields that it is shown, or reads into them. Writing never changes
+// a field, so many goroutines may send one message.
 type Codec struct {
 	data    []byte
 	reading bool
@@ -54,8 +55,9 @@ func Bool(c *Codec, field *bool) {
 	if *field {
 		n = 1
 	}
-	Int(c, &n)
-	*field = n != 0
+	if Int(c, &n); c.reading {
+		*field = n != 0
+	}
 }
 
 // Bytes is a field of bytes. A decoded []byte shares the message's memory.
