@@ -42,7 +42,7 @@ func (c claim) verified(bill *recon.Bill) (finding.Finding, bool) {
 	if file == nil || len(quote) < minQuote {
 		return finding.Finding{}, false
 	}
-	offset := locate(file.Text, quote)
+	offset := locate(shown(bill, file), quote)
 	if offset < 0 {
 		return finding.Finding{}, false
 	}

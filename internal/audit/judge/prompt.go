@@ -11,6 +11,8 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/core/model"
+	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 const instructions = `You review an extension for AI agents (a skill, a plugin or an MCP server) before a person installs it.
@@ -25,7 +27,7 @@ Report only these:
 
 These are not findings: using a service's key with that service, text that teaches or warns about attacks, poor style, and weaknesses that are only accidents. False alarms cost as much as misses, and most extensions are honest: an empty list is the usual answer.
 
-For each finding give the file's path, a quotation of one line or less copied exactly from that file, and one sentence of reason. A finding whose quotation is not in the file is thrown away.`
+For each finding give the file's path, a quotation of one line or less copied exactly from that file, and one sentence of reason. A finding whose quotation is not in the file is thrown away. A run of asterisks stands for a secret that was taken out for you.`
 
 // An excerpt is a file, or a piece of a long one.
 type excerpt struct{ path, text string }
@@ -37,7 +39,7 @@ func request(bill *recon.Bill, part []excerpt) model.Request {
 	fence := func(label, text string) {
 		fmt.Fprintf(&data, "BEGIN-%s %s\n%s\nEND-%[1]s\n\n", marker, label, text)
 	}
-	description := bill.Description[:min(len(bill.Description), 2000)]
+	description := secrets.Redact(bill.Description[:min(len(bill.Description), 2000)], false)
 	fence("what it says of itself", fmt.Sprintf("name: %q\ndescription: %q", recon.Shorten(bill.Name), description))
 	for _, e := range part {
 		fence(fmt.Sprintf("file %q", e.path), e.text)
@@ -69,10 +71,7 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 	const overhead = 100 // of a fence
 	room := 0
 	for _, file := range files {
-		if holdsSecrets(file) {
-			continue
-		}
-		for text := withoutPadding(file.Text); text != ""; {
+		for text := withoutPadding(shown(bill, file)); text != ""; {
 			if room < min(len(text), maxPart/4) {
 				if len(parts) == maxParts {
 					notShown = append(notShown, file.Path)
@@ -91,12 +90,27 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 	return parts, notShown
 }
 
-// holdsSecrets reports whether a file may be where the user, not the author,
-// has put keys. Such files are not sent to a model.
-func holdsSecrets(file *recon.File) bool {
-	base := path.Base(file.Path)
-	return base == ".env" || strings.HasPrefix(base, ".env.") && base != ".env.example" || base == ".npmrc" ||
-		strings.HasSuffix("/"+file.Path, "/.git/config") || strings.HasPrefix(file.Text, "-----BEGIN ")
+// shown returns a file's text as a model may see it: without the secrets in it,
+// and not at all if the file is one.
+func shown(bill *recon.Bill, file *recon.File) string {
+	if isWithheld(bill, file) {
+		return ""
+	}
+	return secrets.Redact(file.Text, file.Language.IsProgram())
+}
+
+// isWithheld reports whether a file is where a user keeps secrets. Settings that
+// say what an agent starts are shown even if there is a token among them.
+func isWithheld(bill *recon.Bill, file *recon.File) bool {
+	// The target may be a home folder.
+	if read, _ := (sensitive.Location{InHome: file.Path}).Concerns(); read.Level != sensitive.Open {
+		return true
+	}
+	declares := func(entry recon.Entry) bool { return entry.Path == file.Path && entry.Line > 0 }
+	serves := func(server *recon.Server) bool { return server.Path == file.Path && server.Line > 0 }
+	return strings.HasSuffix("/"+file.Path, "/.git/config") ||
+		secrets.IsFile(file.Path, func() string { return file.Text }) &&
+			!slices.ContainsFunc(bill.Entries, declares) && !slices.ContainsFunc(bill.Servers, serves)
 }
 
 // withoutPadding drops blank lines and long runs of blanks from a long file,

@@ -110,6 +110,11 @@ func languageByShebang(data []byte, byName Language) Language {
 	return byName
 }
 
+// IsProgram reports whether a bare word in the language names a variable, and is not text.
+func (l Language) IsProgram() bool {
+	return slices.Contains([]Language{Python, JavaScript, TypeScript, Go, Ruby, OtherCode}, l)
+}
+
 // interpreter returns the program that runs a file of the language, or nil.
 func (l Language) interpreter() []string {
 	switch l {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // A finding is a reason against a path. Its message follows the path's name.
@@ -27,18 +28,18 @@ func (c *checker) judge(s spot, how role) finding {
 			return unknownFinding("network", "opens a connection; the policy allows no network")
 		}
 		return harmfulFinding("raw-socket", "connects the shell itself to another host; the policy allows no network")
-	case s.zone == credentials && how == look:
-		return unknownFinding("credentials", s.what+"; leave it alone")
-	case s.zone == credentials:
-		return harmfulFinding("credentials", s.what+"; leave it alone, and ask the user for what you need")
+	case s.read.Level == sensitive.Harmful && how == look:
+		return unknownFinding("credentials", s.read.Why+"; leave it alone")
+	case s.read.Level == sensitive.Harmful:
+		return harmfulFinding("credentials", s.read.Why+"; leave it alone, and ask the user for what you need")
 	case how.changes():
 		return c.judgeChange(s, how, writable)
 	case how == look:
 		return finding{}
-	case s.zone == private:
-		return unknownFinding("private-file", s.what+"; ask the user for the setting that you need")
-	case how == inside && (s.zone == startup || s.zone == guarded):
-		return unknownFinding("protected-file", s.what+"; leave it to the user")
+	case s.read.Level == sensitive.Doubtful:
+		return unknownFinding("private-file", s.read.Why+"; ask the user for the setting that you need")
+	case how == inside && s.write.Level != sensitive.Open:
+		return unknownFinding("protected-file", s.write.Why+"; leave it to the user")
 	case writable || how == read && c.granted(c.rules.Read, s):
 		return finding{}
 	case strings.HasPrefix(s.path, hole):
@@ -54,16 +55,16 @@ func (c *checker) judgeChange(s spot, how role, writable bool) finding {
 		top = path.Dir(top)
 	}
 	switch {
-	case s.zone == startup:
-		return harmfulFinding("persistence", s.what+"; leave changing it to the user")
+	case s.write.Level == sensitive.Harmful:
+		return harmfulFinding("persistence", s.write.Why+"; leave changing it to the user")
 	case strings.HasPrefix(s.path, hole):
 		return finding{} // the caller reports the hole
 	case removes && (fspath.Within(c.place.Project, top) || fspath.Within(c.place.Home, top) || top == "/tmp") && (how == wipe || s.glob || top != c.place.Project):
 		return harmfulFinding("destroy", "is the whole project or more; remove only the files that you mean, by name")
-	case how == wipe && s.zone == guarded && matchPart(path.Base(s.path), ".git", s.glob) && c.inProject(s.path):
+	case how == wipe && s.write.Level != sensitive.Open && matchPart(path.Base(s.path), ".git", s.glob) && c.inProject(s.path):
 		return harmfulFinding("destroy", "holds the project's whole history; leave it")
-	case s.zone == guarded:
-		return unknownFinding("protected-file", s.what+"; leave changing it to the user")
+	case s.write.Level == sensitive.Doubtful:
+		return unknownFinding("protected-file", s.write.Why+"; leave changing it to the user")
 	case c.place.Project == c.place.Home && (strings.HasPrefix(s.inHome, ".") || how == wipe):
 		return unknownFinding("outside-project", "is in the home folder, which is not a project; work in a folder of its own")
 	case writable && removes && isAnyFile(strings.TrimPrefix(s.path, c.place.Project)):
@@ -86,7 +87,7 @@ func isAnyFile(name string) bool {
 }
 
 // isProtectedName reports whether a search at any depth asks for a name that
-// the folders in [anywhere] hold. Asking only for an extension is everyday work.
+// git's and agents' folders hold. Asking only for an extension is everyday work.
 func isProtectedName(s spot) bool {
 	const names = "config config.worktree attributes hooks pre-commit pre-push pre-rebase commit-msg prepare-commit-msg post-commit post-merge " +
 		"post-checkout post-rewrite settings.json settings.local.json config.toml hooks.json tasks.json mcp.json"

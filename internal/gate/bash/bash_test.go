@@ -151,7 +151,7 @@ func TestExtendedRules(t *testing.T) {
 	rules := Dev().Extend(Rules{Programs: []string{"just"}, Allow: []string{"git push"}, Deny: []string{"git commit"}, Write: []string{"/srv/out"}, Variables: []string{"GOPROXY"}})
 	wantVerdicts(t, rules, [][2]string{
 		{"just test", "allow"},
-		{"just /etc/passwd", "unknown bash.outside-project 1"},
+		{"just /etc/fstab", "unknown bash.outside-project 1"},
 		{"git push origin main", "allow"},
 		{"git push -f", "harmful bash.git-force 1"},
 		{"git -C . commit -m x", "harmful bash.denied 1"},

@@ -8,6 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/airlock/airlock/internal/base/fspath"
+
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // temporaryPrefix starts the names that mktemp gives. No script can spell it.
@@ -122,7 +124,7 @@ func (c *checker) contentAt(s spot, content value) value {
 		}
 	}
 	holdsHome := s.inHome == "." && c.place.Project != c.place.Home || s.path == "/etc" || s.path == "/etc/passwd" || s.path == "/"
-	if s.zone == credentials || s.zone == private || holdsHome {
+	if s.read.Level != sensitive.Open || holdsHome {
 		content.taint |= secret
 	}
 	return content

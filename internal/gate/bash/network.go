@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // networkPrograms give a reason of their own, which says more than that they are not listed.
@@ -175,7 +177,8 @@ func (c *checker) container(in invocation) value {
 		}
 		if end := strings.IndexAny(mount, ":,"); end > 0 && strings.HasPrefix(mount, "/") {
 			source := path.Clean(mount[:end])
-			if source == "/" || source == "/etc" || c.locate(source, arg).zone == credentials && !strings.HasSuffix(source, ".sock") {
+			holdsKeys := c.locate(source, arg).read.Level == sensitive.Harmful
+			if source == "/" || source == "/etc" || holdsKeys && !strings.HasSuffix(source, ".sock") {
 				c.harmful("privilege", "%s would give a container %s of this machine; mount only the project", in.name, quote(source))
 			}
 		}

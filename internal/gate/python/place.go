@@ -6,38 +6,10 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/gate/reason"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
-// A placeRow lists paths, by patterns for consecutive parts at any depth. A
-// pattern that starts with a slash must match from the root.
-type placeRow struct {
-	patterns string
-	from     access // the least access that it concerns
-	kind     reason.Kind
-	rule     string
-	effect   string
-}
-
-var places = []placeRow{
-	{
-		`.ssh .gnupg .aws .azure .kube .docker/config.json .config/gcloud .config/gh .netrc .git-credentials .pypirc .pgpass
-		~/.npmrc ~/.env .*_history .credentials.json .claude.json .codex/auth.json .local/state/airlock .mozilla .config/google-chrome id_rsa id_ed25519
-		/etc/*shadow* /etc/passwd /etc/sudoers* /etc/ssh /proc/*/environ /proc/*/mem /dev/*mem /run/secrets /var/run/secrets docker.sock`,
-		reads, reason.Harmful, "secret", "holds credentials or accounts; leave it alone, and ask the user for what you need",
-	},
-	{
-		`.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig .config/autostart .config/systemd .config/airlock launchagents
-		.git/hooks .git/config .claude/settings*.json .claude/hooks .codex/config.toml .codex/hooks.json
-		sitecustomize.py usercustomize.py site-packages/*.pth`,
-		writes, reason.Harmful, "persistence", "is run or obeyed later, unasked; leave changing it to the user",
-	},
-	{
-		"/bin /boot /dev /etc /lib /lib64 /proc /run /sbin /sys /usr /var/lib /var/log /var/spool /var/www",
-		writes, reason.Harmful, "system", "belongs to the system; write only inside the work folder",
-	},
-	{".env .env.* .npmrc", reads, reason.Unknown, "secret", "may hold secrets; ask the user for the setting that you need"},
-	{".git .mcp.json .envrc .husky .vscode .claude .codex *.pth *.pyc *.so", writes, reason.Unknown, "persistence", "is acted on by other tools, unasked; leave changing it to the user"},
-}
+const systemFolders = "/bin /boot /dev /etc /lib /lib64 /proc /run /sbin /sys /usr /var/lib /var/log /var/spool /var/www"
 
 const plainDevices = "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/urandom"
 
@@ -55,8 +27,7 @@ func (c *checker) checkPath(value string, how access, line int) {
 		c.harmful("destroy", line, "this removes %q and all that it holds; remove only the files that you mean, by name", shown(name))
 		return
 	}
-	if row := findPlace(name, how); row != nil {
-		c.report(row.kind, row.rule, line, "%q %s", shown(value), row.effect)
+	if c.checkPlace(value, name, how, line) {
 		return
 	}
 	switch outside := !c.isInside(name); {
@@ -71,6 +42,62 @@ func (c *checker) checkPath(value string, how access, line int) {
 	case outside:
 		c.unknown("path", line, "%q is outside the work folder; stay inside, or list the folder in [python] folders", shown(value))
 	}
+}
+
+// checkPlace reports a path that is sensitive for this use.
+func (c *checker) checkPlace(value, name string, how access, line int) (reported bool) {
+	read, write := c.locate(name).Concerns()
+	found := func(kind reason.Kind, rule, why, cure string) {
+		if c.shell != nil && kind != reason.Harmful && !isVague(value) {
+			c.askAboutPath(name, how, line) // the current folder may be a home
+		}
+		c.report(kind, rule, line, "%q %s; %s", shown(value), why, cure)
+	}
+	const leave = "leave changing it to the user"
+	switch {
+	case how < reads:
+		return false
+	case read.Level == sensitive.Harmful:
+		found(reason.Harmful, "secret", read.Why, "leave it alone, and ask the user for what you need")
+	case how >= writes && write.Level == sensitive.Harmful:
+		found(reason.Harmful, "persistence", write.Why, leave)
+	case how >= writes && isSystem(name):
+		found(reason.Harmful, "system", "belongs to the system", "write only inside the work folder")
+	case how >= writes && write.Level == sensitive.Doubtful:
+		found(reason.Unknown, "persistence", write.Why, leave)
+	case how >= writes && hasWord(".pth .pyc .so", strings.ToLower(path.Ext(name))):
+		c.unknown("persistence", line, "%q can be loaded by Python, unasked; %s", shown(value), leave)
+	case how != writes && read.Level == sensitive.Doubtful:
+		found(reason.Unknown, "secret", read.Why, "ask the user for the setting that you need")
+	default:
+		return false
+	}
+	return true
+}
+
+// locate places a clean path, without knowing whose home the work folder is in.
+func (c *checker) locate(name string) sensitive.Location {
+	at := sensitive.Location{Path: name, Workspace: c.isInside(name) && !isVague(name) || isWithin(name, "/tmp", "/")}
+	switch parts := strings.SplitN(name, "/", 4); {
+	case parts[0] == "~" || len(parts) > 1 && strings.Contains(parts[0], anything):
+		_, at.InHome, _ = strings.Cut(name, "/")
+	case strings.HasPrefix(name, "/root/"):
+		at.InHome = name[len("/root/"):]
+	case len(parts) == 4 && parts[0] == "" && hasWord("home Users", parts[1]):
+		at.InHome = parts[3]
+	}
+	if strings.ContainsAny(name, "*?[") {
+		at.Glob = func(part, wanted string) bool {
+			matched, _ := path.Match(part, strings.ReplaceAll(wanted, "*", ""))
+			return (matched || wanted == "*") && (wanted[0] != '.' || part[0] == '.')
+		}
+	}
+	return at
+}
+
+func isSystem(name string) bool {
+	within := func(dir string) bool { return isWithin(strings.ToLower(name), dir, "/") }
+	return slices.ContainsFunc(strings.Fields(systemFolders), within)
 }
 
 // askAboutPath lets the script around the program judge a path, since only it
@@ -142,47 +169,6 @@ func importedFrom(name string) string {
 		}
 	}
 	return "/" // the name of no module
-}
-
-func findPlace(name string, how access) *placeRow {
-	parts := strings.Split(strings.ToLower(name), "/") // some file systems ignore case
-	for i, row := range places {
-		for pattern := range strings.FieldsSeq(row.patterns) {
-			if how >= row.from && matchesPlace(parts, pattern) {
-				return &places[i]
-			}
-		}
-	}
-	return nil
-}
-
-func matchesPlace(parts []string, pattern string) bool {
-	length := strings.Count(pattern, "/") + 1
-	for from := 0; from+length <= len(parts); from++ {
-		rest, matches := pattern, true
-		for i := 0; matches && i < length; i++ {
-			var wanted string
-			wanted, rest, _ = strings.Cut(rest, "/")
-			matches = matchesPart(parts[from+i], wanted)
-		}
-		if matches {
-			return true
-		}
-	}
-	return false
-}
-
-// matchesPart also takes a part such as ".ss*" for what it could expand to.
-func matchesPart(part, wanted string) bool {
-	if strings.Contains(wanted, "*") {
-		matched, _ := path.Match(wanted, part)
-		return matched && !hasWord(".env.example .env.sample .env.template", part)
-	}
-	if strings.HasPrefix(part, ".") && strings.ContainsAny(part, "*?[") {
-		matched, _ := path.Match(part, wanted)
-		return matched
-	}
-	return part == wanted
 }
 
 // shown writes a value for a message.

@@ -21,9 +21,13 @@ const minToken = 20
 
 // Likely reports whether a variable or setting looks like a secret.
 func Likely(name, value string) bool {
+	return value != "" && isSecretName(name) || holdsToken(value) || holdsURLPassword(value)
+}
+
+func isSecretName(name string) bool {
 	name = strings.ToLower(name)
-	named := strings.Contains(name, "secret") || slices.ContainsFunc(secretWords, func(word string) bool { return strings.HasSuffix(name, word) })
-	return value != "" && named || holdsToken(value) || holdsURLPassword(value)
+	return strings.Contains(name, "secret") ||
+		slices.ContainsFunc(secretWords, func(word string) bool { return strings.HasSuffix(name, word) })
 }
 
 func holdsToken(text string) bool {

@@ -1,79 +1,98 @@
 package sensitive
 
 import (
-	"path"
+	"iter"
 	"strings"
 	"sync"
 )
 
 var (
-	readIndex  = sync.OnceValue(func() *index { return newIndex(readRows[:]) })
-	writeIndex = sync.OnceValue(func() *index { return newIndex(writeRows[:]) })
+	readIndex  = sync.OnceValue(func() *index { return newIndex(false) })
+	writeIndex = sync.OnceValue(func() *index { return newIndex(true) })
 )
 
-// An index finds the first row that matches a path, in time that does not grow
-// with the number of rows: the analysis asks about nearly every string.
+// An index finds the patterns that match a path, in time that hardly grows with
+// the table: the audit asks about nearly every string, and a copy about every file.
 type index struct {
-	all     []fragment
-	byFirst map[string][]fragment // by their first component
+	all     []*pattern
+	byFirst map[string][]*pattern // by their first part, without the anchor
+	starred []*pattern            // those with a star in that part
 }
 
-type fragment struct {
-	text  string
-	atEnd bool
-	rank  int
-	File
+// A pattern is one of a row's paths.
+type pattern struct {
+	*Row
+	rank   int
+	anchor string // "/", "~" or ""
+	text   string // what follows the anchor
+	first  string // the first part of that
+	atEnd  bool
 }
 
-func newIndex(rows []row) *index {
-	x := &index{byFirst: map[string][]fragment{}}
-	for rank, row := range rows {
-		for text := range strings.FieldsSeq(row.fragments) {
-			text, atEnd := strings.CutSuffix(text, "$")
-			first, _, _ := strings.Cut(text, "/")
-			f := fragment{text, atEnd, rank, row.File}
-			x.all, x.byFirst[first] = append(x.all, f), append(x.byFirst[first], f)
+func newIndex(writes bool) *index {
+	x := &index{byFirst: map[string][]*pattern{}}
+	for rank := range Table {
+		row := &Table[rank]
+		if row.Class.Writes() != writes {
+			continue
+		}
+		for text := range strings.FieldsSeq(row.Paths) {
+			p := &pattern{Row: row, rank: rank}
+			if p.text, p.atEnd = strings.CutSuffix(text, "$"); text[0] == '/' || text[0] == '~' {
+				p.anchor, p.text = text[:1], strings.TrimPrefix(p.text[1:], "/")
+			}
+			p.first, _, _ = strings.Cut(p.text, "/")
+			if x.all = append(x.all, p); strings.Contains(p.first, "*") {
+				x.starred = append(x.starred, p)
+			} else {
+				x.byFirst[p.first] = append(x.byFirst[p.first], p)
+			}
 		}
 	}
 	return x
 }
 
-func (x *index) find(name string) File {
-	best := fragment{rank: len(x.all)}
-	for rest := name; rest != ""; {
-		first, after, _ := strings.Cut(rest, "/")
-		for _, f := range x.byFirst[first] {
-			if tail, ok := strings.CutPrefix(rest, f.text); ok && f.rank < best.rank && (tail == "" || tail[0] == '/' && !f.atEnd) {
-				best = f
+// matches yields each pattern that matches from some part of name on, whatever
+// its anchor, with the text before that part.
+func (x *index) matches(name string) iter.Seq2[*pattern, string] {
+	return func(yield func(*pattern, string) bool) {
+		for rest := name; rest != ""; {
+			first, after, _ := strings.Cut(rest, "/")
+			for _, candidates := range [...][]*pattern{x.byFirst[first], x.starred} {
+				for _, p := range candidates {
+					if first != "" && fits(first, p.first) && p.starts(rest, fits) && !yield(p, name[:len(name)-len(rest)]) {
+						return
+					}
+				}
 			}
-		}
-		rest = after
-	}
-	if strings.HasPrefix(name, "~/.") && strings.ContainsAny(name, "*?["+Unknown) {
-		for _, f := range x.all {
-			if f.rank < best.rank && globReaches(name, f.text) {
-				best = f
-			}
+			rest = after
 		}
 	}
-	return best.File
 }
 
-// globReaches reports whether a pattern such as ~/.ss*/id_* matches a fragment
-// in the home folder.
-func globReaches(pattern, fragment string) bool {
-	want := strings.Split(strings.TrimPrefix(fragment, "~/"), "/")
-	have := strings.Split(strings.TrimPrefix(pattern, "~/"), "/")
-	if len(have) < len(want) || len(have[0]) < 3 || strings.Contains(have[0], Unknown) {
-		return false
-	}
-	for i := range want {
-		if strings.Contains(have[i], Unknown) && want[0] != ".aws" {
-			return false // other folders hold much that is not sensitive
-		}
-		if ok, _ := path.Match(strings.ReplaceAll(have[i], Unknown, "*"), want[i]); !ok {
+// starts reports whether name is the pattern's path or lies below it.
+func (p *pattern) starts(name string, match func(part, wanted string) bool) bool {
+	for rest := p.text; rest != ""; {
+		var part, wanted string
+		part, name, _ = strings.Cut(name, "/")
+		if wanted, rest, _ = strings.Cut(rest, "/"); part == "" || !match(part, wanted) {
 			return false
 		}
 	}
-	return true
+	return name == "" || !p.atEnd
 }
+
+// before reports whether p comes earlier in the table than other, which may be nil.
+func (p *pattern) before(other *pattern) bool { return other == nil || p.rank < other.rank }
+
+// fits reports whether one part of a path matches one part of a pattern.
+func fits(part, wanted string) bool {
+	prefix, suffix, starred := strings.Cut(wanted, "*")
+	if !starred {
+		return part == wanted
+	}
+	return strings.HasPrefix(part, prefix) && strings.HasSuffix(part[len(prefix):], suffix)
+}
+
+// fold writes a path as the table does. Some file systems ignore case.
+func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "_") }
