@@ -22,6 +22,7 @@ import (
 // find its way about in it.
 type enclosure struct {
 	box    sandbox.Sandbox
+	spec   sandbox.Spec
 	env    []string
 	files  []sandbox.File
 	events func(timeline.Event)
@@ -30,7 +31,7 @@ type enclosure struct {
 
 // enclose builds the session's sandbox. It lives as long as ctx; the work of
 // building it ends with building.
-func (s *session) enclose(ctx, building context.Context) (*enclosure, error) {
+func (s *session) enclose(ctx, building context.Context) (_ *enclosure, err error) {
 	tools, err := s.toolchains(building)
 	if err != nil {
 		return nil, err
@@ -39,39 +40,45 @@ func (s *session) enclose(ctx, building context.Context) (*enclosure, error) {
 	for _, mount := range s.shown {
 		targets = append(targets, mount.Target)
 	}
-	caches := toolchain.CacheOf(s.state, s.Root)
-	cache, cacheEnv, err := caches.Mount(s.home, targets)
-	if err != nil {
-		return nil, err
-	}
-	cacheFiles, err := caches.AddPnpmStore(&tools, s.Root, s.home, targets)
-	if err != nil {
-		return nil, err
-	}
 	// What the user mounts is shown whole, with whatever a toolchain would hide.
 	tools.Mounts = slices.DeleteFunc(tools.Mounts, func(m sandbox.Mount) bool {
 		return slices.ContainsFunc(targets, func(target string) bool { return fspath.Within(m.Target, target) })
 	})
-	own := []sandbox.Mount{{Source: s.run.home(), Target: s.home, Access: sandbox.Writable}, cache}
-	spec := sandbox.Spec{
-		Mounts:     slices.Concat(own, s.copy.Mounts(), tools.Mounts, s.shown, s.covers()),
-		Home:       s.home,
-		Limits:     s.limits,
-		WatchReads: s.reads,
-	}
-	gateway, err := s.gateway()
+	caches, err := s.run.projectCaches().Open(building, s.run.ownCaches())
 	if err != nil {
 		return nil, err
 	}
-	events := s.record
+	defer func() {
+		if err != nil {
+			caches.Close()
+		}
+	}()
+	cacheFiles, err := caches.AddTo(&tools, s.Root, s.home, s.shown)
+	if err != nil {
+		return nil, err
+	}
+	own := []sandbox.Mount{{Source: s.run.home(), Target: s.home, Access: sandbox.Writable}}
+	spec := sandbox.Spec{
+		Mounts:     slices.Concat(own, s.copy.Mounts(), tools.Mounts, s.shown, s.covers()),
+		Home:       s.home,
+		User:       sandbox.HostAccount(),
+		Limits:     s.limits,
+		WatchReads: s.reads,
+	}
+	record := s.recorder()
+	gateway, err := s.gateway(record)
+	if err != nil {
+		return nil, err
+	}
+	events := record
 	if gateway != nil {
 		spec.Network = gateway
 	}
 	if gateway != nil && s.agentName != "" {
-		ports := &agentPorts{Gateway: gateway, program: filepath.Base(s.agent.Argv[0]), record: s.record}
+		ports := &agentPorts{Gateway: gateway, program: filepath.Base(s.agent.Argv[0]), record: record}
 		spec.Network, events = ports, func(e timeline.Event) {
 			ports.observe(e)
-			s.record(e)
+			record(e)
 		}
 	}
 	box, err := s.tier.Prepare(ctx, spec)
@@ -79,9 +86,9 @@ func (s *session) enclose(ctx, building context.Context) (*enclosure, error) {
 		return nil, err
 	}
 
-	built := &enclosure{box: box, events: events, env: slices.Concat(tools.Env, cacheEnv)}
+	built := &enclosure{box: box, spec: spec, events: events, env: slices.Concat(spec.User.Env(), mending, tools.Env)}
 	built.close = sync.OnceValue(func() error {
-		err := box.Close()
+		err := errors.Join(box.Close(), caches.Close())
 		if gateway != nil {
 			err = errors.Join(err, gateway.Close())
 		}
@@ -118,8 +125,8 @@ func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
 }
 
 // gateway returns the way out, or nil if the sandbox is to have none at all.
-func (s *session) gateway() (*egress.Gateway, error) {
-	config := egress.Config{Policy: s.policy, Providers: s.agent.Providers, Events: s.record}
+func (s *session) gateway(record func(timeline.Event)) (*egress.Gateway, error) {
+	config := egress.Config{Policy: s.policy, Providers: s.agent.Providers, Events: record}
 	switch {
 	case s.offline && len(config.Providers)+len(config.HostPorts) == 0:
 		return nil, nil

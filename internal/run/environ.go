@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/fspath"
-	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/core/sandbox/share"
+	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // passed lists the host's variables, beside the terminal's and the locale's,
@@ -14,6 +16,34 @@ import (
 var passed = []string{
 	"CI", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE",
 	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+}
+
+// mending lists variables that make a program behave inside as it does outside.
+var mending = []string{
+	// A chown to another user fails with EINVAL inside, where fakeroot expects EPERM.
+	"FAKEROOTDONTTRYCHOWN=1",
+}
+
+// redactor returns what keeps the secrets that came by --env out of the state.
+func (s *session) redactor() *timeline.Redactor {
+	given, _ := share.Env(s.env)
+	return share.Redactor(given)
+}
+
+// redactedEntry returns the session as the record has it at the start.
+func (s *session) redactedEntry() Session {
+	entry := s.entry()
+	entry.Argv = s.redactor().Strings(entry.Argv)
+	return entry
+}
+
+// checkNotRedacted refuses to repeat a command that was stored without its secret.
+func (r *Run) checkNotRedacted(argv []string) error {
+	if slices.Equal(argv, r.Argv) && slices.ContainsFunc(argv, timeline.IsRedacted) {
+		return hint.New("the run's command held a secret, so it was not kept for a resume",
+			"give it again: airlock resume "+r.Ref()+" -- COMMAND")
+	}
+	return nil
 }
 
 // overlay returns a Getenv that looks in env before the host's environment.
@@ -50,7 +80,7 @@ func (o Options) forRecord() Options {
 		name, value, _ := strings.Cut(entry, "=")
 		withheld = slices.DeleteFunc(withheld, func(old string) bool { return old == name })
 		kept = slices.DeleteFunc(kept, func(old string) bool { return old == name || strings.HasPrefix(old, name+"=") })
-		if secrets.Likely(name, value) {
+		if len(share.Secrets(name, value)) > 0 {
 			withheld = append(withheld, name)
 		} else {
 			kept = append(kept, entry)

@@ -65,6 +65,9 @@ type Outcome struct {
 	Languages []toolchain.Choice
 	// Flagged and Refused list the first hosts that were so marked.
 	Flagged, Refused []string
+	// Unshown lists paths of the host that may be why something failed: the project
+	// or a command names them, and the sandbox did not have them.
+	Unshown []string
 }
 
 // over returns o with what more asks for: its single values replace o's, and

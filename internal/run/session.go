@@ -61,7 +61,15 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 
 	s.begin()
 	result, err := built.box.Run(ctx, s.command(built))
-	return s.finish(context.WithoutCancel(ctx), *opening, result, errors.Join(err, built.close()))
+	err = errors.Join(err, built.close())
+	if err == nil && result.Survivors == 0 {
+		s.keepDownloads()
+	}
+	// An agent exits well whatever failed under it.
+	if err == nil && result.Hit == "" && (result.ExitCode != 0 || s.agentName != "") {
+		s.outcome.Unshown = s.unshown(built.spec)
+	}
+	return s.finish(context.WithoutCancel(ctx), *opening, result, err)
 }
 
 // warnOfSecrets names what an open network could carry off.
@@ -100,6 +108,12 @@ func (s *session) begin() {
 	}
 }
 
+// recorder returns what stores an event, without the secrets that were passed in.
+func (s *session) recorder() func(timeline.Event) {
+	redactor := s.redactor()
+	return func(e timeline.Event) { s.record(redactor.Event(e)) }
+}
+
 // record stores an event, and keeps the hosts that the summary names.
 func (s *session) record(e timeline.Event) {
 	s.events.Add(e)
@@ -123,7 +137,7 @@ func (s *session) finish(ctx context.Context, opening ledger.Receipt, result san
 	entry := &s.run.Sessions[len(s.run.Sessions)-1]
 	entry.Result, entry.Receipts = &result, []int64{opening.Index}
 	if failure != nil {
-		entry.Error = failure.Error()
+		entry.Error = s.redactor().String(failure.Error())
 	}
 	timelineErr := s.events.Close()
 	entry.Totals = s.events.Totals()

@@ -35,9 +35,10 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	first := s.redactedEntry()
 	r, release, err := create(p.state, Record{
 		Version: recordVersion, Name: request.Name, Created: time.Now().UTC(), Project: p.Root, Dir: p.Dir,
-		Argv: request.Argv, Agent: s.agentName, Options: options.forRecord(), Sessions: []Session{s.entry()},
+		Argv: first.Argv, Agent: s.agentName, Options: options.forRecord(), Sessions: []Session{first},
 	})
 	if err != nil {
 		return nil, err
@@ -85,6 +86,9 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	options := r.Options.over(request.Options)
 	request.Agent = cmp.Or(request.Agent, r.Agent)
 	request.Argv = r.resumedArgv(request)
+	if err := r.checkNotRedacted(request.Argv); err != nil {
+		return nil, err
+	}
 	s, err := plan(p, request, options, true)
 	if err != nil {
 		return nil, err
@@ -98,7 +102,7 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if err := copied.Restore(ctx); err != nil {
 		return nil, err
 	}
-	r.Sessions = append(r.Sessions, s.entry())
+	r.Sessions = append(r.Sessions, s.redactedEntry())
 	outcome, err := s.carryOut(ctx, func(context.Context) error { return nil })
 	if outcome == nil {
 		r.reload()

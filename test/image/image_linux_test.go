@@ -2,6 +2,7 @@
 package image_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -60,12 +61,14 @@ func TestEachTierRunsAnImageFromARegistry(t *testing.T) {
 			if c.tier == "vm" {
 				vmtest.Equip(t, u)
 			}
+			u.Env = append(u.Env, "USER=ada")
+			user := cmp.Or(u.Run("sh", "-c", "id -un >/dev/null && id -un").Stdout, "ada\n")
 			u.Write("input", "from the project\n")
 			out := u.Run("airlock", "run", "--isolation", c.tier, "--image", name, "sh", "-c",
 				`hello; cat /etc/release input; ls /opt/app; echo $HOME; busybox whoami; echo made >output
 				for f in /tmp/stale /usr/bin/python3; do test -e $f && echo saw $f; done
 				for f in /etc/release /opt/app/bin/new /usr/bin/new /new; do (echo x >$f) 2>/dev/null && echo wrote $f; done; true`)
-			if want := "hello from the image\nnew\nfrom the project\nbin\n" + u.Home + "\nsandbox\n"; out.Stdout != want || out.Code != 0 {
+			if want := "hello from the image\nnew\nfrom the project\nbin\n" + u.Home + "\n" + user; out.Stdout != want || out.Code != 0 {
 				t.Fatalf("exit %d\n%s%swant\n%s", out.Code, out.Stdout, out.Stderr, want)
 			}
 			wantText(t, out.Stderr, "layer 2 of 2", digest)

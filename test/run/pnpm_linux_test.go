@@ -26,9 +26,9 @@ func TestPnpmGoesOnFromTheHostsInstall(t *testing.T) {
 
 			const store = "~/.local/share/pnpm/store"
 			inside(u, "cd "+c.folder+" && pnpm add --offline ./second.tgz && touch "+store+"/kept")
+			wantEqual(t, u.Must("airlock", "resume", "--", "sh", "-c", "ls "+store), "kept\nv10\n")
 			u.Must("airlock", "apply", "--flagged")
 			wantEqual(t, u.Must("sh", "-c", "git status --porcelain | sed 's/apps.web.//'"), " M package.json\n M pnpm-lock.yaml\n")
-			wantEqual(t, inside(u, "ls "+store), "kept\nv10\n")
 			wantEqual(t, u.Must("sh", "-c", "ls "+store), "the-hosts\nv10\n")
 		})
 	}

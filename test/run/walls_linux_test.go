@@ -99,18 +99,6 @@ func TestToolchainsComeWithoutCredentials(t *testing.T) {
 	wantEqual(t, inside(u, "for f in ~/bin/plain ~/.cargo/bin/new ~/at-home; do ! touch $f; done; ls ~/.local"), "bin\nshare\n")
 }
 
-func TestCachesBelongToOneProject(t *testing.T) {
-	t.Parallel()
-	u := testenv.NewUser(t)
-	u.Write(u.Home+"/.cache/pip/wheel", "the host's")
-	const visit = `for d in ~/.cache/pip $GOMODCACHE $npm_config_cache; do mkdir -p $d; printf x >> $d/wheel; cat $d/wheel; printf ' '; done`
-	wantEqual(t, inside(u, visit), "x x x ")
-	wantEqual(t, inside(u, visit), "xx xx xx ")
-	u.Project = strings.TrimSuffix(u.Write(u.Home+"/second/file", ""), "/file")
-	wantEqual(t, inside(u, visit), "x x x ")
-	wantEqual(t, u.Read(u.Home+"/.cache/pip/wheel"), "the host's")
-}
-
 func TestProjectSettingsOnlyTighten(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)

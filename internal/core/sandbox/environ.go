@@ -10,7 +10,7 @@ import (
 // SystemPath finds the system's programs inside.
 const SystemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// User is the name of the user inside.
+// User is the name of the user inside, unless the Spec names another.
 const User = "sandbox"
 
 // inherited lists the host's variables that say how to talk to the user, and

@@ -51,6 +51,8 @@ type Spec struct {
 	// Home is the home folder's path inside; empty means [Home]. It is scratch
 	// space unless a mount has it as its target.
 	Home string
+	// User names the user inside.
+	User Account
 	// Root is a host folder, such as an unpacked image, that is shown read-only
 	// in place of the system's programs.
 	Root   string
@@ -86,6 +88,10 @@ type Mount struct {
 	Source string // on the host; for ReadOnly and Writable
 	Target string
 	Access Access
+	// Lower lists host folders, topmost first, whose files a Writable mount starts
+	// with. They never change: every write goes to Source. It takes an empty folder
+	// beside Source, named with ".work" added.
+	Lower []string
 }
 
 // Command is what a sandbox runs.

@@ -10,6 +10,9 @@ const (
 	maxArgv = 32 << 10
 	// maxLine is above any clipped event, even with every byte escaped.
 	maxLine = 512 << 10
+	// minSecret is the shortest secret that is redacted: a shorter one is part of
+	// too many words. minPiece of a longer one are unlikely to meet by chance.
+	minSecret, minPiece = 4, 12
 	// followEvery is quick to the eye and costs nothing while a run is quiet.
 	followEvery = 50 * time.Millisecond
 	// defaultPage and maxPage bound the events in one [Page].

@@ -129,22 +129,3 @@ func (v *view) addChoice(c Choice) []string {
 	}
 	return nil
 }
-
-// addVenvBase shows the Python on which the project's virtual environment
-// stands. The project chose that link, so it counts only if it leads into a
-// version manager.
-func (v *view) addVenvBase(folders ...string) {
-	python := &languages[slices.IndexFunc(languages, func(l language) bool { return l.name == "python" })]
-	for _, folder := range slices.Compact(folders) {
-		for _, name := range []string{".venv/bin/python", ".venv/bin/python3", "venv/bin/python", "venv/bin/python3"} {
-			target, err := os.Readlink(filepath.Join(folder, name))
-			if err != nil || !filepath.IsAbs(target) {
-				continue
-			}
-			base := prefixOf(filepath.Clean(target))
-			if slices.ContainsFunc(v.stashed(python), func(c Choice) bool { return c.prefix == base }) {
-				v.addFolder(filepath.Join(base, "bin"))
-			}
-		}
-	}
-}

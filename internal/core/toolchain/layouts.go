@@ -14,7 +14,7 @@ type layout struct {
 	name string
 	// folders are the names that its entry on PATH may have.
 	folders []string
-	// mark, a file under the root, tells the layout from others.
+	// mark, a pattern under the root, tells the layout from others.
 	mark string
 	// parts are shown; they may be patterns.
 	parts []string
@@ -61,9 +61,9 @@ func layouts() []layout {
 			name: "venv", folders: bin, mark: "pyvenv.cfg",
 			parts: []string{"bin", "lib", "lib64", "include", "pyvenv.cfg"},
 		},
-		{ // one Python, as pyenv or uv builds it; not pip.conf
-			name: "python", folders: bin, mark: "lib/pkgconfig/python3.pc",
-			parts: []string{"bin", "lib", "include"},
+		{ // one Python, however it was built; not pip.conf
+			name: "python", folders: bin, mark: pythonMark,
+			parts: []string{"bin", "lib", "lib64", "include"},
 		},
 		{ // not conf/management, which holds JMX passwords
 			name: "jdk", folders: bin, mark: "lib/modules", variable: "JAVA_HOME",
@@ -83,7 +83,7 @@ func (v *view) addLayout(dir string) bool {
 		return false
 	}
 	for _, l := range layouts() {
-		if !slices.Contains(l.folders, folder) || !exists(root, l.mark) {
+		if !slices.Contains(l.folders, folder) || len(matches(root, []string{l.mark})) == 0 {
 			continue
 		}
 		if v.looked[root+"\x00"+l.name] {
@@ -95,6 +95,9 @@ func (v *view) addLayout(dir string) bool {
 		}
 		for _, secret := range matches(root, l.secrets) {
 			v.hide(secret)
+		}
+		if v.shows(dir) && folder != "shims" { // which a program writes
+			v.screen(dir)
 		}
 		if l.variable != "" {
 			v.setenv(l.variable, root)
@@ -116,11 +119,24 @@ func (v *view) addCompanions(name, root string) {
 		}
 	case "venv":
 		v.follow(filepath.Join(root, "bin", "python"))
-		v.follow(filepath.Join(root, "bin", "python3"))
+		v.addVenvBase(root)
 	case "pyenv":
 		if version := v.Getenv("PYENV_VERSION"); version != "" {
 			v.setenv("PYENV_VERSION", version)
 		}
+	}
+}
+
+// browsers are the downloads of test tools, below the home folder. Their
+// profiles, which hold cookies, lie beside them.
+var browsers = []string{
+	".cache/ms-playwright/chromium*-[0-9]*", ".cache/ms-playwright/firefox-[0-9]*", ".cache/ms-playwright/webkit-[0-9]*",
+	".cache/ms-playwright/ffmpeg-[0-9]*", ".cache/puppeteer/*/linux*", ".cache/Cypress/[0-9]*/Cypress",
+}
+
+func (v *view) addBrowsers() {
+	for _, dir := range matches(v.Home, browsers) {
+		v.show(dir)
 	}
 }
 

@@ -14,6 +14,22 @@ const (
 	// maxSingles bounds the programs that are shown one by one from one folder,
 	// since each takes a mount.
 	maxSingles = 128
+	// maxScript is far above any script or settings file that a person edits. A
+	// larger file is not searched for secrets.
+	maxScript = 256 << 10
+	// maxSearched bounds the entries of an installation that are looked at for
+	// credentials, at about a millisecond for each start.
+	maxSearched = 1000
+	// maxWalked bounds the search of a project for what it names outside itself,
+	// at about a second.
+	maxWalked = 200_000
+	// maxLockFile is above the lock files of the largest projects.
+	maxLockFile = 32 << 20
+	// maxLayers fit in the 255 bytes of a mount's option. Newer ones are used
+	// once no run is live and all can be merged.
+	maxLayers = 48
+	// maxCacheDepth is far below any package's deepest folder.
+	maxCacheDepth = 128
 	// maxHops is the length of a chain of links that is followed.
 	maxHops = 8
 	// installPatience is enough for Rust over a slow line.

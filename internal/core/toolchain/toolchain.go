@@ -46,7 +46,7 @@ type Progress struct {
 
 // A Plan says what a sandbox needs in order to run the user's programs.
 type Plan struct {
-	// Mounts are all read-only or hidden.
+	// Mounts are all read-only or hidden, until [Stack.AddTo] adds the caches.
 	Mounts []sandbox.Mount
 	// Env holds PATH and the variables that version managers need.
 	Env []string
@@ -85,7 +85,8 @@ func (m Machine) Plan(ctx context.Context, root, dir string) (Plan, error) {
 	var pins []pin
 	var notes []string
 	if !m.OnlyPrograms {
-		view.addVenvBase(root, dir)
+		view.addProjectVenvs(own, root, dir)
+		view.addBrowsers()
 		pins, notes = readPins(root, dir)
 	}
 	plan := Plan{Notes: append(notes, platformNotes(root, dir)...)}
@@ -110,7 +111,7 @@ func (m Machine) Plan(ctx context.Context, root, dir string) (Plan, error) {
 			path = append(path, entry)
 		}
 	}
-	plan.Mounts, plan.Notes = view.mounts, append(plan.Notes, view.notes...)
+	plan.Mounts, plan.Notes = append(view.mounts, view.covers...), append(plan.Notes, view.notes...)
 	plan.Env = append(view.env,
 		"PATH="+strings.Join(path, ":"),
 		// The usual places for these lie in the read-only toolchains.

@@ -99,12 +99,12 @@ func TestLinksRevealNoMoreThanPrograms(t *testing.T) {
 			map[string]string{"p/a": "", "secret/x": "#!"}, map[string]string{"p/bin": "~/secret"}, "p/bin", "",
 		},
 		"the project's environment gets a version manager's Python": {
-			map[string]string{".pyenv/versions/3.9.1/bin/python3.9": "#!"},
+			map[string]string{".pyenv/versions/3.9.1/bin/python3.9": "#!", ".pyenv/versions/3.9.1/lib/python3.9/os.py": "", "p/.venv/pyvenv.cfg": ""},
 			map[string]string{".pyenv/versions/3.9.1/bin/python3": "python3.9", "p/.venv/bin/python": "~/.pyenv/versions/3.9.1/bin/python3"},
-			"none", "~/.pyenv/versions/3.9.1/bin",
+			"none", "~/.pyenv/versions/3.9.1/bin ~/.pyenv/versions/3.9.1/lib",
 		},
 		"and nothing else": {
-			map[string]string{"secret/bin/python3.9": "#!"}, map[string]string{"p/.venv/bin/python": "~/secret/bin/python3.9"}, "none", "",
+			map[string]string{"secret/bin/python3.9": "#!", "p/.venv/pyvenv.cfg": ""}, map[string]string{"p/.venv/bin/python": "~/secret/bin/python3.9"}, "none", "",
 		},
 	} {
 		if p, home := plan(t, c.files, c.links, c.path); shown(p, home) != c.want {

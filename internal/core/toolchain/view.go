@@ -26,6 +26,7 @@ type view struct {
 	closed, broad []string
 	looked        map[string]bool
 	mounts        []sandbox.Mount
+	covers        []sandbox.Mount // stand-ins, which come after the mounts
 	env, notes    []string
 }
 
@@ -75,9 +76,8 @@ func (v *view) show(path string) bool {
 }
 
 func (v *view) hide(path string) {
-	mount := sandbox.Mount{Target: path, Access: sandbox.Hidden}
-	if !slices.Contains(v.mounts, mount) {
-		v.mounts = append(v.mounts, mount)
+	if !slices.ContainsFunc(v.mounts, func(m sandbox.Mount) bool { return m.Target == path && m.Access == sandbox.Hidden }) {
+		v.mounts = append(v.mounts, sandbox.Mount{Target: path, Access: sandbox.Hidden})
 	}
 }
 
@@ -98,6 +98,7 @@ func (v *view) addFolder(dir string) bool {
 	case dir == "/usr/local/bin": // the one system folder where people put links to elsewhere
 		entries, _ := os.ReadDir(dir)
 		v.followAll(dir, entries)
+		v.screen(dir)
 	case withinAny(dir, systemFolders):
 	default:
 		v.looked[dir] = v.addLayout(dir) || v.addPlain(dir)
@@ -124,11 +125,16 @@ func (v *view) addPlain(dir string) bool {
 	if len(programs) == 0 {
 		return false
 	}
+	if v.addInstallation(dir); v.shows(dir) {
+		v.screen(dir)
+		v.followAll(dir, programs)
+		return true
+	}
 	if len(clutter) <= maxCovered && v.show(dir) {
 		for _, path := range clutter {
 			v.hide(path)
 		}
-		v.addLibraries(dir)
+		v.screen(dir)
 		v.followAll(dir, programs)
 		return true
 	}
@@ -138,26 +144,28 @@ func (v *view) addPlain(dir string) bool {
 	}
 	shown := false
 	for _, program := range programs {
-		shown = v.show(filepath.Join(dir, program.Name())) || shown
+		shown = v.showProgram(filepath.Join(dir, program.Name())) || shown
 	}
 	return shown
+}
+
+// showProgram is show for a file that may be a script with a secret.
+func (v *view) showProgram(path string) bool {
+	if !v.show(path) {
+		return false
+	}
+	// A link in a folder that is shown stays a link, and its target is looked at in turn.
+	isCopy := slices.ContainsFunc(v.mounts, func(m sandbox.Mount) bool { return m.Target == path })
+	if (isCopy || fspath.Resolved(path) == path) && holdsSecret(path) {
+		v.withhold(path)
+	}
+	return true
 }
 
 // addProgram shows one program, and none of its neighbours.
 func (v *view) addProgram(path string) {
 	if target := fspath.Resolved(path); isProgram(target) && v.show(path) && target != path {
 		v.follow(path)
-	}
-}
-
-// addLibraries shows the code that programs in PREFIX/bin expect beside it.
-func (v *view) addLibraries(dir string) {
-	prefix := filepath.Dir(dir)
-	if filepath.Base(dir) != "bin" || prefix == v.Home || v.tooBroad(prefix) && filepath.Base(prefix) != ".local" {
-		return
-	}
-	for _, part := range []string{"lib", "lib64", "libexec"} {
-		v.show(filepath.Join(prefix, part))
 	}
 }
 
@@ -192,6 +200,9 @@ func (v *view) follow(link string) {
 		}
 		link = filepath.Clean(target)
 		if v.shows(link) {
+			if !withinAny(link, systemFolders) && !strings.Contains(link, "/node_modules/") {
+				v.showProgram(link)
+			}
 			continue
 		}
 		// A Node program needs the packages around it.
@@ -199,7 +210,8 @@ func (v *view) follow(link string) {
 			continue
 		}
 		if !v.addLayout(filepath.Dir(link)) {
-			v.show(link)
+			v.addInstallation(filepath.Dir(link))
+			v.showProgram(link)
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/airlock/airlock/internal/base/plural"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -35,11 +37,12 @@ func outcomeDocument(o *run.Outcome) any {
 		Timeline     timeline.Totals    `json:"timeline"`
 		FlaggedHosts []string           `json:"flagged_hosts,omitempty"`
 		RefusedHosts []string           `json:"refused_hosts,omitempty"`
+		Unshown      []string           `json:"not_shown,omitempty"`
 		Languages    []toolchain.Choice `json:"languages,omitempty"`
 		Receipts     []int64            `json:"receipts"`
 	}{
 		o.Run.ID, o.Run.ID, o.Run.Name, o.Run.Status(), o.Run.Project, o.Result,
-		last.Network, last.Limits, last.Changes, last.Totals, o.Flagged, o.Refused, o.Languages, last.Receipts,
+		last.Network, last.Limits, last.Changes, last.Totals, o.Flagged, o.Refused, o.Unshown, o.Languages, last.Receipts,
 	}
 }
 
@@ -75,6 +78,10 @@ func printSummary(w io.Writer, o *run.Outcome, quiet bool) {
 	}
 	if len(o.Refused) > 0 {
 		row("refused", colours.yellow(someHosts(o.Refused)))
+	}
+	for _, path := range o.Unshown {
+		word, _ := syntax.Quote(path, syntax.LangBash) // fails only on a NUL, which no path has
+		row("missing", colours.yellow(visible.Line(path+" is not shown inside; add --mount "+word)))
 	}
 	if dropped := last.Totals.Dropped; dropped > 0 {
 		row("timeline", colours.yellow(fmt.Sprintf("full: %d events were dropped", dropped)))

@@ -14,6 +14,7 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/guest"
+	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
@@ -140,6 +141,8 @@ func ociMounts(entries []wire.Entry, door bool) (mounts []ociMount, annotations 
 		switch {
 		case entry.Target == bundleDir, entry.Target == doorDir && !door: // which are not the workload's
 			mounts = append(mounts, ociMount{entry.Target, "tmpfs", "tmpfs", []string{"ro"}})
+			continue
+		case layout.IsHardware(entry): // gVisor brings its own /sys
 			continue
 		case entry.Kind == wire.Scratch && (entry.Target == "/tmp" || entry.Target == "/dev/shm"): // or gVisor would bring its own
 		case entry.Kind == wire.Writable:

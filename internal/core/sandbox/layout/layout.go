@@ -47,7 +47,7 @@ func Plan(spec sandbox.Spec) ([]wire.Entry, error) {
 		case sandbox.ReadOnly:
 			entry.Kind = wire.ReadOnly
 		case sandbox.Writable:
-			entry.Kind = wire.Writable
+			entry.Kind, entry.Lower = wire.Writable, mount.Lower
 		case sandbox.Scratch:
 			entry.Kind = wire.Scratch
 		case sandbox.Hidden:
@@ -70,7 +70,7 @@ func Plan(spec sandbox.Spec) ([]wire.Entry, error) {
 	system = slices.DeleteFunc(system, func(e wire.Entry) bool {
 		return slices.ContainsFunc(own, func(o wire.Entry) bool { return Within(e.Target, o.Target) })
 	})
-	entries := append(system, own...)
+	entries := slices.Concat(system, hardware(), own)
 	for _, target := range hidden {
 		if entries, err = hide(entries, target); err != nil {
 			return nil, err
@@ -85,6 +85,7 @@ func Plan(spec sandbox.Spec) ([]wire.Entry, error) {
 // basics is what every sandbox has of its own.
 func basics(spec sandbox.Spec) []wire.Entry {
 	uid, gid := InsideIDs()
+	user, group := spec.User.Names()
 	home := filepath.Clean(Home(spec))
 	entries := []wire.Entry{
 		{Kind: wire.Proc, Target: "/proc"},
@@ -100,8 +101,8 @@ func basics(spec sandbox.Spec) []wire.Entry {
 		{Kind: wire.Link, Target: "/dev/stderr", Source: "/proc/self/fd/2"},
 		{Kind: wire.Link, Target: "/etc/mtab", Source: "/proc/self/mounts"},
 		{Kind: wire.Text, Target: "/etc/passwd", Source: fmt.Sprintf(
-			"%s:x:%d:%d::%s:/bin/sh\nroot:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n", sandbox.User, uid, gid, home)},
-		{Kind: wire.Text, Target: "/etc/group", Source: fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", sandbox.User, gid)},
+			"%s:x:%d:%d::%s:/bin/sh\nroot:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid, home)},
+		{Kind: wire.Text, Target: "/etc/group", Source: fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", group, gid)},
 		{Kind: wire.Text, Target: "/etc/hosts", Source: "127.0.0.1 localhost airlock\n::1 localhost\n"},
 		{Kind: wire.Text, Target: "/etc/nsswitch.conf", Source: "passwd: files\ngroup: files\nhosts: files dns\n"},
 	}
@@ -138,6 +139,17 @@ func hide(entries []wire.Entry, target string) ([]wire.Entry, error) {
 		return append(entries, wire.Entry{Kind: wire.HiddenDir, Target: target}), nil
 	}
 	return append(entries, wire.Entry{Kind: wire.HiddenFile, Target: target}), nil
+}
+
+// Shows reports whether the entries put anything at path.
+func Shows(entries []wire.Entry, path string) bool {
+	for _, entry := range slices.Backward(entries) {
+		if Within(path, entry.Target) {
+			isOwn := entry.Kind == wire.Writable || entry.Kind == wire.Scratch
+			return entry.Kind != wire.HiddenDir && entry.Kind != wire.HiddenFile && (!isOwn || path == entry.Target)
+		}
+	}
+	return false
 }
 
 // Within reports whether path is dir or lies below it. Both are clean.

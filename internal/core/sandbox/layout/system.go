@@ -20,18 +20,48 @@ var shown = []struct {
 	paths []string
 }{
 	{"programs and libraries", []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"}},
+	{"browsers, to which /usr/bin has only links", []string{"/opt/google/chrome", "/opt/microsoft/msedge"}},
 	{"how they find each other", []string{"/etc/alternatives", "/etc/ld.so.cache"}},
 	{"certificate authorities", []string{
 		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates/extracted",
 		"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/tls/openssl.cnf", "/etc/pki/ca-trust", "/etc/crypto-policies",
 	}},
-	{"public tables", []string{"/etc/localtime", "/etc/os-release", "/etc/protocols", "/etc/services", "/etc/mime.types"}},
+	{"public tables", []string{
+		"/etc/localtime", "/etc/os-release", "/etc/protocols", "/etc/services", "/etc/mime.types",
+		"/etc/timezone", "/etc/debian_version", "/etc/lsb-release",
+	}},
 	{"parts of programs that distributions keep there", []string{
 		"/etc/fonts", "/etc/java*", "/etc/python3.*", "/etc/chromium.d", "/etc/R", "/etc/php", "/etc/matplotlibrc",
-		"/etc/manpath.config", "/etc/man_db.conf", "/etc/groff",
+		"/etc/manpath.config", "/etc/man_db.conf", "/etc/groff", "/etc/ImageMagick*", "/etc/texmf", "/var/lib/texmf",
+		"/etc/postgresql-common/createcluster.conf", "/etc/postgresql-common/user_clusters",
 		"/etc/maven/m2.conf", "/etc/maven/logging", // not settings.xml, which holds passwords
 	}},
 }
+
+// hardwareFacts are the parts of /sys that tell of processors and memory. The
+// rest names the machine, its disks and its network, and stays out.
+var hardwareFacts = []string{
+	"/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/kernel/mm/transparent_hugepage", "/sys/kernel/mm/hugepages",
+}
+
+// hardware lists those of the hardwareFacts that this kernel has.
+func hardware() []wire.Entry {
+	var entries []wire.Entry
+	for _, path := range hardwareFacts {
+		if _, err := os.Stat(path); err == nil {
+			entries = append(entries, wire.Entry{Kind: wire.ReadOnly, Source: path, Target: path})
+		}
+	}
+	return entries
+}
+
+// IsHardware reports whether an entry tells of the host's hardware. A tier with
+// a kernel of its own shows that kernel's facts instead.
+func IsHardware(entry wire.Entry) bool { return slices.Contains(hardwareFacts, entry.Target) }
+
+// expected lists folders that a program's package makes, and without which the
+// program does not start. A sandbox gets an empty one if the host has it.
+var expected = []string{"/var/run/postgresql", "/var/log/postgresql"}
 
 // hostSystem lists those of the shown paths that this host has.
 func hostSystem() ([]wire.Entry, error) {
@@ -40,6 +70,11 @@ func hostSystem() ([]wire.Entry, error) {
 		return nil, err
 	}
 	var entries []wire.Entry
+	for _, path := range expected {
+		if _, err := os.Stat(path); err == nil {
+			entries = append(entries, wire.Entry{Kind: wire.Scratch, Target: path})
+		}
+	}
 	for _, group := range shown {
 		for _, pattern := range group.paths {
 			for _, path := range expand(pattern, etc) {

@@ -29,6 +29,7 @@ func share(spec sandbox.Spec) (*shares, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries = slices.DeleteFunc(entries, layout.IsHardware)
 	for i, entry := range entries {
 		if isShared(entry) {
 			if entries[i].Source, err = resolve(entry.Source); err != nil {
@@ -40,6 +41,8 @@ func share(spec sandbox.Spec) (*shares, error) {
 	covers := covered(entries)
 	s.export(talk.Share{Tag: "ro"}, wire.ReadOnly, sandbox.ReadOnly, covers)
 	s.export(talk.Share{Tag: "rw", Writable: true}, wire.Writable, sandbox.Writable, covers)
+	const processors = "/sys/devices/system/cpu" // the machine's own, which every kernel has
+	s.entries = append(s.entries, wire.Entry{Kind: wire.ReadOnly, Source: processors, Target: processors})
 	return s, nil
 }
 
@@ -72,7 +75,9 @@ func (s *shares) export(to talk.Share, kind wire.EntryKind, access sandbox.Acces
 		})
 		if at < 0 {
 			at = len(roots)
-			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: talk.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at), Access: access})
+			target := talk.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at)
+			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: target, Access: access, Lower: entry.Lower})
+			entry.Lower = nil // the host lays them under the share
 		}
 		entry.Source = roots[at].Target + strings.TrimPrefix(entry.Source, roots[at].Source)
 	}

@@ -66,6 +66,7 @@ func (m *Setup) Fields(c *Codec) {
 		Int(c, &e.Kind)
 		Bytes(c, &e.Source)
 		Bytes(c, &e.Target)
+		List(c, &e.Lower, Bytes[string])
 	})
 	Int(c, &m.Scratch)
 	Int(c, &m.BecomeID)
@@ -91,6 +92,7 @@ type Entry struct {
 	Kind   EntryKind
 	Source string
 	Target string
+	Lower  []string // host folders under a Writable entry, topmost first
 }
 
 // EntryKind says what an [Entry] is, and what its Source means.

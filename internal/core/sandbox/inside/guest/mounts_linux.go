@@ -19,19 +19,44 @@ const inert = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
 //
 // They are attached only after the host's tree is gone. So a link in a
 // target's path, left by an earlier run, can lead nowhere but inside.
-func (g *guest) takeSources() []int {
+func (g *guest) takeSources() []source {
 	// This is the first use of a capability, and so where AppArmor's refusal shows.
 	g.must(wire.StepMount, unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
-	trees := make([]int, len(g.setup.Entries))
+	trees := make([]source, len(g.setup.Entries))
 	for i, entry := range g.setup.Entries {
-		trees[i] = g.takeFromHost(entry)
+		trees[i] = source{tree: g.takeFromHost(entry)}
+		if len(entry.Lower) > 0 {
+			trees[i].overlay = g.openOverlay(entry)
+		}
 	}
 	return trees
 }
 
+// A source is what an entry takes from the host.
+type source struct {
+	tree    int
+	overlay overlay // if the entry has lower folders
+}
+
+// detached returns the source as a detached mount, or -1 if there is none.
+func (s source) detached() int {
+	if len(s.overlay.lower) == 0 {
+		return s.tree
+	}
+	tree, err := s.overlay.mount()
+	if err != nil { // NFS or another overlay cannot carry one, and the folder starts empty
+		return s.tree
+	}
+	unix.Close(s.tree)
+	return tree
+}
+
 // buildFileSystem replaces the host's file system with the entries.
-func (g *guest) buildFileSystem(trees []int) {
-	entries := g.setup.Entries
+func (g *guest) buildFileSystem(sources []source) {
+	entries, trees := g.setup.Entries, make([]int, len(sources))
+	for i, source := range sources {
+		trees[i] = source.detached()
+	}
 	options := "mode=755"
 	if size := g.setup.Scratch; size > 0 {
 		// An empty file costs no blocks, but about a kilobyte of kernel memory.
@@ -167,7 +192,8 @@ func restrict(tree int, flags uint, attributes uint64) error {
 	return unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|flags, &unix.MountAttr{Attr_set: attributes})
 }
 
-// newFileSystem returns a detached mount. Options alternate names and values.
+// newFileSystem returns a detached mount. Options alternate names and values,
+// and a flag has an empty value.
 func newFileSystem(kind string, attributes int, options ...string) (int, error) {
 	config, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
 	if err != nil {
@@ -175,7 +201,12 @@ func newFileSystem(kind string, attributes int, options ...string) (int, error) 
 	}
 	defer unix.Close(config)
 	for i := 0; i < len(options); i += 2 {
-		if err := unix.FsconfigSetString(config, options[i], options[i+1]); err != nil {
+		if options[i+1] == "" {
+			err = unix.FsconfigSetFlag(config, options[i])
+		} else {
+			err = unix.FsconfigSetString(config, options[i], options[i+1])
+		}
+		if err != nil {
 			return -1, err
 		}
 	}

@@ -24,6 +24,7 @@ func enterSystem() error {
 	return errors.Join(
 		mount("dev", "/dev", "devtmpfs", 0, ""),
 		mount("proc", "/proc", "proc", 0, ""),
+		mount("sys", "/sys", "sysfs", 0, ""),
 		mount("cgroup", "/sys/fs/cgroup", "cgroup2", 0, ""),
 		os.WriteFile("/sys/fs/cgroup/cgroup.subtree_control", []byte("+memory +cpu +pids"), 0),
 		syscall.Setrlimit(unix.RLIMIT_NOFILE, &syscall.Rlimit{Cur: openFiles, Max: maxOpenFiles}),
