@@ -13,9 +13,13 @@ import (
 	"os"
 	"path"
 	"syscall"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
-const saveHint = "\nhint: make one with docker save -o image.tar NAME, or skopeo copy SOURCE oci-archive:image.tar"
+func noArchive(err error) error {
+	return hint.Wrap(err, "make one with docker save -o image.tar NAME, or skopeo copy SOURCE oci-archive:image.tar")
+}
 
 // An archive is an OCI image layout or the output of `docker save`, as a folder
 // or a tar file.
@@ -43,7 +47,7 @@ func openArchive(ctx context.Context, name, scratch string) (*archive, error) {
 	}
 	members, err := listMembers(file)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("it is no whole tar archive: %w%s", err, saveHint), file.Close())
+		return nil, errors.Join(noArchive(fmt.Errorf("it is no whole tar archive: %w", err)), file.Close())
 	}
 	return &archive{Closer: file, member: func(name string) (io.ReadCloser, error) {
 		for range maxLinks {
@@ -146,9 +150,10 @@ func (a *archive) top(ctx context.Context) ([]byte, error) {
 	list, err := a.read("manifest.json")
 	if errors.Is(err, fs.ErrNotExist) {
 		if empty {
-			return nil, errors.New("its index.json lists no image" + saveHint)
+			return nil, noArchive(errors.New("its index.json lists no image"))
 		}
-		return nil, errors.New("it has neither index.json nor manifest.json, so it is no image (docker export makes none)" + saveHint)
+		return nil, noArchive(errors.New(
+			"it has neither index.json nor manifest.json, so it is no image (docker export makes none)"))
 	}
 	if err != nil {
 		return nil, err
@@ -164,7 +169,7 @@ func (a *archive) convert(ctx context.Context, list []byte) ([]byte, error) {
 	}
 	switch err := json.Unmarshal(list, &images); {
 	case err != nil || len(images) == 0 || len(images[0].Layers) > maxLayers:
-		return nil, fmt.Errorf("its manifest.json lists no image of up to %d layers%s", maxLayers, saveHint)
+		return nil, noArchive(fmt.Errorf("its manifest.json lists no image of up to %d layers", maxLayers))
 	case len(images) > 1:
 		return nil, errSeveral
 	}
@@ -177,7 +182,7 @@ func (a *archive) convert(ctx context.Context, list []byte) ([]byte, error) {
 	for _, name := range append([]string{images[0].Config}, images[0].Layers...) {
 		file, err := a.member(name)
 		if err != nil {
-			return nil, fmt.Errorf("it lacks %.200q, which its manifest names%s", name, saveHint)
+			return nil, noArchive(fmt.Errorf("it lacks %.200q, which its manifest names", name))
 		}
 		sum := sha256.New()
 		size, err := io.Copy(sum, interruptible{ctx, file})
@@ -197,7 +202,7 @@ func (a *archive) open(_ context.Context, d descriptor, _ bool) (io.ReadCloser, 
 	}
 	file, err := a.member(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("it lacks the blob %s%s", d.Digest, saveHint)
+		return nil, noArchive(fmt.Errorf("it lacks the blob %s", d.Digest))
 	}
 	return file, err
 }

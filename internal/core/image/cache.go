@@ -118,8 +118,8 @@ func (w workFolder) discard() {
 	w.Close()
 }
 
-// A name records what a reference meant when it was last pulled.
-type name struct {
+// A nameRecord says what a reference meant when it was last pulled.
+type nameRecord struct {
 	Reference string `json:"reference"`
 	Digest    string `json:"digest"`
 	Stamp     string `json:"stamp,omitempty"`
@@ -130,7 +130,7 @@ func (c Cache) fileOf(reference string) string {
 }
 
 // readName reports false for a record that is missing or damaged, which costs one pull.
-func readName(path string) (n name, ok bool) {
+func readName(path string) (n nameRecord, ok bool) {
 	data, err := os.ReadFile(path)
 	ok = err == nil && json.Unmarshal(data, &n) == nil && isDigest(n.Digest)
 	return n, ok
@@ -147,7 +147,7 @@ func (c Cache) lookUp(ref Reference) (digest string, ok bool) {
 
 func (c Cache) remember(ref Reference, stamp, digest string) error {
 	path := c.fileOf(ref.String())
-	data, err := json.Marshal(name{ref.String(), digest, stamp})
+	data, err := json.Marshal(nameRecord{ref.String(), digest, stamp})
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}

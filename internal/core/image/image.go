@@ -1,9 +1,6 @@
 // Package image turns an OCI image into a folder that a sandbox can have as its
 // root. It pulls from registries and reads archives, checks every byte against
 // its digest, and keeps the result in a cache; see docs/formats/images.md.
-//
-// It has its own registry client because the libraries for that spend several
-// times a library's budget in package initialisation, at every start of Airlock.
 package image
 
 import (
@@ -63,18 +60,21 @@ func (c Cache) Pull(ctx context.Context, ref Reference) (*Image, error) {
 func (c Cache) pull(ctx context.Context, ref Reference) (*Image, error) {
 	stamp, err := stampOf(ref)
 	if err != nil {
-		return nil, fmt.Errorf("%w%s", err, saveHint)
+		return nil, noArchive(err)
 	}
 	work, err := c.newWorkFolder()
 	if err != nil {
 		return nil, err
 	}
 	defer work.discard()
-	var from source = newRegistry(ref)
+	var from source
 	if ref.Path != "" {
-		if from, err = openArchive(ctx, ref.Path, work.Name()); err != nil {
-			return nil, err
-		}
+		from, err = openArchive(ctx, ref.Path, work.Name())
+	} else {
+		from, err = openRegistry(ctx, ref)
+	}
+	if err != nil {
+		return nil, err
 	}
 	defer from.Close()
 	m, err := findManifest(ctx, from, ref.Digest)

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/image/imagetest"
-	"github.com/airlock/airlock/internal/testenv"
 )
 
 // sample holds the same layer twice, which archives store once.
@@ -55,7 +55,7 @@ func wantRefusal(t *testing.T, name string, parts ...string) {
 	c := Cache{Dir: t.TempDir()}
 	_, err := c.Open(t.Context(), parse(t, name))
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
+		if err == nil || !strings.Contains(hint.Text(err), part) {
 			t.Errorf("got %v, want %q", err, part)
 		}
 	}
@@ -74,7 +74,6 @@ func command(t *testing.T, argv ...string) {
 func TestEachKindOfArchive(t *testing.T) {
 	layout, manifest := sample(t)
 	dir := t.TempDir()
-	testenv.Tool(t, "zstd")
 	imagetest.Copy(t, layout.Dir, "oci-archive:"+dir+"/oci.tar")
 	imagetest.Copy(t, layout.Dir, "oci:"+dir+"/zstd", "--dest-compress-format", "zstd", "--dest-compress")
 	imagetest.Copy(t, layout.Dir, "docker-archive:"+dir+"/docker.tar:app:v1")
@@ -89,9 +88,12 @@ func TestEachKindOfArchive(t *testing.T) {
 	if err := os.WriteFile(dir+"/cut.tar.zst", []byte("\x28\xb5\x2f\xfd"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	wantRefusal(t, dir+"/cut.tar.zst", "zstd cannot decompress it")
-	t.Setenv("PATH", dir)
-	wantRefusal(t, dir+"/zstd", "apt install zstd")
+	wantRefusal(t, dir+"/cut.tar.zst", "cannot decompress it")
+	// A frame that asks for a window of 256 MiB.
+	if err := os.WriteFile(dir+"/greedy.tar.zst", []byte("\x28\xb5\x2f\xfd\x00\x90\x01\x00\x00"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	wantRefusal(t, dir+"/greedy.tar.zst", "window size exceeded")
 }
 
 func TestEveryBlobIsChecked(t *testing.T) {

@@ -21,18 +21,16 @@ const (
 	// maxDepth keeps the work for one entry small.
 	maxDepth = 128
 	// maxWindow is the memory that a zstd layer may ask for.
-	maxWindow = "128MiB"
+	maxWindow = 128 << 20
 	// maxMembers bounds the files of an archive, which are blobs and a few indexes.
 	maxMembers = 100_000
 
 	// stallTime ends a request on which nothing arrives.
 	stallTime = time.Minute
-	// maxTries is how often a registry that is busy is asked, and maxPause the
-	// longest wait between two tries.
-	maxTries = 4
-	maxPause = 15 * time.Second
+	// maxTries is how often a registry that is busy is asked, and firstPause the
+	// wait before the second try. Each is twice the last.
+	maxTries   = 4
+	firstPause = 500 * time.Millisecond
 	// maxRedirects is enough for a mirror and a content network.
 	maxRedirects = 5
-	// helperTime ends a credential helper, which may ask the user to unlock a key ring.
-	helperTime = 2 * time.Minute
 )

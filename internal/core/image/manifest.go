@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -145,9 +144,10 @@ func errPlatform(offered string) error {
 
 // readConfiguration returns the configuration of an image that can run here.
 func (m manifest) readConfiguration(ctx context.Context, from source) (config configuration, err error) {
-	const noImage = "\nhint: it may be a chart or another artifact, or in Docker's first manifest format, which no tool writes any more"
+	const noImage = "it may be a chart or another artifact, or in Docker's first manifest format, " +
+		"which no tool writes any more"
 	if m.config.Digest == "" {
-		return config, errors.New("its manifest names no configuration" + noImage)
+		return config, hint.New("its manifest names no configuration", noImage)
 	}
 	data, err := readDocument(ctx, from, m.config, false)
 	if err != nil {
@@ -155,7 +155,7 @@ func (m manifest) readConfiguration(ctx context.Context, from source) (config co
 	}
 	switch err := json.Unmarshal(data, &config); {
 	case err != nil || len(config.RootFS.DiffIDs) == 0:
-		return config, errors.New("it has no file system" + noImage)
+		return config, hint.New("it has no file system", noImage)
 	case config.platform != here:
 		return config, errPlatform(config.String())
 	case len(m.layers) != len(config.RootFS.DiffIDs):

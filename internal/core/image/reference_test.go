@@ -39,7 +39,6 @@ func TestReferences(t *testing.T) {
 func FuzzReference(f *testing.F) {
 	f.Add("r.example.com:5000/a/b:c")
 	f.Fuzz(func(t *testing.T, text string) {
-		parseChallenge(text)
 		ref, err := ParseReference(text)
 		if err != nil || len(text) > 400 {
 			return

@@ -119,6 +119,20 @@ func TestLogins(t *testing.T) {
 	}
 	write("config.json", "{")
 	wantRefusal(t, basic+"/app", "cannot read the logins")
+	wantFiles(t, Cache{Dir: t.TempDir()}, registry.Host+"/app", sampleFiles) // which needs none
+
+	passesOn := inFront(t, registry, func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path == "/token" {
+			elsewhere := "http://" + strings.Replace(bearer, "127.0.0.1", "localhost", 1) + "/token"
+			http.Redirect(w, r, elsewhere, http.StatusTemporaryRedirect)
+			return true
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="a, b"`)
+		w.WriteHeader(http.StatusUnauthorized)
+		return true
+	})
+	write("config.json", `{"auths": {"`+passesOn+`": {"identitytoken": "refresh"}}}`)
+	wantRefusal(t, passesOn+"/app", "would send the login elsewhere")
 }
 
 func TestARegistryIsNotTrusted(t *testing.T) {
@@ -130,7 +144,6 @@ func TestARegistryIsNotTrusted(t *testing.T) {
 		_, tag, _ := strings.Cut(r.URL.Path, "/manifests/")
 		switch {
 		case tag == "busy", tag == "latest" && asked.Add(1) < maxTries:
-			w.Header().Set("Retry-After", "0")
 			http.Error(w, `{"errors": [{"message": "slow\u001b[2J down"}]}`, http.StatusTooManyRequests)
 		case tag == "loop":
 			http.Redirect(w, r, r.URL.Path, http.StatusFound)
@@ -155,8 +168,7 @@ func TestARegistryIsNotTrusted(t *testing.T) {
 	defer unknown.Close()
 	wantRefusal(t, unknown.Listener.Addr().String()+"/app", "SSL_CERT_FILE")
 
-	remote := newRegistry(Reference{Registry: "registry.invalid"})
-	if remote.mayVisit(httptest.NewRequest(http.MethodGet, "https://localhost/", nil)) == nil {
+	if newGuard("registry.invalid").mayVisit(httptest.NewRequest(http.MethodGet, "https://localhost/", nil)) == nil {
 		t.Error("a registry elsewhere may point to this machine")
 	}
 }

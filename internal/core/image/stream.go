@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
@@ -23,8 +25,12 @@ func decompress(r io.Reader) (stream io.ReadCloser, compressed bool, err error) 
 		stream, err = gzip.NewReader(buffered)
 		return stream, true, err
 	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		stream, err = startZstd(buffered)
-		return stream, true, err
+		// With one goroutine, nothing reads from r behind the caller's back.
+		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, true, err
+		}
+		return decoder.IOReadCloser(), true, nil
 	case bytes.HasPrefix(start, []byte("\xfd7zXZ\x00")):
 		return nil, true, errCompression("xz")
 	case bytes.HasPrefix(start, []byte("BZh")) && bytes.HasSuffix(start, []byte("1AY&SY")):
