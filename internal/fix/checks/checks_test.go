@@ -32,6 +32,8 @@ func TestGlobs(t *testing.T) {
 		"src/** src/a/b.go": true, "src/** src": false, "src/** src2/a": false, "src/ src/a": true, "./a.go a.go": true,
 		"src src/a/b": true, "./a/b a/b/c": true, "src src2/a": false, "* src/a": false,
 		"*.go a.go": true, "*.go sub/a.go": false, "**/*.go a.go": true, "a/**/z a/z": true, "a/**/z a/b/c/z": true, "** .hidden": true,
+		"a?b a/b": false, "a[^x]b a/b": false, "a[!x]b a/b": false, "a[!x]b ayb": true, "a[!x]b axb": false,
+		"{{name}}/** {{name}}/a": true, "{a,b} a": false,
 	} {
 		glob, name, _ := strings.Cut(line, " ")
 		if (Globs{glob}).Match(name) != want {

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // Globs are patterns for paths relative to the tree. A part of "**" stands for
-// any number of folders, and every other part is as for [path.Match]. A final
-// slash, or a folder's plain path, stands for all below that folder.
+// any number of folders, and every other part is as for [path.Match] or a shell.
+// A final slash, or a folder's plain path, stands for all below that folder.
 type Globs []string
 
 // Check reports a pattern that could match nothing.
@@ -32,9 +34,9 @@ func (g Globs) Check() error {
 
 // Match reports whether any pattern matches the clean path name.
 func (g Globs) Match(name string) bool {
-	names := strings.Split(name, "/")
 	return slices.ContainsFunc(g, func(glob string) bool {
-		return matchParts(globParts(glob), names) || strings.HasPrefix(name, strings.TrimPrefix(glob, "./")+"/")
+		return doublestar.MatchUnvalidated(forDoublestar(glob), name) ||
+			strings.HasPrefix(name, strings.TrimPrefix(glob, "./")+"/")
 	})
 }
 
@@ -45,22 +47,14 @@ func globParts(glob string) []string {
 	return strings.Split(strings.TrimPrefix(glob, "./"), "/")
 }
 
-// matchParts keeps the set of lengths that the parts so far can match, so that
-// many "**" cost no more than one.
-func matchParts(parts, names []string) bool {
-	reached := make([]bool, len(names)+1)
-	reached[0] = true
-	for p, part := range parts {
-		next := make([]bool, len(reached))
-		for i := range next {
-			if part == "**" {
-				last := p == len(parts)-1 // src/** is what is in src, and not src
-				next[i] = reached[i] && !last || i > 0 && (next[i-1] || reached[i-1])
-			} else if i > 0 && reached[i-1] {
-				next[i], _ = path.Match(part, names[i-1]) // Check reports a bad pattern
-			}
-		}
-		reached = next
+// dialect keeps braces from meaning alternatives, since folders of templates
+// have them in their names, and a negated class from matching a slash.
+var dialect = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\[`, `\[`, `{`, `\{`, `[^`, `[^/`, `[!`, `[^/`)
+
+func forDoublestar(glob string) string {
+	parts := globParts(dialect.Replace(glob))
+	if parts[len(parts)-1] == "**" {
+		parts = append(parts, "*") // src/** is what is in src, and not src
 	}
-	return reached[len(names)]
+	return strings.Join(parts, "/")
 }
