@@ -22,6 +22,8 @@ var passed = []string{
 var mending = []string{
 	// A chown to another user fails with EINVAL inside, where fakeroot expects EPERM.
 	"FAKEROOTDONTTRYCHOWN=1",
+	// Chromium's own sandbox needs a user namespace, which Airlock's refuses.
+	"PUPPETEER_DANGEROUS_NO_SANDBOX=true", "ELECTRON_DISABLE_SANDBOX=1",
 }
 
 // redactor returns what keeps the secrets that came by --env out of the state.

@@ -47,6 +47,21 @@ func TestPostgreSQLStartsAThrowawayCluster(t *testing.T) {
 	wantText(t, inside(u, testenv.Tool(t, "pg_virtualenv")+" psql -Atc \"select 'role ' || user\""), "role "+inside(u, "id -un"))
 }
 
+func TestABrowserStartsWithoutFlags(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	u.Write("page.html", "<script>document.write(6 * 7)</script>")
+	wantText(t, inside(u, testenv.Tool(t, "chromium")+" --headless --dump-dom page.html"), "<body>42")
+}
+
+func TestDownloadedBrowsersComeWithoutProfiles(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	u.Write(u.Home+"/.cache/ms-playwright/chromium-1200/chrome", "")
+	u.Write(u.Home+"/.cache/ms-playwright/mcp-chromium-profile/Cookies", "")
+	wantEqual(t, inside(u, "cd ~/.cache; find . -type f"), "./ms-playwright/chromium-1200/chrome\n")
+}
+
 func TestAVirtualEnvironmentGetsItsBasePython(t *testing.T) {
 	for _, c := range []struct{ venv, flag string }{{"env", "--symlinks"}, {"api/.venv", "--copies"}} {
 		t.Run(c.flag, func(t *testing.T) {

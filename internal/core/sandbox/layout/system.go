@@ -31,7 +31,7 @@ var shown = []struct {
 		"/etc/timezone", "/etc/debian_version", "/etc/lsb-release",
 	}},
 	{"parts of programs that distributions keep there", []string{
-		"/etc/fonts", "/etc/java*", "/etc/python3.*", "/etc/chromium.d", "/etc/R", "/etc/php", "/etc/matplotlibrc",
+		"/etc/fonts", "/etc/java*", "/etc/python3.*", "/etc/chromium.d/*", "/etc/R", "/etc/php", "/etc/matplotlibrc",
 		"/etc/manpath.config", "/etc/man_db.conf", "/etc/groff", "/etc/ImageMagick*", "/etc/texmf", "/var/lib/texmf",
 		"/etc/postgresql-common/createcluster.conf", "/etc/postgresql-common/user_clusters",
 		"/etc/maven/m2.conf", "/etc/maven/logging", // not settings.xml, which holds passwords
@@ -65,11 +65,14 @@ var expected = []string{"/var/run/postgresql", "/var/log/postgresql"}
 
 // hostSystem lists those of the shown paths that this host has.
 func hostSystem() ([]wire.Entry, error) {
-	etc, err := names("/etc")
-	if err != nil {
-		return nil, err
-	}
 	var entries []wire.Entry
+	if _, err := os.Stat("/etc/chromium.d"); err == nil {
+		// Its own sandbox needs a user namespace, which Airlock's refuses, and it does not start without.
+		entries = append(entries, wire.Entry{
+			Kind: wire.Text, Target: "/etc/chromium.d/airlock", Source: "CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n",
+		})
+	}
+	listed := make(map[string][]string)
 	for _, path := range expected {
 		if _, err := os.Stat(path); err == nil {
 			entries = append(entries, wire.Entry{Kind: wire.Scratch, Target: path})
@@ -77,7 +80,7 @@ func hostSystem() ([]wire.Entry, error) {
 	}
 	for _, group := range shown {
 		for _, pattern := range group.paths {
-			for _, path := range expand(pattern, etc) {
+			for _, path := range expand(pattern, listed) {
 				entry, err := mirror(path, path)
 				// A link may lead to something that is not shown; then its file is.
 				if err == nil && entry.Kind == wire.Link && !leadsToPrograms(entry) {
@@ -97,15 +100,20 @@ func hostSystem() ([]wire.Entry, error) {
 	return entries, nil
 }
 
-func expand(pattern string, etc []string) []string {
+// expand returns the paths that a pattern stands for. Listed keeps the folders that were read.
+func expand(pattern string, listed map[string][]string) []string {
 	prefix, wild := strings.CutSuffix(pattern, "*")
 	if !wild {
 		return []string{pattern}
 	}
+	dir, start := filepath.Split(prefix)
+	if listed[dir] == nil {
+		listed[dir], _ = names(dir) // what cannot be listed cannot be shown
+	}
 	var paths []string
-	for _, name := range etc {
-		if strings.HasPrefix(name, prefix[len("/etc/"):]) {
-			paths = append(paths, "/etc/"+name)
+	for _, name := range listed[dir] {
+		if strings.HasPrefix(name, start) {
+			paths = append(paths, dir+name)
 		}
 	}
 	return paths
