@@ -35,11 +35,12 @@ func (s *Submitter) Audit(ctx context.Context, name string, stages Stages) (_ *a
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, t.Close()) }()
-	report, err := submit[audit.Report](ctx, s, job{Audit: &auditJob{stages, t, t.Findings}}, parcel{tree: t.Dir}, true)
+	report, err := submit[audit.Report](ctx, s, job{Audit: &auditJob{stages, t, t.Findings}},
+		payload{tree: t.Dir}, true)
 	return &report, err
 }
 
-func (j *auditJob) perform(ctx context.Context, w *Worker, s site) (*audit.Report, error) {
+func (j *auditJob) run(ctx context.Context, w *Worker, s jobEnv) (*audit.Report, error) {
 	if j.Target == nil {
 		return nil, errors.New("the job names no target")
 	}

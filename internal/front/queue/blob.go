@@ -51,7 +51,7 @@ func (c *Cluster) store(ctx context.Context, mayInline bool, write func(io.Write
 		b.Data, err = io.ReadAll(io.NewSectionReader(file, 0, b.Size))
 		return b, err
 	}
-	err = persist(ctx, b.Size, func(ctx context.Context) error {
+	err = retry(ctx, b.Size, func(ctx context.Context) error {
 		b.Object = rand.Text() // a try that failed half-way expires by itself
 		_, err := c.objects.Put(ctx, jetstream.ObjectMeta{Name: b.Object}, io.NewSectionReader(file, 0, b.Size))
 		return err
@@ -78,7 +78,7 @@ func (c *Cluster) load(ctx context.Context, b blob, limit int64, read func(io.Re
 	if b.Object == "" {
 		_, err = file.Write(b.Data)
 	} else {
-		err = persist(ctx, b.Size, func(ctx context.Context) error { return c.download(ctx, b, file) })
+		err = retry(ctx, b.Size, func(ctx context.Context) error { return c.download(ctx, b, file) })
 	}
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (c *Cluster) download(ctx context.Context, b blob, file *os.File) error {
 	}
 	defer object.Close()
 	if info, err := object.Info(); err != nil || int64(info.Size) != b.Size {
-		return final{errAltered}
+		return permanentError{errAltered}
 	}
 	_, err = io.CopyN(io.NewOffsetWriter(file, 0), object, b.Size)
 	return err

@@ -2,7 +2,7 @@
 // JetStream. docs/formats/jobs.md has the messages.
 //
 // A job may run more than once, since a worker may die or be cut off. But it has
-// one place for a result, which only the first writer can fill, and it leaves the
+// one slot for a result, which only the first writer can fill, and it leaves the
 // queue only once that is full. So a late or repeated answer changes nothing.
 //
 // NATS is trusted to deliver, and not to tell the truth: a worker's receipt binds
@@ -66,7 +66,7 @@ func Connect(ctx context.Context, settings Settings) (*Cluster, error) {
 	}
 	c := &Cluster{conn: conn}
 	if c.jetstream, err = jetstream.New(conn); err == nil {
-		err = c.furnish(ctx, replicas)
+		err = c.createStreams(ctx, replicas)
 	}
 	if err != nil {
 		conn.Close()
@@ -79,7 +79,7 @@ func Connect(ctx context.Context, settings Settings) (*Cluster, error) {
 // Close ends the connection.
 func (c *Cluster) Close() { c.conn.Close() }
 
-func (c *Cluster) furnish(ctx context.Context, replicas int) (err error) {
+func (c *Cluster) createStreams(ctx context.Context, replicas int) (err error) {
 	c.jobs, err = c.stream(ctx, jetstream.StreamConfig{
 		Name: jobStream, Subjects: []string{jobSubject + "*"}, Replicas: replicas, MaxAge: lifetime,
 		Retention: jetstream.WorkQueuePolicy, MaxMsgs: maxBacklog, Discard: jetstream.DiscardNew,
@@ -94,7 +94,7 @@ func (c *Cluster) furnish(ctx context.Context, replicas int) (err error) {
 	if err != nil {
 		return err
 	}
-	return persist(ctx, 0, func(ctx context.Context) (err error) {
+	return retry(ctx, 0, func(ctx context.Context) (err error) {
 		if c.objects, err = c.jetstream.ObjectStore(ctx, objectBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
 			c.objects, err = c.jetstream.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket, Replicas: replicas, TTL: lifetime})
 		}
@@ -103,7 +103,7 @@ func (c *Cluster) furnish(ctx context.Context, replicas int) (err error) {
 }
 
 func (c *Cluster) stream(ctx context.Context, config jetstream.StreamConfig) (stream jetstream.Stream, err error) {
-	err = persist(ctx, 0, func(ctx context.Context) (err error) {
+	err = retry(ctx, 0, func(ctx context.Context) (err error) {
 		if stream, err = c.jetstream.Stream(ctx, config.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = c.jetstream.CreateStream(ctx, config)
 		}
@@ -123,19 +123,19 @@ func (c *Cluster) join(ctx context.Context) (consumer jetstream.Consumer, made b
 	return consumer, err == nil, err
 }
 
-// A final error is one that no repeat would mend.
-type final struct{ error }
+// A permanentError is one that no repeat would mend.
+type permanentError struct{ error }
 
-func (f final) Unwrap() error { return f.error }
+func (f permanentError) Unwrap() error { return f.error }
 
-// persist repeats a request that moves about size bytes while the cluster may
+// retry repeats a request that moves about size bytes while the cluster may
 // just be choosing a new leader. The request must be safe to repeat.
-func persist(ctx context.Context, size int64, request func(context.Context) error) error {
+func retry(ctx context.Context, size int64, request func(context.Context) error) error {
 	for start := time.Now(); ; {
 		once, cancel := context.WithTimeout(ctx, requestTimeout+time.Duration(size/minBytesPerSecond)*time.Second)
 		err := request(once)
 		cancel()
-		if err == nil || isFinal(err) || time.Since(start) > patience {
+		if err == nil || isPermanent(err) || time.Since(start) > patience {
 			return err
 		}
 		select {
@@ -146,7 +146,7 @@ func persist(ctx context.Context, size int64, request func(context.Context) erro
 	}
 }
 
-func isFinal(err error) bool {
+func isPermanent(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		const storeFailed, noRoom, badReplicas = 10077, 10047, 10074 // from nats-server's errors.json
 		switch refusal.ErrorCode {
@@ -156,6 +156,6 @@ func isFinal(err error) bool {
 			return false
 		}
 	}
-	_, ok := errors.AsType[final](err)
+	_, ok := errors.AsType[permanentError](err)
 	return ok || errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload)
 }

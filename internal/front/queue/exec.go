@@ -32,7 +32,7 @@ type execAnswer struct {
 
 // Exec is [gate.Gate.Exec] on a worker. It also returns the limits that held there.
 func (s *Submitter) Exec(ctx context.Context, policy *gate.Policy, action gate.Action) (_ gate.Outcome, _ sandbox.Limits, err error) {
-	p := parcel{parts: map[string][]byte{"code": []byte(action.Code)}}
+	p := payload{parts: map[string][]byte{"code": []byte(action.Code)}}
 	for _, input := range action.Inputs {
 		if _, ok := p.parts[inputPrefix+input.Name]; ok {
 			return gate.Outcome{}, sandbox.Limits{}, hint.Wrap(fmt.Errorf("two inputs are named %q", input.Name),
@@ -50,7 +50,7 @@ func (s *Submitter) Exec(ctx context.Context, policy *gate.Policy, action gate.A
 	return answer.Outcome, answer.Limits, err
 }
 
-func (j *execJob) perform(ctx context.Context, w *Worker, s site) (answer execAnswer, err error) {
+func (j *execJob) run(ctx context.Context, w *Worker, s jobEnv) (answer execAnswer, err error) {
 	g := &gate.Gate{Policy: gate.Shipped(j.Policy), Tier: s.tier, Limits: s.choice.Limits, Ledger: func() (*ledger.Ledger, error) { return w.Ledger, nil }}
 	if text, ok := s.parts["policy"]; ok || g.Policy == nil {
 		if g.Policy, err = gate.ParseStandalone(j.Policy, text); err != nil {

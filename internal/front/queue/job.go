@@ -17,20 +17,20 @@ import (
 // formatVersion is that of jobs, results and outputs.
 const formatVersion = 1
 
-// A job asks for exactly one of the doors. Whoever may write to NATS can make
+// A job asks for exactly one of exec, audit and judge. Whoever may write to NATS can make
 // one, so to a worker it is hostile.
 type job struct {
 	Version int          `json:"version"`
 	ID      string       `json:"id"` // random, so that no result fits two jobs
 	Sandbox tiers.Choice `json:"sandbox"`
-	Parcel  blob         `json:"parcel"`
+	Payload blob         `json:"parcel"`
 
 	Exec  *execJob  `json:"exec,omitempty"`
 	Audit *auditJob `json:"audit,omitempty"`
 	Judge *judgeJob `json:"judge,omitempty"`
 }
 
-func (j job) door() string {
+func (j job) kind() string {
 	switch {
 	case j.Exec != nil && j.Audit == nil && j.Judge == nil:
 		return "exec"
@@ -46,7 +46,7 @@ func (j job) door() string {
 func parseJob(text []byte) (j job, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&j); err == nil && (j.Version != formatVersion || j.door() == "") {
+	if err = decoder.Decode(&j); err == nil && (j.Version != formatVersion || j.kind() == "") {
 		err = fmt.Errorf("it is not one job of version %d", formatVersion)
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func parseJob(text []byte) (j job, err error) {
 	return j, nil
 }
 
-// A result fills a job's place. One with no receipt says that the job was withdrawn.
+// A result fills a job's slot. One with no receipt says that the job was withdrawn.
 type result struct {
 	Version int `json:"version"`
 	// Attempt is a token that tells its writer whether this result is its own.
@@ -65,15 +65,15 @@ type result struct {
 	Receipt json.RawMessage `json:"receipt,omitempty"`
 }
 
-// An output is what a door returned, or why it returned nothing.
+// An output is what a job returned, or why it returned nothing.
 type output[T any] struct {
 	Answer T      `json:"answer,omitzero"`
 	Error  string `json:"error,omitempty"`
 }
 
-// settled returns what is in a job's place, or nil. The stream's leader answers.
-func (c *Cluster) settled(ctx context.Context, id string) (text []byte, err error) {
-	err = persist(ctx, 0, func(ctx context.Context) error {
+// getResult returns what is in a job's result slot, or nil. The stream's leader answers.
+func (c *Cluster) getResult(ctx context.Context, id string) (text []byte, err error) {
+	err = retry(ctx, 0, func(ctx context.Context) error {
 		message, err := c.results.GetLastMsgForSubject(ctx, resultSubject+id)
 		if err == nil {
 			text = append([]byte{}, message.Data...)
@@ -85,19 +85,19 @@ func (c *Cluster) settled(ctx context.Context, id string) (text []byte, err erro
 	return text, err
 }
 
-// settle tries to fill a job's place, and reports whether r is what it now holds.
-func (c *Cluster) settle(ctx context.Context, id string, r result) (counts bool, err error) {
+// putResult tries to fill a job's result slot, and reports whether r is what it now holds.
+func (c *Cluster) putResult(ctx context.Context, id string, r result) (counts bool, err error) {
 	text, err := marshal(r)
 	if err != nil {
 		return false, err
 	}
-	err = persist(ctx, 0, func(ctx context.Context) error {
+	err = retry(ctx, 0, func(ctx context.Context) error {
 		_, err := c.jetstream.Publish(ctx, resultSubject+id, text, jetstream.WithExpectLastSequencePerSubject(0))
 		if counts = err == nil; counts {
 			return nil
 		}
 		// It is full, or the answer to a write that took place was lost.
-		if held, _ := c.settled(ctx, id); held != nil {
+		if held, _ := c.getResult(ctx, id); held != nil {
 			counts = bytes.Equal(held, text)
 			return nil
 		}

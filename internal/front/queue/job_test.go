@@ -16,7 +16,7 @@ func FuzzJob(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again, err := parseJob(sent); err != nil || again.door() != j.door() || again.Sandbox != j.Sandbox {
+		if again, err := parseJob(sent); err != nil || again.kind() != j.kind() || again.Sandbox != j.Sandbox {
 			t.Errorf("%s is sent as %s, and arrives as %+v, %v", text, sent, again, err)
 		}
 	})

@@ -33,13 +33,14 @@ func (s *Submitter) Judge(ctx context.Context, request judge.Request) (*judge.Re
 	if err != nil {
 		return nil, err
 	}
-	p := parcel{parts: map[string][]byte{"checks": request.Checks, "patch": request.Patch}, tree: selection.Root, leftOut: selection.LeftOut}
+	p := payload{parts: map[string][]byte{"checks": request.Checks, "patch": request.Patch},
+		tree: selection.Root, leftOut: selection.LeftOut}
 	result, err := submit[judge.Result](ctx, s, job{Judge: &judgeJob{request.ChecksName, selection.Prefix, request.NoPrepare}}, p, true)
 	return &result, err
 }
 
-// place marks top as a repository, and returns where the project lies in it.
-func (j *judgeJob) place(top string) (string, error) {
+// markRepository marks top as a repository, and returns where the project lies in it.
+func (j *judgeJob) markRepository(top string) (string, error) {
 	if !filepath.IsLocal("./" + j.Prefix) {
 		return "", fmt.Errorf("%q is not a folder of a repository", j.Prefix)
 	}
@@ -49,8 +50,8 @@ func (j *judgeJob) place(top string) (string, error) {
 	return filepath.Join(top, j.Prefix), os.WriteFile(filepath.Join(top, ".git/HEAD"), nil, 0o644)
 }
 
-func (j *judgeJob) perform(ctx context.Context, s site) (*judge.Result, error) {
-	// A link in that place would have the door look at another of the worker's folders.
+func (j *judgeJob) run(ctx context.Context, s jobEnv) (*judge.Result, error) {
+	// A link in that place would have the judge look at another of the worker's folders.
 	if info, err := os.Lstat(filepath.Join(s.dir, ".git")); err == nil && !info.IsDir() {
 		return nil, errors.New("a job's tree may not hold .git")
 	}

@@ -3,13 +3,13 @@ package queue
 import "time"
 
 const (
-	// maxParcelBytes and maxParcelFiles bound what travels with one job. They
+	// maxPayloadBytes and maxPayloadFiles bound what travels with one job. They
 	// leave room for the largest inputs of exec, and for a project with its
 	// dependencies.
-	maxParcelBytes = 1 << 30
-	maxParcelFiles = 200_000
+	maxPayloadBytes = 1 << 30
+	maxPayloadFiles = 200_000
 
-	// maxPartBytes bounds the parts of a parcel that a worker holds in memory.
+	// maxPartBytes bounds the parts of a payload that a worker holds in memory.
 	maxPartBytes = 520 << 20
 
 	// maxOutputBytes fits the report on the largest artifact that audit reads.

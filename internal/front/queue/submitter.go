@@ -40,12 +40,12 @@ type Submitter struct {
 }
 
 // submit runs a job. Files that are the user's own always go by the object store.
-func submit[T any](ctx context.Context, s *Submitter, j job, p parcel, hasFiles bool) (answer T, err error) {
+func submit[T any](ctx context.Context, s *Submitter, j job, p payload, hasFiles bool) (answer T, err error) {
 	j.Version, j.ID, j.Sandbox = formatVersion, rand.Text(), s.Sandbox
-	if j.Parcel, err = s.Cluster.store(ctx, !hasFiles, p.pack); err != nil {
+	if j.Payload, err = s.Cluster.store(ctx, !hasFiles, p.pack); err != nil {
 		return answer, err
 	}
-	defer s.Cluster.discard(ctx, j.Parcel)
+	defer s.Cluster.discard(ctx, j.Payload)
 	request, err := marshal(j)
 	if err != nil {
 		return answer, err
@@ -59,7 +59,7 @@ func submit[T any](ctx context.Context, s *Submitter, j job, p parcel, hasFiles 
 	entry := ledger.Entry{
 		Kind: kindRemote, Decision: "reject",
 		Subject: map[string]string{"job": ledger.Digest(request), "result": ledger.Digest(reply)},
-		Context: map[string]any{"id": j.ID, "door": j.door()},
+		Context: map[string]any{"id": j.ID, "door": j.kind()},
 	}
 	receipt, rejection := s.open(ctx, reply, entry.Subject["job"], &out)
 	if rejection == nil {
@@ -93,8 +93,8 @@ func (s *Submitter) open(ctx context.Context, reply []byte, jobDigest string, ou
 	return receipt, s.Cluster.load(ctx, r.Output, maxOutputBytes, func(text io.Reader) error { return json.NewDecoder(text).Decode(out) })
 }
 
-// await queues a job and returns what fills its place. If it gives up, it fills
-// the place itself, which stops any worker.
+// await queues a job and returns what fills its result slot. If it gives up, it fills
+// the slot itself, which stops any worker.
 func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply []byte, err error) {
 	c := s.Cluster
 	announced := make(chan *nats.Msg, 1)
@@ -112,11 +112,12 @@ func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply
 			err = context.Cause(ctx)
 			briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 			defer cancel()
-			_, _ = c.settle(briefly, id, result{Version: formatVersion, Attempt: rand.Text()}) // else it runs for nobody
+			// Else it runs for nobody.
+			_, _ = c.putResult(briefly, id, result{Version: formatVersion, Attempt: rand.Text()})
 		}
 	}()
 
-	err = persist(ctx, 0, func(ctx context.Context) error {
+	err = retry(ctx, 0, func(ctx context.Context) error {
 		_, err := c.jetstream.Publish(ctx, jobSubject+id, request, jetstream.WithMsgID(id))
 		return err
 	})
@@ -124,7 +125,7 @@ func (s *Submitter) await(ctx context.Context, id string, request []byte) (reply
 		return nil, hint.Wrap(fmt.Errorf("cannot queue the job: %w", err),
 			"see that the cluster is up, and that fewer than %d jobs wait", maxBacklog)
 	}
-	for waiting := s.Waiting; reply == nil && err == nil; reply, err = c.settled(ctx, id) {
+	for waiting := s.Waiting; reply == nil && err == nil; reply, err = c.getResult(ctx, id) {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()

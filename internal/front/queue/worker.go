@@ -60,11 +60,11 @@ func (w *Worker) Serve(ctx context.Context, stop <-chan struct{}) error {
 		case <-taking.Done():
 		}
 	}()
-	if err := w.rehearse(ctx); err != nil {
+	if err := w.checkSandbox(ctx); err != nil {
 		return err
 	}
 	var consumer jetstream.Consumer
-	err := persist(taking, 0, func(ctx context.Context) (err error) {
+	err := retry(taking, 0, func(ctx context.Context) (err error) {
 		consumer, _, err = w.Cluster.join(ctx)
 		return err
 	})
@@ -105,7 +105,7 @@ func (w *Worker) take(ctx, taking context.Context, consumer jetstream.Consumer) 
 				"check its credentials, and start it again")
 		}
 		// NATS 2.9 lets a request to a missing consumer time out, like one to an empty queue.
-		w.rejoin(taking)
+		w.recreateConsumer(taking)
 		time.Sleep(retryPause - time.Since(asked))
 		return nil
 	}
@@ -118,18 +118,18 @@ func (w *Worker) take(ctx, taking context.Context, consumer jetstream.Consumer) 
 		w.Report(event)
 	}
 
-	held, release := w.hold(ctx, message, event.Job)
-	err = w.attend(held, event.Job, event.Attempt, message.Data(), report)
+	held, release := w.renewLease(ctx, message, event.Job)
+	err = w.runAndStore(held, event.Job, event.Attempt, message.Data(), report)
 	if cause := release(); errors.Is(cause, errSettled) && err != nil {
 		err = errSettled
 	}
-	// If either answer is lost, the job comes again and is found settled or not.
+	// If either answer is lost, the job comes again and is found to have a result or not.
 	if errors.Is(err, errSettled) {
 		report("dropped", err.Error())
 	} else if err != nil {
 		report("returned", err.Error())
 		_ = message.Nak()
-		if fault, ok := errors.AsType[unsigned](err); ok {
+		if fault, ok := errors.AsType[ledgerError](err); ok {
 			return fault
 		}
 		return nil
@@ -138,9 +138,9 @@ func (w *Worker) take(ctx, taking context.Context, consumer jetstream.Consumer) 
 	return nil
 }
 
-// rejoin makes the workers' consumer again if NATS has come back without its
+// recreateConsumer makes the workers' consumer again if NATS has come back without its
 // data. The next submitter makes the streams.
-func (w *Worker) rejoin(ctx context.Context) {
+func (w *Worker) recreateConsumer(ctx context.Context) {
 	if !w.rejoining.TryLock() {
 		return // another slot is seeing to it
 	}
@@ -158,13 +158,14 @@ func (w *Worker) rejoin(ctx context.Context) {
 
 var errSettled = errors.New("it was withdrawn, or another attempt has answered")
 
-// An unsigned error means that the ledger failed. It ends the worker, which
+// A ledgerError means that the ledger failed. It ends the worker, which
 // would otherwise use up the attempts of every job.
-type unsigned struct{ error }
+type ledgerError struct{ error }
 
-// hold renews the lease on a job until release is called, and ends the context
-// if the job's place is filled meanwhile. release returns why it ended, if it did.
-func (w *Worker) hold(ctx context.Context, message jetstream.Msg, id string) (_ context.Context, release func() error) {
+// renewLease renews the lease on a job until release is called, and ends the context
+// if the job's result slot is filled meanwhile. release returns why it ended, if it did.
+func (w *Worker) renewLease(ctx context.Context, message jetstream.Msg, id string) (_ context.Context,
+	release func() error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
@@ -176,7 +177,7 @@ func (w *Worker) hold(ctx context.Context, message jetstream.Msg, id string) (_ 
 			}
 			_ = message.InProgress() // at worst the job runs twice
 			asking, done := context.WithTimeout(ctx, pollPause)
-			if text, _ := w.Cluster.settled(asking, id); text != nil {
+			if text, _ := w.Cluster.getResult(asking, id); text != nil {
 				cancel(errSettled)
 			}
 			done()
@@ -190,9 +191,10 @@ func (w *Worker) hold(ctx context.Context, message jetstream.Msg, id string) (_ 
 	}
 }
 
-// attend returns nil once its own result is the job's.
-func (w *Worker) attend(ctx context.Context, id string, attempt uint64, request []byte, report func(what, detail string)) error {
-	if text, err := w.Cluster.settled(ctx, id); err != nil {
+// runAndStore returns nil once its own result is the job's.
+func (w *Worker) runAndStore(ctx context.Context, id string, attempt uint64, request []byte,
+	report func(what, detail string)) error {
+	if text, err := w.Cluster.getResult(ctx, id); err != nil {
 		return err
 	} else if text != nil {
 		return errSettled
@@ -204,8 +206,8 @@ func (w *Worker) attend(ctx context.Context, id string, attempt uint64, request 
 			"see their logs; it may need more memory than they have")
 	}
 	if err == nil {
-		report("started", j.door())
-		out.Answer, err = w.perform(ctx, j)
+		report("started", j.kind())
+		out.Answer, err = w.run(ctx, j)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -226,14 +228,14 @@ func (w *Worker) attend(ctx context.Context, id string, attempt uint64, request 
 	receipt, err := w.Ledger.Append(ledger.Entry{
 		Kind: kindJob, Decision: decision,
 		Subject: map[string]string{"job": ledger.Digest(request), "output": r.Output.Digest},
-		Context: map[string]any{"door": j.door(), "attempt": r.Attempt, "delivery": attempt},
+		Context: map[string]any{"door": j.kind(), "attempt": r.Attempt, "delivery": attempt},
 	})
 	if err != nil {
-		return unsigned{err}
+		return ledgerError{err}
 	}
 	r.Receipt = receipt.Line()
-	// Seeing its own result in the place must not interrupt the writer.
-	if counts, err := w.Cluster.settle(context.WithoutCancel(ctx), id, r); err != nil {
+	// Seeing its own result in the slot must not interrupt the writer.
+	if counts, err := w.Cluster.putResult(context.WithoutCancel(ctx), id, r); err != nil {
 		return err
 	} else if !counts {
 		w.Cluster.discard(ctx, r.Output)

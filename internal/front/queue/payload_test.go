@@ -49,11 +49,12 @@ func FuzzUnpackStaysInside(f *testing.F) {
 func TestPackRefusesWhatCannotTravel(t *testing.T) {
 	dir := t.TempDir()
 	big, err := os.Create(dir + "/big")
-	if err := errors.Join(err, big.Truncate(maxParcelBytes+1), big.Close(), syscall.Mkfifo(dir+"/fifo", 0o600)); err != nil {
+	if err := errors.Join(err, big.Truncate(maxPayloadBytes+1), big.Close(),
+		syscall.Mkfifo(dir+"/fifo", 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	for leftOut, want := range map[string]string{"big": `cannot send "fifo"`, "fifo": "a job may carry"} {
-		err := parcel{tree: dir, leftOut: []string{dir + "/" + leftOut}}.pack(new(bytes.Buffer))
+		err := payload{tree: dir, leftOut: []string{dir + "/" + leftOut}}.pack(new(bytes.Buffer))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -17,8 +17,8 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
-// A parcel is what travels with a job, as a tar archive.
-type parcel struct {
+// A payload is what travels with a job, as a tar archive.
+type payload struct {
 	// parts are held in memory, by name.
 	parts map[string][]byte
 	// tree is a folder whose content goes along, without the paths in leftOut.
@@ -28,24 +28,25 @@ type parcel struct {
 
 const partPrefix, treePrefix = "part/", "tree/"
 
-var errParcelLimit = hint.Wrap(fmt.Errorf("a job may carry %d files and %d MiB", maxParcelFiles, maxParcelBytes>>20),
+var errPayloadLimit = hint.Wrap(fmt.Errorf("a job may carry %d files and %d MiB", maxPayloadFiles, maxPayloadBytes>>20),
 	"send less, or leave out --remote")
 
-// room is what a parcel may still hold.
-type room struct{ files, bytes int64 }
+// budget is what a payload may still hold.
+type budget struct{ files, bytes int64 }
 
-func (r *room) take(header *tar.Header) error {
+func (r *budget) take(header *tar.Header) error {
 	const perEntry = 2 << 10 // headers and padding, but for very long names
-	r.files, r.bytes = r.files-1, r.bytes-min(header.Size, maxParcelBytes)-perEntry-int64(len(header.Name)+len(header.Linkname))
+	r.files, r.bytes = r.files-1, r.bytes-min(header.Size,
+		maxPayloadBytes)-perEntry-int64(len(header.Name)+len(header.Linkname))
 	if r.files < 0 || r.bytes < 0 {
-		return errParcelLimit
+		return errPayloadLimit
 	}
 	return nil
 }
 
-func (p parcel) pack(w io.Writer) error {
+func (p payload) pack(w io.Writer) error {
 	buffer := bufio.NewWriter(w)
-	archive, left := tar.NewWriter(buffer), room{maxParcelFiles, maxParcelBytes}
+	archive, left := tar.NewWriter(buffer), budget{maxPayloadFiles, maxPayloadBytes}
 	add := func(header *tar.Header) error {
 		if err := left.take(header); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (p parcel) pack(w io.Writer) error {
 }
 
 // packFolder follows no link and waits for no FIFO, since the tree may be hostile.
-func (p parcel) packFolder(root *os.Root, name string, add func(*tar.Header) error, content io.Writer) error {
+func (p payload) packFolder(root *os.Root, name string, add func(*tar.Header) error, content io.Writer) error {
 	info, err := root.Lstat(name)
 	if err != nil || slices.Contains(p.leftOut, filepath.Join(p.tree, name)) {
 		return err
@@ -116,7 +117,7 @@ func (p parcel) packFolder(root *os.Root, name string, add func(*tar.Header) err
 	return nil
 }
 
-// unpack returns a parcel's parts, and writes its tree into dir and nowhere else.
+// unpack returns a payload's parts, and writes its tree into dir and nowhere else.
 func unpack(r io.Reader, dir string) (parts map[string][]byte, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -124,7 +125,8 @@ func unpack(r io.Reader, dir string) (parts map[string][]byte, err error) {
 	}
 	defer root.Close()
 	parts = map[string][]byte{}
-	archive, left, memory := tar.NewReader(bufio.NewReader(r)), room{maxParcelFiles, maxParcelBytes}, int64(maxPartBytes)
+	archive, left, memory := tar.NewReader(bufio.NewReader(r)), budget{maxPayloadFiles, maxPayloadBytes},
+		int64(maxPartBytes)
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -139,7 +141,7 @@ func unpack(r io.Reader, dir string) (parts map[string][]byte, err error) {
 		if name, ok := strings.CutPrefix(header.Name, partPrefix); !ok {
 			err = unpackEntry(root, header, archive)
 		} else if memory -= header.Size; memory < 0 {
-			err = errParcelLimit
+			err = errPayloadLimit
 		} else {
 			parts[name], err = io.ReadAll(archive)
 		}
@@ -165,5 +167,5 @@ func unpackEntry(root *os.Root, header *tar.Header, content io.Reader) error {
 		_, err = io.Copy(file, content)
 		return errors.Join(err, file.Chmod(0o644|fs.FileMode(header.Mode&0o111)), file.Close())
 	}
-	return errors.New("a parcel holds no such entry")
+	return errors.New("a payload holds no such entry")
 }
