@@ -23,34 +23,35 @@ func status(t *testing.T, u *testenv.User) (s witness.Status) {
 func TestTwoOfThreeCosignAndOneMayBeDown(t *testing.T) {
 	t.Parallel()
 	owner, auditor := testenv.NewUser(t), testenv.NewUser(t)
-	panel := panelOfThree(t, owner)
+	group := panelOfThree(t, owner)
 	hand(owner, auditor, "key", "key")
 	record(t, owner, 3, "allow")
 	want(t, owner, 0, "3 receipts, 3 not yet witnessed", "receipts")
 	want(t, owner, 125, "no checkpoint has a quorum", "checkpoint", "--witnessed")
 	hand(owner, auditor, "bare", "proof", "1")
-	want(t, auditor, 1, "cosigned by 0 of the 3", trusting(panel, "verify", "bare", "--key", "key")...)
+	want(t, auditor, 1, "cosigned by 0 of the 3", trusting(group, "verify", "bare", "--key", "key")...)
 
-	panel[2].stop()
+	group[2].stop()
 	want(t, owner, 0, "cannot be reached", "witness", "sync")
 	hand(owner, auditor, "proof", "proof", "1")
 	hand(owner, auditor, "checkpoint", "checkpoint")
 	hand(owner, auditor, "all", "receipts", "--json")
-	want(t, auditor, 0, "cosigned by a.invalid, b.invalid", trusting(panel, "verify", "proof", "--key", "key")...)
-	want(t, auditor, 0, "cosigned by a.invalid, b.invalid", trusting(panel, "verify-chain", "all", "--key", "key", "--checkpoint", "checkpoint")...)
-	want(t, auditor, 1, "no checkpoint", trusting(panel, "verify-chain", "all", "--key", "key")...)
-	want(t, auditor, 1, "cosigned by 1 of the 2", trusting(panel[1:], "verify", "proof", "--key", "key")...)
+	want(t, auditor, 0, "cosigned by a.invalid, b.invalid", trusting(group, "verify", "proof", "--key", "key")...)
+	want(t, auditor, 0, "cosigned by a.invalid, b.invalid",
+		trusting(group, "verify-chain", "all", "--key", "key", "--checkpoint", "checkpoint")...)
+	want(t, auditor, 1, "no checkpoint", trusting(group, "verify-chain", "all", "--key", "key")...)
+	want(t, auditor, 1, "cosigned by 1 of the 2", trusting(group[1:], "verify", "proof", "--key", "key")...)
 
 	// With two down there is no quorum for new receipts, and the old one is kept.
-	panel[1].stop()
+	group[1].stop()
 	record(t, owner, 2, "allow")
 	want(t, owner, 1, "5 receipts, 2 not yet witnessed", "witness", "sync")
 	want(t, owner, 0, "the checkpoint covers 3 of them", "verify-chain", "--quorum", "2")
 
 	// One that has seen nothing catches up; so does a ledger that has lost track.
-	panel[2].start()
+	group[2].start()
 	want(t, owner, 0, "5 receipts, 0 not yet witnessed", "witness", "sync")
-	panel[1].start()
+	group[1].start()
 	check(t, os.Remove(owner.State+"/ledger/cosigned.json"))
 	want(t, owner, 0, "0 not yet witnessed", "witness", "sync")
 	want(t, owner, 0, "cosigned by a.invalid, b.invalid, c.invalid", "verify-chain", "--quorum", "3")
@@ -59,7 +60,7 @@ func TestTwoOfThreeCosignAndOneMayBeDown(t *testing.T) {
 func TestAHistoryRewrittenWithTheRightKeyIsRefused(t *testing.T) {
 	t.Parallel()
 	owner, auditor := testenv.NewUser(t), testenv.NewUser(t)
-	panel := panelOfThree(t, owner)
+	group := panelOfThree(t, owner)
 	hand(owner, auditor, "key", "key")
 	record(t, owner, 2, "allow")
 	kept := owner.Must("airlock", "receipts", "--json")
@@ -84,8 +85,10 @@ func TestAHistoryRewrittenWithTheRightKeyIsRefused(t *testing.T) {
 	hand(owner, auditor, "forged", "receipts", "--json")
 	hand(owner, auditor, "fresh", "checkpoint")
 	want(t, auditor, 0, "intact", "verify-chain", "forged", "--key", "key", "--checkpoint", "fresh")
-	want(t, auditor, 1, "cosigned by 0", trusting(panel, "verify-chain", "forged", "--key", "key", "--checkpoint", "fresh")...)
-	want(t, auditor, 1, "rewritten and signed again", trusting(panel, "verify-chain", "forged", "--key", "key", "--checkpoint", "witnessed")...)
+	want(t, auditor, 1, "cosigned by 0",
+		trusting(group, "verify-chain", "forged", "--key", "key", "--checkpoint", "fresh")...)
+	want(t, auditor, 1, "rewritten and signed again",
+		trusting(group, "verify-chain", "forged", "--key", "key", "--checkpoint", "witnessed")...)
 }
 
 func TestWitnessesThatAreNotWhatTheSettingsSay(t *testing.T) {
@@ -107,7 +110,7 @@ func TestWitnessesThatAreNotWhatTheSettingsSay(t *testing.T) {
 func TestWitnessesFollowARotationOnceTheyHaveTheKey(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)
-	panel := panelOfThree(t, u)
+	group := panelOfThree(t, u)
 	hand(u, u, "first.pub", "key")
 	record(t, u, 2, "allow")
 	want(t, u, 0, "0 not yet witnessed", "witness", "sync")
@@ -117,21 +120,21 @@ func TestWitnessesFollowARotationOnceTheyHaveTheKey(t *testing.T) {
 	check(t, err)
 	u.Own(u.State)
 	want(t, u, 1, "does not know this ledger's key", "witness", "sync")
-	for _, w := range panel {
+	for _, w := range group {
 		w.admit(u.Must("airlock", "key"))
 	}
 	want(t, u, 0, "0 not yet witnessed", "witness", "sync")
 	hand(u, u, "proof", "proof", "0")
-	want(t, u, 0, "checkpoint of 3 receipts", trusting(panel, "verify", "proof", "--key", "first.pub")...)
+	want(t, u, 0, "checkpoint of 3 receipts", trusting(group, "verify", "proof", "--key", "first.pub")...)
 }
 
 func TestAWitnessThatHangsDelaysNoActionAndCatchesUp(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)
-	panel := panelOfThree(t, u)
-	panel[0].stop()
-	panel[1].stop()
-	check(t, panel[2].process.Process.Signal(syscall.SIGSTOP))
+	group := panelOfThree(t, u)
+	group[0].stop()
+	group[1].stop()
+	check(t, group[2].process.Process.Signal(syscall.SIGSTOP))
 
 	// The pipe ends only when nothing that the action started still holds it.
 	ended, held, err := os.Pipe()
@@ -150,9 +153,9 @@ func TestAWitnessThatHangsDelaysNoActionAndCatchesUp(t *testing.T) {
 	}
 
 	// No further command is needed.
-	panel[0].start()
-	panel[1].start()
-	check(t, panel[2].process.Process.Signal(syscall.SIGCONT))
+	group[0].start()
+	group[1].start()
+	check(t, group[2].process.Process.Signal(syscall.SIGCONT))
 	if !testenv.Eventually(func() bool { return status(t, u).Unwitnessed == 0 }) {
 		t.Errorf("the witnesses never caught up: %+v", status(t, u))
 	}
@@ -165,18 +168,18 @@ func TestALongLivedProgramKeepsItsWitnessesUpToDate(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", u.Home+"/.config")
 	l, err := ledger.Open(u.State)
 	check(t, err)
-	panel, err := witness.Load()
+	group, err := witness.Load()
 	check(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	var keeper sync.WaitGroup
-	keeper.Go(func() { witness.Keep(ctx, l, func(err error) { t.Error(err) }) })
+	keeper.Go(func() { witness.Follow(ctx, l, func(err error) { t.Error(err) }) })
 	defer keeper.Wait()
 	defer stop()
 	for size := range int64(2) {
 		_, err := l.Append(ledger.Entry{Kind: "message", Decision: "allow"})
 		check(t, err)
 		if !testenv.Eventually(func() bool {
-			s, err := panel.Status(l)
+			s, err := group.Status(l)
 			return err == nil && s.Witnessed == size+1
 		}) {
 			t.Fatalf("receipt %d was never witnessed", size)

@@ -56,7 +56,7 @@ func serve(ctx context.Context, config string, log *slog.Logger) error {
 	defer stop()
 	helpers.Go(func() { reloadOn(ctx, hangups, b, log) })
 	helpers.Go(func() {
-		witness.Keep(ctx, b.Ledger(), func(err error) { log.Warn("a witness has not cosigned", "cause", err) })
+		witness.Follow(ctx, b.Ledger(), func(err error) { log.Warn("a witness has not cosigned", "cause", err) })
 	})
 
 	log.Info("listening", "address", listener.Addr().String(), "channels", len(b.Config().Channels), "state", dir)

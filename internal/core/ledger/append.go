@@ -99,20 +99,20 @@ func (s *store) append(drafts []*Receipt, keys Keys, signer *signer) error {
 
 	// The index is read before the log is written, so that a damaged one stops
 	// the commit while it can still be tried again.
-	growth, err := s.index.grow(s.length)
+	pending, err := s.index.grow(s.length)
 	if err != nil {
 		return err
 	}
 	var lines []byte
 	for _, r := range drafts {
 		lines = append(append(lines, r.line...), '\n')
-		growth.add(r.line)
+		pending.add(r.line)
 	}
 	if err := s.write(lines); err != nil {
 		return err
 	}
 	appended.Add(int64(len(drafts)))
-	_ = growth.flush() // the receipts are safe, and the next use catches the index up
+	_ = pending.flush() // the receipts are safe, and the next use catches the index up
 	return nil
 }
 

@@ -165,7 +165,7 @@ func TestACheckpointMayHaveBlankLinesAroundIt(t *testing.T) {
 }
 
 func TestTheFirstOfSeveralFaultsIsNamed(t *testing.T) {
-	l := newLedger(t, 500) // several stretches
+	l := newLedger(t, 500) // several chunks
 	lines := linesOf(exported(l))
 	lines[333][5]++
 	lines[499][5]++

@@ -23,8 +23,8 @@ type exportLine struct {
 	fault   *Fault
 }
 
-// A stretch is consecutive lines, enough to be worth a goroutine.
-type stretch struct {
+// A chunk is consecutive lines, enough to be worth a goroutine.
+type chunk struct {
 	lines    []exportLine
 	err      error         // what ended the reading after these lines
 	unsealed chan struct{} // closed when the lines have their results
@@ -33,17 +33,17 @@ type stretch struct {
 const stretchSize = 64 << 10
 
 // unsealExport yields an export's lines in order, having checked each by itself
-// on every core. It reads only a few stretches ahead, so memory stays flat.
+// on every core. It reads only a few chunks ahead, so memory stays flat.
 func unsealExport(ctx context.Context, export io.Reader) iter.Seq2[*exportLine, error] {
 	return func(yield func(*exportLine, error) bool) {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		stretches := make(chan *stretch, 2*runtime.GOMAXPROCS(0))
-		go readStretches(ctx, export, stretches)
+		chunks := make(chan *chunk, 2*runtime.GOMAXPROCS(0))
+		go readChunks(ctx, export, chunks)
 		for ctx.Err() == nil {
-			var s *stretch
+			var s *chunk
 			select {
-			case s = <-stretches:
+			case s = <-chunks:
 				<-s.unsealed
 			case <-ctx.Done():
 				continue
@@ -64,12 +64,12 @@ func unsealExport(ctx context.Context, export io.Reader) iter.Seq2[*exportLine, 
 	}
 }
 
-func readStretches(ctx context.Context, export io.Reader, out chan<- *stretch) {
+func readChunks(ctx context.Context, export io.Reader, out chan<- *chunk) {
 	decoded := transform.NewReader(export, unicode.BOMOverride(transform.Nop))
 	lines := bufio.NewReaderSize(decoded, MaxReceipt+len("\r\n"))
 	var number int64
 	for {
-		s := &stretch{unsealed: make(chan struct{})}
+		s := &chunk{unsealed: make(chan struct{})}
 		for size := 0; size < stretchSize && s.err == nil; {
 			var line []byte
 			line, s.err = lines.ReadSlice('\n')
@@ -93,7 +93,7 @@ func readStretches(ctx context.Context, export io.Reader, out chan<- *stretch) {
 	}
 }
 
-func (s *stretch) unseal() {
+func (s *chunk) unseal() {
 	defer close(s.unsealed)
 	for i := range s.lines {
 		line := &s.lines[i]

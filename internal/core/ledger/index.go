@@ -96,8 +96,8 @@ func (x *index) ReadHashes(positions []int64) ([]tlog.Hash, error) {
 	return hashes, nil
 }
 
-// A growth is cells that wait to be added to an index.
-type growth struct {
+// An indexBuffer is cells that wait to be added to an index.
+type indexBuffer struct {
 	index *index
 	tree  frontier
 	end   int64
@@ -105,7 +105,7 @@ type growth struct {
 }
 
 // grow prepares to add the receipts that start at offset in the log.
-func (x *index) grow(offset int64) (*growth, error) {
+func (x *index) grow(offset int64) (*indexBuffer, error) {
 	var positions []int64
 	for level := bits.Len64(uint64(x.size)) - 1; level >= 0; level-- {
 		if n := x.size >> level; n%2 == 1 {
@@ -113,26 +113,26 @@ func (x *index) grow(offset int64) (*growth, error) {
 		}
 	}
 	peaks, err := x.ReadHashes(positions)
-	return &growth{index: x, tree: frontier{size: x.size, peaks: peaks}, end: offset}, err
+	return &indexBuffer{index: x, tree: frontier{size: x.size, peaks: peaks}, end: offset}, err
 }
 
 // add takes the next line of the log, without its newline.
-func (g *growth) add(line []byte) {
-	g.end += int64(len(line)) + 1
-	position := tlog.StoredHashCount(g.tree.size)
-	g.tree.push(tlog.RecordHash(line), func(node tlog.Hash) {
-		start := len(g.cells)
-		g.cells = append(g.cells, node[:]...)
-		g.cells = binary.BigEndian.AppendUint64(g.cells, uint64(g.end))
-		g.cells = binary.BigEndian.AppendUint64(g.cells, checksum(g.cells[start:], position))
+func (b *indexBuffer) add(line []byte) {
+	b.end += int64(len(line)) + 1
+	position := tlog.StoredHashCount(b.tree.size)
+	b.tree.push(tlog.RecordHash(line), func(node tlog.Hash) {
+		start := len(b.cells)
+		b.cells = append(b.cells, node[:]...)
+		b.cells = binary.BigEndian.AppendUint64(b.cells, uint64(b.end))
+		b.cells = binary.BigEndian.AppendUint64(b.cells, checksum(b.cells[start:], position))
 		position++
 	})
 }
 
-func (g *growth) flush() error {
-	if _, err := g.index.file.WriteAt(g.cells, tlog.StoredHashCount(g.index.size)*cellSize); err != nil {
+func (b *indexBuffer) flush() error {
+	if _, err := b.index.file.WriteAt(b.cells, tlog.StoredHashCount(b.index.size)*cellSize); err != nil {
 		return err
 	}
-	g.index.size, g.cells = g.tree.size, g.cells[:0]
+	b.index.size, b.cells = b.tree.size, b.cells[:0]
 	return nil
 }

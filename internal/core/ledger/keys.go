@@ -14,12 +14,12 @@ import (
 // Keys are the public keys of one ledger, each with the receipts that it signs.
 // Their text is the key file that `airlock key` prints.
 type Keys struct {
-	log   string
-	terms []term // oldest first
+	log     string
+	periods []keyPeriod // oldest first
 }
 
-// A term is a key's time in office: from a receipt until the next key's first.
-type term struct {
+// A keyPeriod is the receipts that one key signs: from its first until the next key's first.
+type keyPeriod struct {
 	key  PublicKey
 	from int64
 }
@@ -29,32 +29,33 @@ func (k Keys) Log() string { return k.log }
 
 // Current returns the newest key as a C2SP verifier key, as witnesses want it.
 func (k Keys) Current() string {
-	if len(k.terms) == 0 {
+	if len(k.periods) == 0 {
 		return ""
 	}
-	return k.noteKey(k.terms[len(k.terms)-1].key).String()
+	return k.noteKey(k.periods[len(k.periods)-1].key).String()
 }
 
 func (k Keys) noteKey(key PublicKey) noteKey {
 	return noteKey{name: k.log, algorithm: algorithmEd25519, key: key}
 }
 
-// begun returns how many terms have begun by receipt index.
+// begun returns how many key periods have begun by receipt index.
 func (k Keys) begun(index int64) int {
-	n, _ := slices.BinarySearchFunc(k.terms, index+1, func(t term, from int64) int { return cmp.Compare(t.from, from) })
+	n, _ := slices.BinarySearchFunc(k.periods, index+1,
+		func(t keyPeriod, from int64) int { return cmp.Compare(t.from, from) })
 	return n
 }
 
 // at returns the key that signs receipt index, or the zero key if none does.
 func (k Keys) at(index int64) PublicKey {
 	if n := k.begun(index); n > 0 {
-		return k.terms[n-1].key
+		return k.periods[n-1].key
 	}
 	return PublicKey{}
 }
 
-func (k Keys) with(next term) Keys {
-	return Keys{log: k.log, terms: append(slices.Clip(k.terms), next)}
+func (k Keys) with(next keyPeriod) Keys {
+	return Keys{log: k.log, periods: append(slices.Clip(k.periods), next)}
 }
 
 // check reports whether r names the key that is trusted for its place.
@@ -65,7 +66,7 @@ func (k Keys) check(r *Receipt) *Fault {
 		return faultf(CauseKey, "it is from the ledger %.80q, and the key is that of %q", r.Log, k.log).hint(hint)
 	case k.begun(r.Index) > 0 && r.Key == k.at(r.Index):
 		return nil
-	case slices.ContainsFunc(k.terms, func(t term) bool { return t.key == r.Key }):
+	case slices.ContainsFunc(k.periods, func(t keyPeriod) bool { return t.key == r.Key }):
 		return faultf(CauseKey, "it is signed by a key that was not in use at receipt %d", r.Index)
 	}
 	return faultf(CauseKey, "it is signed by a key that is not trusted; the ledger's key may have been rotated").hint(hint)
@@ -78,13 +79,13 @@ func (k Keys) follow(r *Receipt) (Keys, *Fault) {
 		return k, nil
 	}
 	key, ok := r.nextKey()
-	next := term{key: key, from: r.Index + 1}
+	next := keyPeriod{key: key, from: r.Index + 1}
 	switch known := k.begun(r.Index); {
 	case !ok:
 		return k, faultf(CauseKey, "it rotates the key, but names no next key")
-	case known == len(k.terms):
+	case known == len(k.periods):
 		return k.with(next), nil
-	case k.terms[known] != next:
+	case k.periods[known] != next:
 		return k, faultf(CauseKey, "it rotates the key otherwise than the key file says")
 	}
 	return k, nil
@@ -93,7 +94,7 @@ func (k Keys) follow(r *Receipt) (Keys, *Fault) {
 // String returns the key file.
 func (k Keys) String() string {
 	var text strings.Builder
-	for _, t := range k.terms {
+	for _, t := range k.periods {
 		text.WriteString(k.noteKey(t.key).String())
 		if t.from > 0 {
 			fmt.Fprintf(&text, " from %d", t.from)
@@ -104,12 +105,12 @@ func (k Keys) String() string {
 }
 
 type keysJSON struct {
-	Log  string     `json:"log"`
-	Key  string     `json:"key"`
-	Keys []termJSON `json:"keys"`
+	Log  string          `json:"log"`
+	Key  string          `json:"key"`
+	Keys []keyPeriodJSON `json:"keys"`
 }
 
-type termJSON struct {
+type keyPeriodJSON struct {
 	Key       string `json:"key"`
 	PublicKey string `json:"public_key"`
 	From      int64  `json:"from"`
@@ -118,8 +119,9 @@ type termJSON struct {
 // MarshalJSON implements [json.Marshaler].
 func (k Keys) MarshalJSON() ([]byte, error) {
 	doc := keysJSON{Log: k.log, Key: k.Current()}
-	for _, t := range k.terms {
-		doc.Keys = append(doc.Keys, termJSON{Key: k.noteKey(t.key).String(), PublicKey: t.key.String(), From: t.from})
+	for _, t := range k.periods {
+		doc.Keys = append(doc.Keys, keyPeriodJSON{Key: k.noteKey(t.key).String(), PublicKey: t.key.String(),
+			From: t.from})
 	}
 	return json.Marshal(doc)
 }
@@ -153,24 +155,24 @@ func ParseKeys(text []byte) (Keys, error) {
 			return Keys{}, fmt.Errorf(`key %d needs "from N" with the index of its first receipt, later than that of the key before`, i+1)
 		}
 		keys.log = key.name
-		keys.terms = append(keys.terms, term{key: key.key, from: t.From})
+		keys.periods = append(keys.periods, keyPeriod{key: key.key, from: t.From})
 	}
 	return keys, nil
 }
 
-func readKeyJSON(text []byte) ([]termJSON, error) {
+func readKeyJSON(text []byte) ([]keyPeriodJSON, error) {
 	var doc keysJSON
 	err := json.Unmarshal(text, &doc)
 	return doc.Keys, err
 }
 
-func readKeyLines(text []byte) (listed []termJSON, err error) {
+func readKeyLines(text []byte) (listed []keyPeriodJSON, err error) {
 	for line := range strings.Lines(string(text)) {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
-		t := termJSON{Key: fields[0]}
+		t := keyPeriodJSON{Key: fields[0]}
 		dated := len(fields) == 3 && fields[1] == "from"
 		if dated {
 			t.From, err = strconv.ParseInt(fields[2], 10, 64)

@@ -22,8 +22,8 @@ const vectorLog = "airlock/vectors"
 var (
 	oldKey, newKey, strangeKey = newSigner(seed{1}), newSigner(seed{2}), newSigner(seed{3})
 
-	firstKeys = Keys{log: vectorLog, terms: []term{{key: oldKey.public}}}
-	bothKeys  = firstKeys.with(term{key: newKey.public, from: 4})
+	firstKeys = Keys{log: vectorLog, periods: []keyPeriod{{key: oldKey.public}}}
+	bothKeys  = firstKeys.with(keyPeriod{key: newKey.public, from: 4})
 )
 
 // A history is receipts at fixed times, signed by whomever a test says.

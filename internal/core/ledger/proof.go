@@ -38,7 +38,7 @@ func (l *Ledger) Prove(index int64, c Checkpoint) (p Proof, err error) {
 		if p.Receipt, err = s.receipt(index); err != nil {
 			return err
 		}
-		for _, t := range keys.terms[1:max(1, keys.begun(c.Size))] {
+		for _, t := range keys.periods[1:max(1, keys.begun(c.Size))] {
 			rotation, err := s.receipt(t.from - 1)
 			if err != nil {
 				return err

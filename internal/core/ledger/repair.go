@@ -9,9 +9,9 @@ import (
 	"os"
 )
 
-// mend takes off the end of the log what a crash left of a write. Nobody was
+// truncateTorn takes off the end of the log what a crash left of a write. Nobody was
 // given those receipts. Other damage stays, for verification to find.
-func (s *store) mend() error {
+func (s *store) truncateTorn() error {
 	// What the index covers had been synced, so no crash can have torn it.
 	synced, err := s.index.offset(s.index.size)
 	if err == nil && synced == s.length {
@@ -45,7 +45,7 @@ func (s *store) mend() error {
 			return err
 		}
 	}
-	s.setAside(torn)
+	s.saveTorn(torn)
 	s.length = start + int64(whole)
 	return s.log.Truncate(s.length)
 }
@@ -56,9 +56,9 @@ func startsWithObject(text []byte) bool {
 	return err == nil && text[0] == '{'
 }
 
-// setAside keeps torn bytes for whoever wants to look. It is allowed to fail,
-// because a full disk must not keep the log from being mended.
-func (s *store) setAside(torn []byte) {
+// saveTorn keeps torn bytes for whoever wants to look. It is allowed to fail,
+// because a full disk must not keep the log from being repaired.
+func (s *store) saveTorn(torn []byte) {
 	f, err := os.OpenFile(s.path(tornFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		fmt.Fprintf(f, "%s\n", torn)
@@ -93,24 +93,24 @@ func (s *store) catchUp(rebuild bool) error {
 
 func (s *store) indexFrom(start int64) error {
 	const flushSize = 1 << 20
-	growth, err := s.index.grow(start)
+	pending, err := s.index.grow(start)
 	if err != nil {
 		return err
 	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(s.log, start, s.length-start), MaxReceipt+1)
-	for growth.end < s.length {
+	for pending.end < s.length {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, io.EOF) || errors.Is(err, bufio.ErrBufferFull) {
-			return s.damaged(growth.tree.size)
+			return s.damaged(pending.tree.size)
 		} else if err != nil {
 			return err
 		}
-		growth.add(line[:len(line)-1])
-		if len(growth.cells) >= flushSize {
-			if err := growth.flush(); err != nil {
+		pending.add(line[:len(line)-1])
+		if len(pending.cells) >= flushSize {
+			if err := pending.flush(); err != nil {
 				return err
 			}
 		}
 	}
-	return growth.flush()
+	return pending.flush()
 }

@@ -41,7 +41,7 @@ func (l *Ledger) Rotate() (Receipt, error) {
 		if err := s.append([]*Receipt{&rotation}, secret.keys, l.signerFor(secret)); err != nil {
 			return err
 		}
-		_, err = s.settleRotation(secret)
+		_, err = s.resolveRotation(secret)
 		return err
 	})
 	if err != nil {
@@ -50,10 +50,10 @@ func (l *Ledger) Rotate() (Receipt, error) {
 	return rotation, nil
 }
 
-// settleRotation completes a rotation whose receipt is in the log, and abandons
+// resolveRotation completes a rotation whose receipt is in the log, and abandons
 // one whose receipt is not. Every append settles first, so that receipt can only
 // be the last.
-func (s *store) settleRotation(pending secret) (secret, error) {
+func (s *store) resolveRotation(pending secret) (secret, error) {
 	if err := s.catchUp(false); err != nil {
 		return secret{}, err
 	}
@@ -64,7 +64,7 @@ func (s *store) settleRotation(pending secret) (secret, error) {
 			return secret{}, err
 		}
 		if named, ok := last.nextKey(); ok && named == newSigner(*pending.next).public {
-			settled = secret{seed: *pending.next, keys: pending.keys.with(term{key: named, from: size})}
+			settled = secret{seed: *pending.next, keys: pending.keys.with(keyPeriod{key: named, from: size})}
 		}
 	}
 	return settled, s.saveSecret(settled)

@@ -31,7 +31,8 @@ func newSecret() secret {
 	first := newSeed()
 	public := newSigner(first).public
 	digest := sha256.Sum256(public[:])
-	return secret{seed: first, keys: Keys{log: fmt.Sprintf("airlock/%x", digest[:12]), terms: []term{{key: public}}}}
+	return secret{seed: first, keys: Keys{log: fmt.Sprintf("airlock/%x", digest[:12]),
+		periods: []keyPeriod{{key: public}}}}
 }
 
 func (s *store) saveSecret(secret secret) error {
@@ -55,7 +56,7 @@ func (s *store) loadSecret() (secret, error) {
 		return secret{}, fmt.Errorf("%q is damaged, or is from a newer Airlock\n%s", s.path(secretFile), s.restoreHint())
 	}
 	if loaded.next != nil {
-		return s.settleRotation(loaded)
+		return s.resolveRotation(loaded)
 	}
 	return loaded, nil
 }

@@ -23,7 +23,7 @@ type store struct {
 	index  index
 }
 
-// locked calls use with the ledger locked and any torn write mended.
+// locked calls use with the ledger locked and any torn write cut off.
 func (l *Ledger) locked(use func(*store) error) error {
 	s := &store{dir: l.dir}
 	var err error
@@ -37,7 +37,7 @@ func (l *Ledger) locked(use func(*store) error) error {
 	if s.index, err = openIndex(s.path(indexFile)); err != nil {
 		return err
 	}
-	if err := s.mend(); err != nil {
+	if err := s.truncateTorn(); err != nil {
 		return err
 	}
 	return use(s)

@@ -50,7 +50,7 @@ New receipts are then sent in the background. No action waits for a witness.`,
 			if err != nil {
 				return err
 			}
-			return witness.Courier(cmd.Context(), l)
+			return witness.SyncUntilIdle(cmd.Context(), l)
 		},
 	})
 	return cmd
@@ -59,7 +59,7 @@ New receipts are then sent in the background. No action waits for a witness.`,
 // attendWitnesses has this process's receipts sent to any witnesses. The program
 // calls the returned function on its way out.
 func attendWitnesses() func() {
-	finish := witness.Attend(ledger.OpenUser, "witness", "courier")
+	finish := witness.SyncInBackground(ledger.OpenUser, "witness", "courier")
 	return func() {
 		if err := finish(); err != nil {
 			printError(err)
@@ -69,7 +69,7 @@ func attendWitnesses() func() {
 
 // witnessStatus says how far the witnesses have got, after asking them if sync is set.
 func witnessStatus(cmd *cobra.Command, sync bool) (witness.Status, error) {
-	panel, err := witness.Load()
+	group, err := witness.Load()
 	if err != nil && (sync || !errors.Is(err, witness.ErrNone)) {
 		return witness.Status{}, err
 	}
@@ -78,9 +78,9 @@ func witnessStatus(cmd *cobra.Command, sync bool) (witness.Status, error) {
 		return witness.Status{}, err
 	}
 	if sync {
-		return panel.Sync(cmd.Context(), l)
+		return group.Sync(cmd.Context(), l)
 	}
-	return panel.Status(l)
+	return group.Status(l)
 }
 
 func showWitnesses(cmd *cobra.Command, sync bool) error {

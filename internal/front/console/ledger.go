@@ -20,11 +20,11 @@ type ledgerState struct {
 
 func (s *server) ledgerState(*http.Request) (any, error) {
 	var state ledgerState
-	panel, err := witness.Load()
+	group, err := witness.Load()
 	if !errors.Is(err, witness.ErrNone) {
 		state.Problem = problemOf(err)
 	}
-	if state.Witnesses, err = panel.Status(s.Ledger); err != nil {
+	if state.Witnesses, err = group.Status(s.Ledger); err != nil {
 		return nil, err
 	}
 	if state.Checkpoint, err = s.Ledger.Checkpoint(); err != nil {
@@ -83,11 +83,11 @@ func (s *server) prove(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	panel, err := witness.Load()
+	group, err := witness.Load()
 	if err != nil && !errors.Is(err, witness.ErrNone) {
 		return nil, err
 	}
-	proof, _, err := panel.Prove(s.Ledger, index)
+	proof, _, err := group.Prove(s.Ledger, index)
 	return proof, err
 }
 

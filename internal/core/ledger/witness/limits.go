@@ -14,7 +14,7 @@ const (
 	// maxBackoff bounds the time between tries of a witness that is down.
 	maxBackoff = 30 * time.Second
 
-	// linger is how long after the last receipt a courier goes on trying. It is
+	// linger is how long after the last receipt a background sync goes on trying. It is
 	// not a daemon: after that, the next receipt starts another.
 	linger = 2 * time.Minute
 

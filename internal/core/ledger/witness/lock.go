@@ -12,8 +12,8 @@ import (
 
 // Neither lock is the ledger's own, so no append ever waits for them.
 const (
-	roundLock   = "witness-round.lock"   // held while witnesses are being asked
-	courierLock = "witness-courier.lock" // held by the one courier
+	roundLock      = "witness-round.lock"   // held while witnesses are being asked
+	backgroundLock = "witness-courier.lock" // held by the one background sync
 )
 
 func lockOf(l *ledger.Ledger, name string) filelock.Target {

@@ -19,11 +19,11 @@ type Status struct {
 
 	// Rewritten means that the ledger contradicts a checkpoint that was cosigned.
 	Rewritten bool       `json:"rewritten"`
-	Witnesses []Standing `json:"witnesses"`
+	Witnesses []Progress `json:"witnesses"`
 }
 
-// A Standing is how far one witness has got.
-type Standing struct {
+// A Progress is how far one witness has got.
+type Progress struct {
 	Name     string `json:"name"`
 	URL      string `json:"url"`
 	Cosigned int64  `json:"cosigned"`          // receipts
@@ -31,13 +31,13 @@ type Standing struct {
 }
 
 // Status reads what the witnesses have cosigned. It asks none of them.
-func (p Panel) Status(l *ledger.Ledger) (Status, error) {
+func (p Group) Status(l *ledger.Ledger) (Status, error) {
 	cosigned, cosignedErr := l.Cosigned()
 	size, sizeErr := l.Size()
 	if err := errors.Join(cosignedErr, sizeErr); err != nil {
 		return Status{}, err
 	}
-	status := Status{Receipts: size, Quorum: p.Policy.Quorum(), Witnesses: []Standing{}}
+	status := Status{Receipts: size, Quorum: p.Policy.Quorum(), Witnesses: []Progress{}}
 	var holding []ledger.Checkpoint
 	for _, c := range cosigned {
 		switch err := l.Extends(c); {
@@ -55,7 +55,8 @@ func (p Panel) Status(l *ledger.Ledger) (Status, error) {
 	problems := loadProblems(l)
 	for _, m := range p.members {
 		last, _ := m.newest(holding)
-		status.Witnesses = append(status.Witnesses, Standing{Name: m.Name(), URL: m.url.Redacted(), Cosigned: last.Size, Problem: problems[m.String()]})
+		status.Witnesses = append(status.Witnesses,
+			Progress{Name: m.Name(), URL: m.url.Redacted(), Cosigned: last.Size, Problem: problems[m.String()]})
 	}
 	return status, nil
 }
@@ -75,7 +76,7 @@ func (s Status) Settled() bool {
 // Prove returns a proof of the receipt at index, and whether its checkpoint has
 // a quorum. If none that covers the receipt has, the ledger as it stands is
 // used. The zero Panel, of a ledger with no witnesses, always does that.
-func (p Panel) Prove(l *ledger.Ledger, index int64) (proof ledger.Proof, witnessed bool, err error) {
+func (p Group) Prove(l *ledger.Ledger, index int64) (proof ledger.Proof, witnessed bool, err error) {
 	checkpoint, witnessed, err := l.Witnessed(p.Policy)
 	if witnessed = witnessed && index < checkpoint.Size; err == nil && !witnessed {
 		checkpoint, err = l.Checkpoint()

@@ -10,7 +10,7 @@ import (
 
 // Sync asks every witness at once to cosign the ledger as it now stands. A
 // witness that is down or refuses is not an error: the status tells of it.
-func (p Panel) Sync(ctx context.Context, l *ledger.Ledger) (Status, error) {
+func (p Group) Sync(ctx context.Context, l *ledger.Ledger) (Status, error) {
 	if _, err := p.round(ctx, l, true); err != nil {
 		return Status{}, err
 	}
@@ -19,8 +19,8 @@ func (p Panel) Sync(ctx context.Context, l *ledger.Ledger) (Status, error) {
 
 // round sends one checkpoint to the witnesses that have not cosigned it, or to
 // everyone. It reports whether there is any use in trying the same again.
-func (p Panel) round(ctx context.Context, l *ledger.Ledger, everyone bool) (again bool, err error) {
-	// Rounds take turns, or an older checkpoint could arrive after a newer one
+func (p Group) round(ctx context.Context, l *ledger.Ledger, everyone bool) (again bool, err error) {
+	// Rounds hold a lock, or an older checkpoint could arrive after a newer one
 	// and be refused as a rollback.
 	lock, err := awaitRound(ctx, l)
 	if err != nil {

@@ -5,8 +5,8 @@
 // signing again. A witness does: it cosigns a checkpoint only with a proof that
 // it extends the last one that it cosigned.
 //
-// No action waits for a witness. A long-lived program runs [Keep]; a short one
-// leaves the work to a courier process, which [Attend] starts when there is news.
+// No action waits for a witness. A long-lived program runs [Follow]; a short one
+// leaves the work to a background process, which [SyncInBackground] starts when there is news.
 package witness
 
 import (
@@ -36,8 +36,8 @@ type Address struct {
 	Key string `toml:"key"` // its verifier key
 }
 
-// A Panel is the witnesses of a ledger, and how many of them make a quorum.
-type Panel struct {
+// A Group is the witnesses of a ledger, and how many of them make a quorum.
+type Group struct {
 	Policy  ledger.Policy
 	members []member
 }
@@ -47,23 +47,23 @@ type member struct {
 	url *url.URL
 }
 
-// Load returns the panel that the user's settings name, or [ErrNone].
-func Load() (Panel, error) {
+// Load returns the group that the user's settings name, or [ErrNone].
+func Load() (Group, error) {
 	var section Settings
 	if err := settings.Section("ledger", &section); err != nil {
-		return Panel{}, err
+		return Group{}, err
 	}
-	panel, err := section.Panel()
+	group, err := section.Group()
 	if err != nil && !errors.Is(err, ErrNone) {
-		return Panel{}, fmt.Errorf("%s: [ledger]: %w", settings.Path(), err)
+		return Group{}, fmt.Errorf("%s: [ledger]: %w", settings.Path(), err)
 	}
-	return panel, err
+	return group, err
 }
 
-// Panel checks the settings.
-func (s Settings) Panel() (Panel, error) {
+// Group checks the settings.
+func (s Settings) Group() (Group, error) {
 	if len(s.Witnesses) == 0 && s.Quorum == 0 {
-		return Panel{}, ErrNone
+		return Group{}, ErrNone
 	}
 	keys := make([]string, len(s.Witnesses))
 	for i, address := range s.Witnesses {
@@ -71,15 +71,15 @@ func (s Settings) Panel() (Panel, error) {
 	}
 	policy, err := ledger.NewPolicy(keys, s.Quorum)
 	if err != nil {
-		return Panel{}, err
+		return Group{}, err
 	}
-	panel := Panel{Policy: policy}
+	group := Group{Policy: policy}
 	for i, w := range policy.Witnesses() {
 		prefix, err := url.Parse(strings.TrimSpace(s.Witnesses[i].URL))
 		if err != nil || prefix.Host == "" || prefix.Scheme != "http" && prefix.Scheme != "https" {
-			return Panel{}, fmt.Errorf("the witness %q needs a url that starts with https:// or http://", w.Name())
+			return Group{}, fmt.Errorf("the witness %q needs a url that starts with https:// or http://", w.Name())
 		}
-		panel.members = append(panel.members, member{w, prefix})
+		group.members = append(group.members, member{w, prefix})
 	}
-	return panel, nil
+	return group, nil
 }

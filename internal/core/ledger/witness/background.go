@@ -18,13 +18,13 @@ import (
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
-// Courier is the life of the process that [Attend] starts. It returns when the
+// SyncUntilIdle is the life of the process that [SyncInBackground] starts. It returns when the
 // witnesses have caught up, when it has tried for long enough, or at once if
-// another courier is at work.
-func Courier(ctx context.Context, l *ledger.Ledger) error {
+// another background sync is at work.
+func SyncUntilIdle(ctx context.Context, l *ledger.Ledger) error {
 	f := newFollower(l)
 	for {
-		lock, err := lockOf(l, courierLock).Try(filelock.Exclusive)
+		lock, err := lockOf(l, backgroundLock).Try(filelock.Exclusive)
 		if errors.Is(err, filelock.ErrHeld) {
 			return nil
 		} else if err != nil {
@@ -35,7 +35,7 @@ func Courier(ctx context.Context, l *ledger.Ledger) error {
 			busy = err == nil && pause(ctx, pace) && !f.idle()
 		}
 		lock.Close()
-		// Whoever appended while the lock was held started no courier, so the
+		// Whoever appended while the lock was held started no background sync, so the
 		// last look for news has to come after letting go.
 		size, sizeErr := l.Size()
 		if err := errors.Join(err, sizeErr, ctx.Err()); err != nil || size == f.size {
@@ -44,12 +44,12 @@ func Courier(ctx context.Context, l *ledger.Ledger) error {
 	}
 }
 
-// Attend sees to it that receipts which this process appends reach the
+// SyncInBackground sees to it that receipts which this process appends reach the
 // witnesses, without the process ever waiting for one. When there are new
-// receipts it starts this program again, detached, with courierArgs, which must
-// lead to [Courier]. It looks now and then, and a last time in finish, whose
-// error says why no courier could be started.
-func Attend(open func() (*ledger.Ledger, error), courierArgs ...string) (finish func() error) {
+// receipts it starts this program again, detached, with syncArgs, which must
+// lead to [SyncUntilIdle]. It looks now and then, and a last time in finish, whose
+// error says why no background sync could be started.
+func SyncInBackground(open func() (*ledger.Ledger, error), syncArgs ...string) (finish func() error) {
 	var (
 		mu      sync.Mutex
 		handled int64
@@ -65,7 +65,7 @@ func Attend(open func() (*ledger.Ledger, error), courierArgs ...string) (finish 
 		if appended == handled {
 			return nil
 		}
-		if err := dispatch(open, courierArgs); err != nil {
+		if err := spawnSync(open, syncArgs); err != nil {
 			return fmt.Errorf("the witnesses will not hear of the new receipts: %w", err)
 		}
 		handled = appended
@@ -77,8 +77,8 @@ func Attend(open func() (*ledger.Ledger, error), courierArgs ...string) (finish 
 	return func() error { return look(true) }
 }
 
-// dispatch starts a courier, unless there are no witnesses or one is at work.
-func dispatch(open func() (*ledger.Ledger, error), args []string) error {
+// spawnSync starts a background sync, unless there are no witnesses or one is at work.
+func spawnSync(open func() (*ledger.Ledger, error), args []string) error {
 	if _, err := Load(); errors.Is(err, ErrNone) {
 		return nil
 	} else if err != nil {
@@ -88,7 +88,7 @@ func dispatch(open func() (*ledger.Ledger, error), args []string) error {
 	if err != nil {
 		return err
 	}
-	lock, err := lockOf(l, courierLock).Try(filelock.Exclusive)
+	lock, err := lockOf(l, backgroundLock).Try(filelock.Exclusive)
 	if errors.Is(err, filelock.ErrHeld) {
 		return nil
 	} else if err != nil {
@@ -123,8 +123,8 @@ func unneeded(variable string) bool {
 	return true
 }
 
-// closeInheritedOnExec keeps from the courier what the caller's shell left open.
-// Whoever reads the other end of such a pipe would wait for the courier to end.
+// closeInheritedOnExec keeps from the background sync what the caller's shell left open.
+// Whoever reads the other end of such a pipe would wait for the background sync to end.
 func closeInheritedOnExec() {
 	entries, _ := os.ReadDir("/dev/fd") // without it, they cannot be listed
 	for _, entry := range entries {

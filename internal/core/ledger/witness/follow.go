@@ -8,10 +8,10 @@ import (
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
-// Keep sends each new state of the ledger to the witnesses that the settings
+// Follow sends each new state of the ledger to the witnesses that the settings
 // name at the time, until ctx ends. It tells report of each new trouble of its
-// own; those of witnesses are in [Panel.Status].
-func Keep(ctx context.Context, l *ledger.Ledger, report func(error)) {
+// own; those of witnesses are in [Group.Status].
+func Follow(ctx context.Context, l *ledger.Ledger, report func(error)) {
 	f := newFollower(l)
 	var reported string
 	for running := true; running; running = pause(ctx, pace) {
@@ -37,7 +37,7 @@ func newFollower(l *ledger.Ledger) *follower { return &follower{ledger: l, size:
 
 // step makes a round if there are new receipts, or a retry is due.
 func (f *follower) step(ctx context.Context) error {
-	panel, err := Load()
+	group, err := Load()
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (f *follower) step(ctx context.Context) error {
 	case f.backoff == 0 || time.Now().Before(f.retry):
 		return nil
 	}
-	again, err := panel.round(ctx, f.ledger, false)
+	again, err := group.round(ctx, f.ledger, false)
 	if again {
 		f.backoff = min(max(2*f.backoff, pace), maxBackoff)
 		f.retry = time.Now().Add(f.backoff)
@@ -60,5 +60,5 @@ func (f *follower) step(ctx context.Context) error {
 	return err
 }
 
-// idle reports whether a courier has nothing more to stay for.
+// idle reports whether a background sync has nothing more to stay for.
 func (f *follower) idle() bool { return f.backoff == 0 || time.Since(f.grew) > linger }
