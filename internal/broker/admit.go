@@ -31,16 +31,16 @@ type candidate struct {
 // admit decides on a candidate, with the cheapest checks first. An error means
 // that there is no decision.
 func (c *call) admit(ctx context.Context, m *candidate) error {
-	err := c.examine(ctx, m)
+	err := c.validate(ctx, m)
 	if r, ok := errors.AsType[*Refusal](err); ok {
-		giveUp([]*candidate{m})
+		unreserve([]*candidate{m})
 		m.refusal = r
 		return nil
 	}
 	return err
 }
 
-func (c *call) examine(ctx context.Context, m *candidate) error {
+func (c *call) validate(ctx context.Context, m *candidate) error {
 	ch := c.channel
 	if !ch.rates[c.agent.name].Allow() {
 		return refusal(http.StatusTooManyRequests, "rate", "%s may send %v messages a second on %s: try again later", c.agent.name, ch.Rate, ch.name)
@@ -96,8 +96,8 @@ func (c *channel) reserve() *store.Queue {
 	return nil
 }
 
-// giveUp frees the places of candidates that will not be stored.
-func giveUp(candidates []*candidate) {
+// unreserve frees the places of candidates that will not be stored.
+func unreserve(candidates []*candidate) {
 	for _, m := range candidates {
 		if m.place != nil {
 			m.place.Unreserve()

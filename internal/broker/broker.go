@@ -86,7 +86,7 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 	if err != nil {
 		return err
 	}
-	return b.adopt(ctx, p)
+	return b.installPolicy(ctx, p)
 }
 
 // Close stops the broker. No call may be under way.

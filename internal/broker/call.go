@@ -93,7 +93,7 @@ func (c *call) denial(r *Refusal, digest string) ledger.Entry {
 
 // refuse records a refusal, and returns it as an error.
 func (c *call) refuse(r *Refusal) error {
-	c.paceRefusals(1)
+	c.throttleRefusals(1)
 	receipts, err := c.record(c.denial(r, ""))
 	if err != nil {
 		return err
@@ -102,8 +102,8 @@ func (c *call) refuse(r *Refusal) error {
 	return r
 }
 
-// paceRefusals does not end when the caller hangs up, or hanging up would be a way round it.
-func (c *call) paceRefusals(count int) {
+// throttleRefusals does not end when the caller hangs up, or hanging up would be a way round it.
+func (c *call) throttleRefusals(count int) {
 	time.Sleep(c.agent.refusals.ReserveN(time.Now(), count).Delay())
 }
 

@@ -17,13 +17,13 @@ import (
 	"github.com/airlock/airlock/internal/broker/filter"
 )
 
-// A demand is one thing that a config must meet.
-type demand struct {
+// A requirement is one thing that a config must meet.
+type requirement struct {
 	met       bool
 	otherwise string
 }
 
-func firstUnmet(demands ...demand) error {
+func firstUnmet(demands ...requirement) error {
 	for _, d := range demands {
 		if !d.met {
 			return errors.New(d.otherwise)
@@ -83,12 +83,14 @@ func (c *Config) check() error {
 	_, port, badListen := net.SplitHostPort(c.Listen)
 	_, badPort := strconv.ParseUint(port, 10, 16)
 	err := firstUnmet(
-		demand{badListen == nil && badPort == nil, `listen must be an address and a port, such as "` + defaultListen + `"`},
-		demand{(c.TLS.Cert == "") == (c.TLS.Key == ""), "[tls] needs both cert and key"},
-		demand{c.TLS.ClientCA == "" || c.TLS.Cert != "", "[tls] client_ca needs cert and key"},
-		demand{c.NATS != "" || c.NATSCredentials+c.NATSCA == "" && c.NATSReplicas == 0, "the nats_ settings need nats, the cluster's URL"},
+		requirement{badListen == nil && badPort == nil,
+			`listen must be an address and a port, such as "` + defaultListen + `"`},
+		requirement{(c.TLS.Cert == "") == (c.TLS.Key == ""), "[tls] needs both cert and key"},
+		requirement{c.TLS.ClientCA == "" || c.TLS.Cert != "", "[tls] client_ca needs cert and key"},
+		requirement{c.NATS != "" || c.NATSCredentials+c.NATSCA == "" && c.NATSReplicas == 0,
+			"the nats_ settings need nats, the cluster's URL"},
 		atMost("nats_replicas", c.NATSReplicas, natsconn.MaxReplicas),
-		demand{len(c.Channels) > 0, "there is no [channel.NAME]\nhint: airlock-broker init writes an example"},
+		requirement{len(c.Channels) > 0, "there is no [channel.NAME]\nhint: airlock-broker init writes an example"},
 	)
 	if err != nil {
 		return err
@@ -125,14 +127,15 @@ func (c *Config) checkAgent(name string, owners map[string]string) error {
 		owners[identity] = name
 	}
 	return firstUnmet(
-		demand{validName(name), "the name " + nameRule},
-		demand{len(agent.identities()) > 0, "needs token_sha256, cert_sha256 or cert_name" + newToken},
-		demand{agent.TokenSHA256 == "" || validDigest(agent.TokenSHA256), "token_sha256 must be 64 hex digits" + newToken},
-		demand{agent.TokenSHA256 != TokenDigest(""), "token_sha256 is the digest of an empty token" + newToken},
-		demand{agent.CertSHA256 == "" || validDigest(agent.CertSHA256), "cert_sha256 must be 64 hex digits"},
-		demand{agent.CertSHA256 == "" || c.TLS.Cert != "", "cert_sha256 needs [tls] cert and key"},
-		demand{agent.CertName == "" || c.TLS.ClientCA != "", "cert_name needs [tls] client_ca"},
-		demand{validNames(agent.Labels), "a label " + nameRule},
+		requirement{validName(name), "the name " + nameRule},
+		requirement{len(agent.identities()) > 0, "needs token_sha256, cert_sha256 or cert_name" + newToken},
+		requirement{agent.TokenSHA256 == "" || validDigest(agent.TokenSHA256),
+			"token_sha256 must be 64 hex digits" + newToken},
+		requirement{agent.TokenSHA256 != TokenDigest(""), "token_sha256 is the digest of an empty token" + newToken},
+		requirement{agent.CertSHA256 == "" || validDigest(agent.CertSHA256), "cert_sha256 must be 64 hex digits"},
+		requirement{agent.CertSHA256 == "" || c.TLS.Cert != "", "cert_sha256 needs [tls] cert and key"},
+		requirement{agent.CertName == "" || c.TLS.ClientCA != "", "cert_name needs [tls] client_ca"},
+		requirement{validNames(agent.Labels), "a label " + nameRule},
 	)
 }
 
@@ -151,7 +154,7 @@ func (c *Config) checkChannel(name string) error {
 	}
 	for _, f := range channel.Filters {
 		err := firstUnmet(
-			demand{f.Module != "", "a filter needs module, the path of a .wasm file"},
+			requirement{f.Module != "", "a filter needs module, the path of a .wasm file"},
 			atMost("a filter's max_memory", f.MaxMemory, filter.MaxMemory),
 		)
 		if err != nil {
@@ -159,12 +162,13 @@ func (c *Config) checkChannel(name string) error {
 		}
 	}
 	return firstUnmet(
-		demand{validName(name), "the name " + nameRule},
-		demand{len(channel.From) > 0, "needs from, the agents that may send"},
-		demand{len(channel.To) > 0, "needs to, the agents that may receive"},
-		demand{channel.Schema != "", "needs schema, the path of a .proto file"},
-		demand{channel.ShadowSchema != "" || channel.ShadowMessage == channel.Message, "shadow_message needs shadow_schema"},
-		demand{validNames(channel.Labels) && validNames(channel.RefuseLabels), "a label " + nameRule},
+		requirement{validName(name), "the name " + nameRule},
+		requirement{len(channel.From) > 0, "needs from, the agents that may send"},
+		requirement{len(channel.To) > 0, "needs to, the agents that may receive"},
+		requirement{channel.Schema != "", "needs schema, the path of a .proto file"},
+		requirement{channel.ShadowSchema != "" || channel.ShadowMessage == channel.Message,
+			"shadow_message needs shadow_schema"},
+		requirement{validNames(channel.Labels) && validNames(channel.RefuseLabels), "a label " + nameRule},
 		atMost("max_bytes", channel.MaxBytes, MaxMessageBytes),
 		atMost("max_depth", channel.MaxDepth, MaxDepth),
 		atMost("max_backlog", channel.MaxBacklog, maxBacklog),
@@ -173,8 +177,8 @@ func (c *Config) checkChannel(name string) error {
 	)
 }
 
-func atMost(what string, value, limit int64) demand {
-	return demand{value <= limit, fmt.Sprintf("%s must be at most %d", what, limit)}
+func atMost(what string, value, limit int64) requirement {
+	return requirement{value <= limit, fmt.Sprintf("%s must be at most %d", what, limit)}
 }
 
 // Warnings lists what is allowed but may not be meant.

@@ -25,7 +25,7 @@ func (b *Broker) sweep(ctx context.Context) {
 		case <-ticks:
 		}
 		for name, c := range b.policy.Load().channels {
-			err := errors.Join(b.bury(ctx, c), b.dropOverflow(c), c.queue.Trim(ctx), c.dead.Trim(ctx))
+			err := errors.Join(b.deadLetterExhausted(ctx, c), b.dropOverflow(c), c.queue.Trim(ctx), c.dead.Trim(ctx))
 			if err != nil && !failing[name] && ctx.Err() == nil {
 				b.log.Error("housekeeping failed and will be tried again", "channel", name, "cause", err)
 			}
@@ -34,9 +34,9 @@ func (b *Broker) sweep(ctx context.Context) {
 	}
 }
 
-// bury moves the messages that have had all their attempts to the dead
+// deadLetterExhausted moves the messages that have had all their attempts to the dead
 // letters. If those are full, a message stays and gets another attempt.
-func (b *Broker) bury(ctx context.Context, c *channel) error {
+func (b *Broker) deadLetterExhausted(ctx context.Context, c *channel) error {
 	if len(c.queue.Exhausted(1)) == 0 {
 		return nil // and acks need not wait
 	}

@@ -35,7 +35,7 @@ func hexDigest(data []byte) string {
 // Only digests are compared, so timing tells nothing about a token.
 func (p *policy) identify(who Credentials) *agent {
 	var found []*agent
-	for _, identity := range p.certified(who.Certificates) {
+	for _, identity := range p.identitiesOf(who.Certificates) {
 		if a := p.identities[identity]; a != nil {
 			found = append(found, a)
 		}
@@ -49,8 +49,8 @@ func (p *policy) identify(who Credentials) *agent {
 	return found[0]
 }
 
-// certified returns the identities that a chain proves.
-func (p *policy) certified(chain []*x509.Certificate) []string {
+// identitiesOf returns the identities that a chain proves.
+func (p *policy) identitiesOf(chain []*x509.Certificate) []string {
 	if len(chain) == 0 {
 		return nil
 	}

@@ -22,8 +22,8 @@ type Delivery struct {
 	Attempt int             `json:"attempt,omitempty"`
 }
 
-// A Receiving is a request for messages.
-type Receiving struct {
+// A ReceiveRequest is a request for messages.
+type ReceiveRequest struct {
 	Channel string
 	Max     int           // cut to the range from 1 to [MaxBatch]
 	Wait    time.Duration // for the first message, cut to [MaxWait]
@@ -33,7 +33,7 @@ type Receiving struct {
 // Receive calls hand with a channel's oldest ready messages, unless it returns
 // an error. They count against the agent's memory until hand returns. Each
 // comes again until it is acked. When ctx ends the wait ends, with no messages.
-func (b *Broker) Receive(ctx context.Context, who Credentials, r Receiving, hand func([]Delivery)) error {
+func (b *Broker) Receive(ctx context.Context, who Credentials, r ReceiveRequest, hand func([]Delivery)) error {
 	c, err := b.beginOn(kindReceive, who, r.Channel)
 	if err != nil {
 		return err

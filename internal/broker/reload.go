@@ -21,7 +21,7 @@ func (b *Broker) Reload(ctx context.Context) error {
 		err = mayReplace(b.policy.Load(), next)
 	}
 	if err == nil {
-		err = b.adopt(ctx, next)
+		err = b.installPolicy(ctx, next)
 	}
 	if err != nil {
 		_, unrecorded := b.record(ledger.Entry{Kind: kindConfig, Decision: deny, Context: details{"rule": "config"}})
@@ -53,8 +53,8 @@ func mayReplace(current, next *policy) error {
 	return nil
 }
 
-// adopt opens a policy's queues, records it, and puts it in force.
-func (b *Broker) adopt(ctx context.Context, p *policy) error {
+// installPolicy opens a policy's queues, records it, and puts it in force.
+func (b *Broker) installPolicy(ctx context.Context, p *policy) error {
 	subject := map[string]string{"config": p.config.digest}
 	for name, c := range p.channels {
 		if b.mailboxes[name] == nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
-// A Sending is a request to send.
-type Sending struct {
+// A SendRequest is a request to send.
+type SendRequest struct {
 	Channel string
 	Body    io.Reader // read only once the caller is known, and only up to the cap
 	Key     string    // an idempotency key, or empty
@@ -33,7 +33,7 @@ type Outcome struct {
 }
 
 // Send takes one message.
-func (b *Broker) Send(ctx context.Context, who Credentials, s Sending) (Accepted, error) {
+func (b *Broker) Send(ctx context.Context, who Credentials, s SendRequest) (Accepted, error) {
 	outcomes, err := b.send(ctx, who, s, false)
 	if err != nil {
 		return Accepted{}, err
@@ -43,11 +43,11 @@ func (b *Broker) Send(ctx context.Context, who Credentials, s Sending) (Accepted
 
 // SendBatch takes one message for each line of the body, and decides on each
 // by itself. With a key, the same batch may be sent again.
-func (b *Broker) SendBatch(ctx context.Context, who Credentials, s Sending) ([]Outcome, error) {
+func (b *Broker) SendBatch(ctx context.Context, who Credentials, s SendRequest) ([]Outcome, error) {
 	return b.send(ctx, who, s, true)
 }
 
-func (b *Broker) send(ctx context.Context, who Credentials, s Sending, batch bool) ([]Outcome, error) {
+func (b *Broker) send(ctx context.Context, who Credentials, s SendRequest, batch bool) ([]Outcome, error) {
 	c, err := b.beginOn(kindSend, who, s.Channel)
 	if err != nil {
 		return nil, err
@@ -89,14 +89,14 @@ func (b *Broker) send(ctx context.Context, who Credentials, s Sending, batch boo
 			candidates[i].key = hexDigest([]byte(c.agent.name + " " + place + " " + s.Key))
 		}
 		if err := c.admit(ctx, candidates[i]); err != nil {
-			giveUp(candidates[:i+1])
+			unreserve(candidates[:i+1])
 			return nil, err
 		}
 	}
 	return c.commit(candidates)
 }
 
-func (c *call) checkHeaders(s Sending) *Refusal {
+func (c *call) checkHeaders(s SendRequest) *Refusal {
 	switch {
 	case len(s.Key) > maxKeyBytes:
 		return refusal(http.StatusBadRequest, "idempotency_key", "the idempotency key is over %d bytes", maxKeyBytes)
@@ -145,10 +145,10 @@ func (c *call) commit(candidates []*candidate) ([]Outcome, error) {
 			entries = append(entries, c.channel.entry(kindDead, m.message.ID, "max_backlog"))
 		}
 	}
-	c.paceRefusals(refused)
+	c.throttleRefusals(refused)
 	receipts, err := c.record(entries...)
 	if err != nil {
-		giveUp(candidates)
+		unreserve(candidates)
 		return nil, err
 	}
 

@@ -172,7 +172,8 @@ func TestASlowReceiverHoldsBoundedMemory(t *testing.T) {
 		f.send("reader", "notes", `{"text":"`+strings.Repeat("a", 499_000)+`"}`)
 	}
 	receive := func(ctx context.Context, agent string, hand func([]broker.Delivery)) {
-		if err := f.broker.Receive(ctx, broker.Credentials{Token: agent}, broker.Receiving{Channel: "notes", Max: 8, Wait: time.Minute}, hand); err != nil {
+		if err := f.broker.Receive(ctx, broker.Credentials{Token: agent},
+			broker.ReceiveRequest{Channel: "notes", Max: 8, Wait: time.Minute}, hand); err != nil {
 			t.Error(err)
 		}
 	}

@@ -63,7 +63,8 @@ func TestLabelsCountFromTheEndOfTheBody(t *testing.T) {
 	f := start(t, chain)
 	f.send("reader", "mail", `{}`)
 	body := io.MultiReader(strings.NewReader(`{"n":`), readFunc(func() { f.next("clerk", "mail") }), strings.NewReader(`1}`))
-	_, err := f.broker.Send(t.Context(), broker.Credentials{Token: "clerk"}, broker.Sending{Channel: "orders", Body: body})
+	_, err := f.broker.Send(t.Context(), broker.Credentials{Token: "clerk"},
+		broker.SendRequest{Channel: "orders", Body: body})
 	f.refused(err, 403, "label")
 }
 

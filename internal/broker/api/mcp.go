@@ -139,7 +139,7 @@ type toolChannel struct {
 }
 
 func (c toolChannel) send(ctx context.Context, arguments json.RawMessage) (any, error) {
-	return c.service.Send(ctx, c.who, broker.Sending{Channel: c.name, Body: bytes.NewReader(arguments)})
+	return c.service.Send(ctx, c.who, broker.SendRequest{Channel: c.name, Body: bytes.NewReader(arguments)})
 }
 
 func (c toolChannel) receive(ctx context.Context, arguments json.RawMessage) (any, error) {
@@ -151,7 +151,7 @@ func (c toolChannel) receive(ctx context.Context, arguments json.RawMessage) (an
 		return nil, c.service.Refuse(c.who, http.StatusBadRequest, "request", "the arguments are wait_seconds and max, both optional numbers")
 	}
 	wait := time.Duration(min(input.Wait, broker.MaxWait.Seconds()) * float64(time.Second))
-	receiving := broker.Receiving{Channel: c.name, Max: cmp.Or(input.Max, defaultToolReceive), Wait: wait}
+	receiving := broker.ReceiveRequest{Channel: c.name, Max: cmp.Or(input.Max, defaultToolReceive), Wait: wait}
 	var answer deliveries // maxMCPRequests bounds how many are in memory
 	err := c.service.Receive(ctx, c.who, receiving, func(messages []broker.Delivery) { answer.Messages = messages })
 	return answer, err

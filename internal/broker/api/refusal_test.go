@@ -107,7 +107,8 @@ func TestBodiesAreReadOnlyUpToTheCap(t *testing.T) {
 	f := start(t, notes+"max_bytes = 1000")
 	for token, limit := range map[string]int{"reader": 1001, "payer": 0, "stranger": 0} {
 		body := new(endless)
-		if _, err := f.broker.Send(t.Context(), broker.Credentials{Token: token}, broker.Sending{Channel: "notes", Body: body}); err == nil || body.read != limit {
+		if _, err := f.broker.Send(t.Context(), broker.Credentials{Token: token},
+			broker.SendRequest{Channel: "notes", Body: body}); err == nil || body.read != limit {
 			t.Errorf("%s: read %d bytes, %v", token, body.read, err)
 		}
 	}

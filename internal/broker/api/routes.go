@@ -78,9 +78,9 @@ func credentials(r *http.Request) broker.Credentials {
 	return who
 }
 
-func sending(r *http.Request) broker.Sending {
+func sending(r *http.Request) broker.SendRequest {
 	labels := strings.FieldsFunc(strings.Join(r.Header.Values(labelsHeader), ","), func(c rune) bool { return c == ',' || c == ' ' })
-	return broker.Sending{Channel: r.PathValue("name"), Body: r.Body, Key: r.Header.Get(keyHeader), Labels: labels}
+	return broker.SendRequest{Channel: r.PathValue("name"), Body: r.Body, Key: r.Header.Get(keyHeader), Labels: labels}
 }
 
 func (s *service) send(w http.ResponseWriter, r *http.Request, who broker.Credentials) error {
@@ -138,7 +138,7 @@ func (s *service) receive(dead bool) route {
 		if badWait != nil || badCount != nil || wait < 0 || count < 1 {
 			return s.Refuse(who, http.StatusBadRequest, "request", "wait must be a time such as 5s, and max a number from 1 up")
 		}
-		receiving := broker.Receiving{Channel: r.PathValue("name"), Max: count, Wait: wait, Dead: dead}
+		receiving := broker.ReceiveRequest{Channel: r.PathValue("name"), Max: count, Wait: wait, Dead: dead}
 		return s.Receive(r.Context(), who, receiving, func(messages []broker.Delivery) { reply(w, http.StatusOK, deliveries{messages}) })
 	}
 }

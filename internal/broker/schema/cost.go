@@ -164,23 +164,23 @@ func (m *meter) compile(sources []string, template program, variables ...cel.Env
 	return programs, nil
 }
 
-// affordable reports whether all the rules on message fit the limit together.
-func (m *meter) affordable(message protoreflect.Message) bool {
+// withinCostLimit reports whether all the rules on message fit the limit together.
+func (m *meter) withinCostLimit(message protoreflect.Message) bool {
 	if len(m.messages)+len(m.fields) == 0 {
 		return true
 	}
-	b := bill{meter: m}
+	b := costCounter{meter: m}
 	b.message(message)
 	return b.spent <= m.limit
 }
 
-// A bill adds up the cost of one message.
-type bill struct {
+// A costCounter adds up the cost of one message.
+type costCounter struct {
 	*meter
 	spent uint64
 }
 
-func (b *bill) message(message protoreflect.Message) {
+func (b *costCounter) message(message protoreflect.Message) {
 	b.charge(b.messages[message.Descriptor()], message.Interface())
 	for field := range fieldsOf(message.Descriptor()) {
 		if field.HasPresence() && !message.Has(field) {
@@ -208,7 +208,7 @@ func (b *bill) message(message protoreflect.Message) {
 	}
 }
 
-func (b *bill) value(programs []program, value protoreflect.Value) {
+func (b *costCounter) value(programs []program, value protoreflect.Value) {
 	b.charge(programs, native(value))
 	if inner, ok := value.Interface().(protoreflect.Message); ok {
 		b.message(inner)
@@ -222,7 +222,7 @@ func native(value protoreflect.Value) any {
 	return value.Interface()
 }
 
-func (b *bill) charge(programs []program, this any) {
+func (b *costCounter) charge(programs []program, this any) {
 	for _, p := range programs {
 		if b.spent > b.limit {
 			return

@@ -71,7 +71,7 @@ func (s *Schema) Canonical(text []byte) ([]byte, *Violation) {
 	if len(canonical) > s.caps.Bytes {
 		return nil, violation("max_bytes", "", "the message is %d bytes in canonical form, and the limit is %d", len(canonical), s.caps.Bytes)
 	}
-	if !s.meter.affordable(message) {
+	if !s.meter.withinCostLimit(message) {
 		return nil, violation("max_cost", "", "checking the message would cost more than %d: send fewer or shorter values", s.caps.Cost)
 	}
 	if err := s.validator.Validate(message, protovalidate.WithFailFast()); err != nil {

@@ -23,17 +23,17 @@ type Queue struct {
 	keys        *Keys
 	puts, dones writer
 
-	mu       sync.Mutex
-	timing   Timing
-	order    list.List // of *entry, oldest first
-	entries  map[string]*list.Element
-	schedule *schedule
-	arrivals uint64
-	reserved int
-	changed  chan struct{} // closed and replaced when a message may have become ready
-	settled  [2]map[string]bool
-	trail    trail
-	cached   struct {
+	mu        sync.Mutex
+	timing    Timing
+	order     list.List // of *entry, oldest first
+	entries   map[string]*list.Element
+	schedule  *schedule
+	arrivals  uint64
+	reserved  int
+	changed   chan struct{} // closed and replaced when a message may have become ready
+	settled   [2]map[string]bool
+	retention retention
+	cached    struct {
 		sequence uint64
 		messages []Message
 	}
@@ -48,8 +48,8 @@ type entry struct {
 	due      time.Time // when it may next be handed out
 	attempts int
 
-	arrival uint64 // its place in the order
-	pile    *pile  // where the schedule has it
+	arrival uint64     // its place in the order
+	heap    *entryHeap // where the schedule has it
 	index   int
 }
 
@@ -64,7 +64,7 @@ func (s *Store) Queue(ctx context.Context, name string, keys *Keys, timing Timin
 	q = newQueue(s, keys, timing)
 	q.puts = writer{store: s, subject: "airlock.broker." + name + ".put", apply: q.applyPut}
 	q.dones = writer{store: s, subject: "airlock.broker." + name + ".done", apply: q.applyDone}
-	err = s.persist(ctx, func(ctx context.Context) (err error) {
+	err = s.retry(ctx, func(ctx context.Context) (err error) {
 		q.stream, err = s.jetstream.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 			Name:       name,
 			Subjects:   []string{q.puts.subject, q.dones.subject},
@@ -114,7 +114,7 @@ func (q *Queue) replay(ctx context.Context) (forged int, err error) {
 
 func (q *Queue) get(ctx context.Context, sequence uint64, options ...jetstream.GetMsgOpt) (raw *jetstream.RawStreamMsg, err error) {
 	var missing error
-	err = q.store.persist(ctx, func(ctx context.Context) (err error) {
+	err = q.store.retry(ctx, func(ctx context.Context) (err error) {
 		if raw, err = q.stream.GetMsg(ctx, sequence, options...); errors.Is(err, jetstream.ErrMsgNotFound) {
 			missing, err = err, nil
 		}
@@ -175,7 +175,7 @@ func (q *Queue) applyPut(sequence uint64, messages []Message) {
 		}
 	}
 	q.reserved = max(q.reserved-len(messages), 0) // a replay has reserved nothing
-	q.trail.lastPut = sequence
+	q.retention.lastPut = sequence
 	q.wake()
 }
 
@@ -198,7 +198,7 @@ func (q *Queue) applyDone(sequence uint64, messages []Message) {
 	for _, m := range messages {
 		q.keys.remember(m)
 		if element := q.entries[m.ID]; element != nil {
-			q.order.Remove(element).(*entry).leave()
+			q.order.Remove(element).(*entry).unschedule()
 			delete(q.entries, m.ID)
 		}
 		if q.settled[0] == nil || len(q.settled[0]) >= rememberedAcks {
@@ -206,7 +206,7 @@ func (q *Queue) applyDone(sequence uint64, messages []Message) {
 		}
 		q.settled[0][m.ID] = true
 	}
-	q.trail.addDone(sequence, messages)
+	q.retention.addDone(sequence, messages)
 }
 
 // Find reports whether a message is in the queue, or was until lately.

@@ -135,9 +135,9 @@ func (s *Store) Close() {
 	}
 }
 
-// persist repeats a request while a cluster has no leader. The request must be
+// retry repeats a request while a cluster has no leader. The request must be
 // safe to repeat.
-func (s *Store) persist(ctx context.Context, request func(context.Context) error) error {
+func (s *Store) retry(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if s.embedded != nil {
@@ -147,7 +147,7 @@ func (s *Store) persist(ctx context.Context, request func(context.Context) error
 		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
 		err := request(attempt)
 		cancel()
-		if !passing(err) {
+		if !isTransient(err) {
 			return err
 		}
 		select {
@@ -158,8 +158,8 @@ func (s *Store) persist(ctx context.Context, request func(context.Context) error
 	}
 }
 
-// passing reports whether an error may go away by itself.
-func passing(err error) bool {
+// isTransient reports whether an error may go away by itself.
+func isTransient(err error) bool {
 	const unavailable = 503
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return refusal.Code == unavailable

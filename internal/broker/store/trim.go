@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// A trail tracks which records the stream still needs.
-type trail struct {
+// A retention tracks which records the stream still needs.
+type retention struct {
 	lastPut             uint64
 	dones               []doneSpan
 	keys                int    // in dones
@@ -25,7 +25,7 @@ type doneSpan struct {
 	expires int64 // when its last key does
 }
 
-func (t *trail) addDone(sequence uint64, messages []Message) {
+func (t *retention) addDone(sequence uint64, messages []Message) {
 	now := time.Now().Unix()
 	if n := len(t.dones); n == 0 || t.dones[n-1].second != now {
 		t.dones = append(t.dones, doneSpan{second: now})
@@ -45,7 +45,7 @@ func (t *trail) addDone(sequence uint64, messages []Message) {
 // queue, or 0 if it is empty. A "done" record is needed while a record that it
 // cancels may be there, and while it has a key that may be remembered. Keys
 // leave in another order than they came, hence the margin.
-func (t *trail) advance(oldest uint64) {
+func (t *retention) advance(oldest uint64) {
 	if t.putFloor = oldest; oldest == 0 && t.lastPut > 0 {
 		t.putFloor = t.lastPut + 1
 	}
@@ -66,23 +66,23 @@ func (q *Queue) Trim(ctx context.Context) error {
 	if front := q.order.Front(); front != nil {
 		oldest = front.Value.(*entry).sequence
 	}
-	q.trail.advance(oldest)
-	floors := [2]uint64{q.trail.putFloor, q.trail.doneFloor}
+	q.retention.advance(oldest)
+	floors := [2]uint64{q.retention.putFloor, q.retention.doneFloor}
 	q.mu.Unlock()
 
 	// Puts go first: a crash between the two must not bring a message back.
 	for i, subject := range []string{q.puts.subject, q.dones.subject} {
 		// To JetStream, a purge below 0 or 1 means a purge of everything.
-		if floors[i] <= max(q.trail.purged[i], 1) {
+		if floors[i] <= max(q.retention.purged[i], 1) {
 			continue
 		}
-		err := q.store.persist(ctx, func(ctx context.Context) error {
+		err := q.store.retry(ctx, func(ctx context.Context) error {
 			return q.stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(floors[i]))
 		})
 		if err != nil {
 			return fmt.Errorf("cannot trim the queue: %w", err)
 		}
-		q.trail.purged[i] = floors[i]
+		q.retention.purged[i] = floors[i]
 	}
 	return nil
 }

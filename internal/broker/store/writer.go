@@ -92,7 +92,7 @@ func (w *writer) publish(messages []Message) error {
 	if w.store.embedded == nil {
 		options = append(options, jetstream.WithMsgID(rand.Text())) // makes a repeat harmless
 	}
-	return w.store.persist(context.Background(), func(ctx context.Context) error {
+	return w.store.retry(context.Background(), func(ctx context.Context) error {
 		ack, err := w.store.jetstream.Publish(ctx, w.subject, sealed, options...)
 		if err == nil {
 			w.apply(ack.Sequence, messages)
