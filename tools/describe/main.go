@@ -46,7 +46,7 @@ func describe(version, prefix string) error {
 	}
 	docs := filepath.Join(share, "doc", "airlock")
 	return errors.Join(
-		writeBill(filepath.Join(docs, "sbom.cdx.json"), version, programs),
+		writeSBOM(filepath.Join(docs, "sbom.cdx.json"), version, programs),
 		writeLicences(filepath.Join(docs, "third-party-licences"), programs))
 }
 

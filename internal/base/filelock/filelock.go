@@ -1,4 +1,4 @@
-// Package filelock lets processes take turns at a file or a folder, with flock(2).
+// Package filelock locks a file or a folder between processes, with flock(2).
 //
 // Locks are advisory. Each belongs to one opening, so two in the same process
 // exclude each other as two processes do. The kernel lets go when the holder
@@ -56,7 +56,7 @@ func (t Target) Try(mode Mode) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.settle(l, l.flock(int(mode)|syscall.LOCK_NB))
+	return t.keepIfLocked(l, l.flock(int(mode)|syscall.LOCK_NB))
 }
 
 // Poll tries until it has the lock, or returns ctx's error. It tries at least
@@ -77,14 +77,14 @@ func (t Target) Poll(ctx context.Context, mode Mode) (*Lock, error) {
 // Wait has the kernel wake it when the lock is free, or returns ctx's error. It
 // suits a lock that is held briefly and often, which a poll could keep missing.
 // The kernel's wait cannot be called off: one that ctx has ended keeps a thread
-// until its turn comes, and then lets go at once.
+// until it gets the lock, and then releases it at once.
 func (t Target) Wait(ctx context.Context, mode Mode) (*Lock, error) {
 	l, err := t.open()
 	if err != nil {
 		return nil, err
 	}
 	if err := l.flock(int(mode) | syscall.LOCK_NB); !errors.Is(err, ErrHeld) {
-		return t.settle(l, err)
+		return t.keepIfLocked(l, err)
 	}
 	result := make(chan error)
 	go func() {
@@ -96,7 +96,7 @@ func (t Target) Wait(ctx context.Context, mode Mode) (*Lock, error) {
 	}()
 	select {
 	case err := <-result:
-		return t.settle(l, err)
+		return t.keepIfLocked(l, err)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -115,8 +115,8 @@ func (t Target) open() (*Lock, error) {
 	}
 }
 
-// settle returns l if the try that gave err has won it, and otherwise closes it.
-func (t Target) settle(l *Lock, err error) (*Lock, error) {
+// keepIfLocked returns l if the try that gave err has won it, and otherwise closes it.
+func (t Target) keepIfLocked(l *Lock, err error) (*Lock, error) {
 	if err == nil && t.removable && !l.inPlace() {
 		err = &fs.PathError{Op: "lock", Path: t.path, Err: syscall.ENOENT}
 	}

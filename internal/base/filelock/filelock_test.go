@@ -139,7 +139,7 @@ func TestWhatWasMovedAwayIsNotLocked(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if _, err := target.settle(l, l.flock(int(Exclusive))); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := target.keepIfLocked(l, l.flock(int(Exclusive))); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("replaced %v: got %v", replaced, err)
 		}
 	}

@@ -27,9 +27,9 @@ type dependency struct {
 	DependsOn []string `json:"dependsOn"`
 }
 
-// writeBill lists what the linker really put into each program. It has no
+// writeSBOM lists what the linker really put into each program. It has no
 // time stamp or serial number, which would differ between builds.
-func writeBill(path, version string, programs []program) error {
+func writeSBOM(path, version string, programs []program) error {
 	components := map[string]component{}
 	dependencies := []dependency{{Ref: "package"}}
 	for _, p := range programs {
