@@ -36,8 +36,8 @@ type budget struct{ files, bytes int64 }
 
 func (r *budget) take(header *tar.Header) error {
 	const perEntry = 2 << 10 // headers and padding, but for very long names
-	r.files, r.bytes = r.files-1, r.bytes-min(header.Size,
-		maxPayloadBytes)-perEntry-int64(len(header.Name)+len(header.Linkname))
+	r.files--
+	r.bytes -= min(header.Size, maxPayloadBytes) + perEntry + int64(len(header.Name)+len(header.Linkname))
 	if r.files < 0 || r.bytes < 0 {
 		return errPayloadLimit
 	}
@@ -125,8 +125,8 @@ func unpack(r io.Reader, dir string) (parts map[string][]byte, err error) {
 	}
 	defer root.Close()
 	parts = map[string][]byte{}
-	archive, left, memory := tar.NewReader(bufio.NewReader(r)), budget{maxPayloadFiles, maxPayloadBytes},
-		int64(maxPartBytes)
+	archive := tar.NewReader(bufio.NewReader(r))
+	left, memory := budget{maxPayloadFiles, maxPayloadBytes}, int64(maxPartBytes)
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {

@@ -164,8 +164,8 @@ type ledgerError struct{ error }
 
 // renewLease renews the lease on a job until release is called, and ends the context
 // if the job's result slot is filled meanwhile. release returns why it ended, if it did.
-func (w *Worker) renewLease(ctx context.Context, message jetstream.Msg, id string) (_ context.Context,
-	release func() error) {
+func (w *Worker) renewLease(ctx context.Context, message jetstream.Msg,
+	id string) (_ context.Context, release func() error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
