@@ -57,7 +57,11 @@ func hidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point)
+	// A run of variation selectors can spell a whole program, and shows as nothing.
+	// The one that asks for an emoji's picture spells nothing by itself.
+	const emojiPresentation = '\ufe0f'
+	return r != emojiPresentation && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+		unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
 // JSON returns a document that means the same as the valid JSON doc, with

@@ -9,6 +9,7 @@ func TestEscapes(t *testing.T) {
 		{"\x1b[2J\x7f", `\x1b[2J\x7f`, `\x1b[2J\x7f`},
 		{"\u009b\u202e\u2028\u3164", `\u009b\u202e\u2028\u3164`, `\u009b\u202e\u2028\u3164`},
 		{"a\U000e0041\xffz", `a\U000e0041\xffz`, `a\U000e0041\xffz`},
+		{"❤\ufe0f\ufe0e\ufe00\U000e0100", "❤\ufe0f" + `\ufe0e\ufe00\U000e0100`, "❤\ufe0f" + `\ufe0e\ufe00\U000e0100`},
 	} {
 		if got := Line(c.in); got != c.line {
 			t.Errorf("Line(%q) = %q, want %q", c.in, got, c.line)
