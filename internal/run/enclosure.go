@@ -152,6 +152,9 @@ func isSupplied(path string, mounts []sandbox.Mount, resumed bool) bool {
 			holder = mount
 		}
 	}
+	if holder.Access == sandbox.Scratch { // which is empty at every start
+		return false
+	}
 	if holder.Access != sandbox.Writable {
 		return true
 	}
