@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -53,14 +53,14 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 		return result, errors.New("a sandbox runs only one command")
 	}
 	b.used = true
-	if err := pilot.Check(cmd); err != nil {
+	if err := client.Check(cmd); err != nil {
 		return result, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(b.closing, cancel)()
 
-	launch := pilot.Launch{Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout}
+	launch := client.Launch{Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout}
 	var err error
 	if streams := stdio.Streams(cmd); slices.Contains(streams[:], wire.Terminal) {
 		if err := b.rebootWithTerminal(ctx); err != nil {
@@ -82,10 +82,10 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 
 	began := time.Now()
 	_ = k.meterDisk() // if the outer sandbox has gone, so has the guest
-	exit, err := k.pilot.Execute(ctx, cmd, launch)
+	exit, err := k.client.Execute(ctx, cmd, launch)
 	result.Duration = time.Since(began)
 	k.stop()
-	if errors.Is(err, pilot.ErrSilent) && k.result.Hit != "" { // the outer sandbox killed gVisor
+	if errors.Is(err, client.ErrSilent) && k.result.Hit != "" { // the outer sandbox killed gVisor
 		exit, err = wire.Exit{Code: 128 + int(unix.SIGKILL)}, nil
 	}
 	result.ExitCode, result.Hit = exit.Code, cmp.Or(sandbox.Limit(exit.Hit), k.result.Hit)

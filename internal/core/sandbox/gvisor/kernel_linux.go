@@ -13,9 +13,9 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/sandbox/native"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -24,14 +24,14 @@ import (
 type kernel struct {
 	outer     *native.Runtime
 	meterDisk func() error
-	pilot     pilot.Pilot
+	client    client.Client
 	conn      *wire.Conn
 	master    *os.File // of the guest's terminal, if it has one
 
 	ended  chan struct{} // closed once runsc is gone, and the fields below are set
 	result sandbox.Result
 	err    error
-	said   complaint
+	said   stderrHead
 }
 
 // boot returns a kernel whose guest is ready for a command.
@@ -59,7 +59,7 @@ func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error
 	defer unix.Close(hints[1])
 
 	k := &kernel{}
-	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.pilot.Order, Hints: hints[0]}); err != nil {
+	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.client.Order, Hints: hints[0]}); err != nil {
 		return nil, err
 	}
 	k.meterDisk = native.MeterDiskLater(k.outer.Sandbox)
@@ -68,7 +68,7 @@ func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error
 		return nil, errors.Join(fmt.Errorf("cannot start a sandbox: %w", err), k.outer.Close())
 	}
 	k.start(runsc, inside)
-	defer context.AfterFunc(ctx, k.pilot.Kill)()
+	defer context.AfterFunc(ctx, k.client.Kill)()
 	if terminal {
 		err = k.knock()
 	}
@@ -102,13 +102,13 @@ func (k *kernel) openStreams(runsc *sandbox.Command, terminal bool) (inside *os.
 
 func (k *kernel) connect(socket int) {
 	k.conn = wire.NewConn(socket)
-	k.pilot.Conn = k.conn
+	k.client.Conn = k.conn
 }
 
 func (k *kernel) start(runsc sandbox.Command, inside *os.File) {
 	ctx, kill := context.WithCancel(context.Background())
-	k.ended, k.pilot.Kill = make(chan struct{}), kill
-	k.pilot.Explain = func(step string, errno unix.Errno) error {
+	k.ended, k.client.Kill = make(chan struct{}), kill
+	k.client.Explain = func(step string, errno unix.Errno) error {
 		if step = visible.Line(step); errno == 0 {
 			return errors.New("the sandbox cannot " + step)
 		}
@@ -134,13 +134,13 @@ func (k *kernel) setUp(spec sandbox.Spec, entries []wire.Entry, hints int) error
 	if setup.Network {
 		files = []int{hints}
 	}
-	_, err := k.pilot.Ask(wire.KindSetup, setup, wire.KindReady, files...)
+	_, err := k.client.Ask(wire.KindSetup, setup, wire.KindReady, files...)
 	return err
 }
 
 // stop ends runsc, and waits until its last traffic has been dealt with.
 func (k *kernel) stop() {
-	k.pilot.Kill()
+	k.client.Kill()
 	<-k.ended
 }
 
@@ -149,7 +149,7 @@ const checkRunsc = "see whether this works: runsc --rootless --network=none do t
 // explain says why the guest fell silent. The kernel must have stopped.
 func (k *kernel) explain(err error) error {
 	switch {
-	case !errors.Is(err, pilot.ErrSilent):
+	case !errors.Is(err, client.ErrSilent):
 		return err
 	case k.result.Hit != "":
 		return hint.Wrap(fmt.Errorf("gVisor itself ran into the limit on %s", k.result.Hit),
@@ -171,10 +171,10 @@ func (k *kernel) close() error {
 	return err
 }
 
-// A complaint is the start of what runsc printed.
-type complaint []byte
+// A stderrHead is the start of what runsc printed.
+type stderrHead []byte
 
-func (c *complaint) Write(p []byte) (int, error) {
-	*c = append(*c, p[:min(len(p), maxComplaint-len(*c))]...)
+func (c *stderrHead) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), maxStderr-len(*c))]...)
 	return len(p), nil
 }

@@ -10,8 +10,8 @@ import (
 const (
 	// bootTime ends a runsc that hangs. It needs a fraction of a second.
 	bootTime = time.Minute
-	// maxComplaint is how much of what runsc prints is kept for an error.
-	maxComplaint = 2 << 10
+	// maxStderr is how much of what runsc prints is kept for an error.
+	maxStderr = 2 << 10
 
 	// ownMemory is added to the memory limit, for gVisor's kernel and its file server.
 	ownMemory = 96 * sandbox.MiB
@@ -23,7 +23,7 @@ const (
 )
 
 // outerLimits returns the limits on runsc as a whole. The exact number of
-// processes and a fraction of a core are held inside, and time by the pilot.
+// processes and a fraction of a core are held inside, and time by the client.
 func outerLimits(inner sandbox.Limits) sandbox.Limits {
 	outer := sandbox.Limits{CPUs: math.Ceil(inner.CPUs), Disk: inner.Disk}
 	if inner.Memory > 0 {

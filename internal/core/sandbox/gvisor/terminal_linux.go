@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -42,7 +42,7 @@ func (k *kernel) knock() error {
 			break
 		}
 		if _, _ = k.said.Write(piece[:n]); err != nil {
-			return pilot.ErrSilent
+			return client.ErrSilent
 		}
 	}
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/cgroup"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -22,7 +22,7 @@ type box struct {
 	group *cgroup.Group
 	// drained returns once the guest is gone and its traffic has been dealt with.
 	drained func()
-	pilot   pilot.Pilot
+	client  client.Client
 	runtime *Tenant // see [PrepareRuntime]
 	// meterLater is set by [MeterDiskLater].
 	meterLater bool
@@ -51,7 +51,7 @@ func prepare(ctx context.Context, spec sandbox.Spec, runtime *Tenant) (*box, err
 		return nil, err
 	}
 	b := &box{spec: spec, guest: guest, drained: func() {}, runtime: runtime}
-	b.pilot = pilot.Pilot{Conn: guest.conn, Kill: guest.kill, Explain: explain}
+	b.client = client.Client{Conn: guest.conn, Kill: guest.kill, Explain: explain}
 	defer context.AfterFunc(ctx, guest.kill)()
 	if err := b.build(); err != nil {
 		return nil, errors.Join(cmp.Or(ctx.Err(), err), b.Close())
@@ -80,7 +80,7 @@ func (b *box) build() error {
 	}
 	var files []int
 	if b.spec.Network != nil {
-		order, hints := &b.pilot.Order, []int(nil)
+		order, hints := &b.client.Order, []int(nil)
 		if b.runtime != nil {
 			order, hints = b.runtime.Order, []int{b.runtime.Hints}
 		}
@@ -91,7 +91,7 @@ func (b *box) build() error {
 		defer link.Close()
 		files, b.drained = append([]int{int(link.Fd())}, hints...), drained
 	}
-	_, err = b.pilot.Ask(wire.KindSetup, setup, wire.KindReady, files...)
+	_, err = b.client.Ask(wire.KindSetup, setup, wire.KindReady, files...)
 	return err
 }
 

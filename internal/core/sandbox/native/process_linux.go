@@ -59,7 +59,7 @@ func startGuest() (*process, error) {
 	p := &process{conn: wire.NewConn(pair[0])}
 	p.pid, err = syscall.ForkExec("/proc/self/exe", []string{wire.InitName}, &syscall.ProcAttr{
 		Env:   guest.Environ(),
-		Files: roomy(uintptr(null), uintptr(null), uintptr(null), uintptr(pair[1])), // the last is wire.InitSocket
+		Files: padDescriptors(uintptr(null), uintptr(null), uintptr(null), uintptr(pair[1])), // the last is wire.InitSocket
 		Sys: &syscall.SysProcAttr{
 			// Go would copy this whole process, so that the child can wait for its ids.
 			// The guest needs none until it is spoken to, and gets them while it starts.
@@ -82,10 +82,10 @@ func startGuest() (*process, error) {
 	return p, nil
 }
 
-// roomy pads a child's descriptors with closed ones, so that the kernel enlarges
+// padDescriptors pads a child's descriptors with closed ones, so that the kernel enlarges
 // its table before it has threads. Afterwards that takes an RCU grace period,
 // which is longer than a whole start, and the guest holds one descriptor a mount.
-func roomy(files ...uintptr) []uintptr {
+func padDescriptors(files ...uintptr) []uintptr {
 	const room, closed = 130, ^uintptr(0) // the table doubles, to 256
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil || limit.Cur < 2*room {

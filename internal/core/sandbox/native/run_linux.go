@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -25,7 +25,7 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 	if b.used.Swap(true) || b.closed {
 		return result, errors.New("a sandbox runs only one command")
 	}
-	if err := pilot.Check(cmd); err != nil {
+	if err := client.Check(cmd); err != nil {
 		return result, err
 	}
 
@@ -42,11 +42,11 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 		defer terminal.Close()
 	}
 
-	launch := pilot.Launch{Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout, Pipes: pipes, Terminal: terminal}
+	launch := client.Launch{Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout, Pipes: pipes, Terminal: terminal}
 	launch.MeterLater = b.meterLater
 	launch.Cgroups, launch.JoinByThread = b.group.Joins()
 	began := time.Now()
-	exit, err := b.pilot.Execute(ctx, cmd, launch)
+	exit, err := b.client.Execute(ctx, cmd, launch)
 	result.Duration = time.Since(began)
 	result.ExitCode, result.Hit = exit.Code, cmp.Or(sandbox.Limit(exit.Hit), b.group.Hit())
 	b.guest.kill()
@@ -62,12 +62,12 @@ func (b *box) openTerminal(cmd sandbox.Command) (*stdio.Terminal, error) {
 	if streams := stdio.Streams(cmd); !slices.Contains(streams[:], wire.Terminal) {
 		return nil, nil
 	}
-	frame, err := b.pilot.Ask(wire.KindOpenTerminal, nil, wire.KindTerminal)
+	frame, err := b.client.Ask(wire.KindOpenTerminal, nil, wire.KindTerminal)
 	if err != nil {
 		return nil, err
 	}
 	if len(frame.Files) != 1 || unix.SetNonblock(frame.Files[0], true) != nil {
-		return nil, pilot.Unexpected(frame)
+		return nil, client.Unexpected(frame)
 	}
 	return stdio.NewTerminal(cmd, stdio.Master{File: os.NewFile(uintptr(frame.Files[0]), "pseudo-terminal")}), nil
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
@@ -24,7 +24,7 @@ type box struct {
 	digests map[string]string
 	machine *machine // nil if it never started
 	control *control
-	pilot   pilot.Pilot
+	client  client.Client
 	// drained returns once the machine is gone and its traffic has been dealt with.
 	drained func()
 
@@ -39,7 +39,7 @@ func (b *box) boot(ctx context.Context, p *plan) error {
 		return err
 	}
 	b.take(m)
-	defer context.AfterFunc(ctx, b.pilot.Kill)()
+	defer context.AfterFunc(ctx, b.client.Kill)()
 	limit := max(bootTime, m.patience)
 	late := time.AfterFunc(limit, func() {
 		m.kill(fmt.Errorf("the virtual machine did not boot within %s%s", limit, checkMachine))
@@ -51,7 +51,7 @@ func (b *box) boot(ctx context.Context, p *plan) error {
 // take makes a machine the box's.
 func (b *box) take(m *machine) {
 	b.machine, b.control = m, &control{machine: m}
-	b.pilot = pilot.Pilot{
+	b.client = client.Client{
 		Conn: b.control,
 		Kill: func() { m.kill(errStopped) },
 		Lost: func(cause error) error { return cause },
@@ -70,23 +70,23 @@ func (b *box) build(shared *shares) error {
 		return err
 	}
 	if hello.Kind != talk.KindHello {
-		return pilot.Unexpected(hello)
+		return client.Unexpected(hello)
 	}
 	go b.machine.watch(b.control)
 
 	limits, network := b.spec.Limits, b.spec.Network
 	uid, gid := layout.InsideIDs()
-	err = b.pilot.Tell(talk.KindBoot, &talk.Boot{
+	err = b.client.Tell(talk.KindBoot, &talk.Boot{
 		Clock: talk.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used, UID: uid, GID: gid, Network: network != nil,
 		Limits: wire.Limits{Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000)},
 	})
 	if err == nil && network != nil {
-		b.drained, err = uplink.Start(link{b.control}, network, &b.pilot.Order)
+		b.drained, err = uplink.Start(link{b.control}, network, &b.client.Order)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = b.pilot.Ask(wire.KindSetup, &wire.Setup{
+	_, err = b.client.Ask(wire.KindSetup, &wire.Setup{
 		Entries: shared.entries, Scratch: int64(limits.Disk), UID: uid, GID: gid,
 		WatchReads: b.spec.WatchReads, Network: network != nil, Held: wire.Limits{Disk: int64(limits.Disk)},
 	}, wire.KindReady)

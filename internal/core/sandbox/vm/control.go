@@ -18,7 +18,7 @@ type control struct {
 	allowance allowance
 }
 
-// Send implements [pilot.Conn]. No descriptor can go to a machine.
+// Send implements [client.Conn]. No descriptor can go to a machine.
 func (c *control) Send(kind wire.Kind, m wire.Message, _ ...int) error {
 	deaf := time.AfterFunc(c.patience, func() { c.kill(c.errHung()) })
 	defer deaf.Stop()
@@ -29,7 +29,7 @@ func (c *control) Send(kind wire.Kind, m wire.Message, _ ...int) error {
 	return c.lost()
 }
 
-// Receive implements [pilot.Conn].
+// Receive implements [client.Conn].
 func (c *control) Receive() (wire.Frame, error) { return c.receive(talk.Control) }
 
 func (c *control) receive(stream int) (wire.Frame, error) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -33,7 +33,7 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 		return result, errors.New("a sandbox runs only one command")
 	}
 	b.used = true
-	if err := pilot.Check(cmd); err != nil {
+	if err := client.Check(cmd); err != nil {
 		return result, err
 	}
 
@@ -57,9 +57,9 @@ func (b *box) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, err
 
 func (b *box) execute(ctx context.Context, cmd sandbox.Command, streams *streams) (wire.Exit, error) {
 	// A machine that has stopped reading must not hold up a cancelled start.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(pilot.KillGrace, b.pilot.Kill) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(client.KillGrace, b.client.Kill) })()
 	b.control.setClock()
-	if err := streams.open(&b.pilot, cmd); err != nil {
+	if err := streams.open(&b.client, cmd); err != nil {
 		return wire.Exit{}, err
 	}
 	if err := b.machine.meterDisk(); err != nil {
@@ -79,7 +79,7 @@ func (b *box) execute(ctx context.Context, cmd sandbox.Command, streams *streams
 			record(e)
 		}
 	}
-	exit, err := b.pilot.Execute(ctx, cmd, pilot.Launch{
+	exit, err := b.client.Execute(ctx, cmd, client.Launch{
 		Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout, Pipes: new(stdio.Pipes), Terminal: streams.terminal,
 	})
 	if errors.Is(err, wire.ErrMalformed) {

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/pilot"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
@@ -21,7 +21,7 @@ type streams struct {
 	outputs  sync.WaitGroup
 }
 
-func (s *streams) open(p *pilot.Pilot, cmd sandbox.Command) error {
+func (s *streams) open(p *client.Client, cmd sandbox.Command) error {
 	kinds := stdio.Streams(cmd)
 	pipes := &talk.Pipes{
 		Merged: kinds[1] == wire.Pipe && kinds[2] == wire.Pipe && stdio.SameDestination(cmd.Stdout, cmd.Stderr),

@@ -145,7 +145,7 @@ func (t *tracer) serve(thread int) {
 		return
 	}
 	number, args := callIn(&registers)
-	t.watcher.witness(thread, number, [6]uint64{*args[0], *args[1], *args[2], *args[3], *args[4], *args[5]}, func(mayWait bool) bool {
+	t.watcher.record(thread, number, [6]uint64{*args[0], *args[1], *args[2], *args[3], *args[4], *args[5]}, func(mayWait bool) bool {
 		if mayWait || waiting {
 			return releaseToWait(thread)
 		}

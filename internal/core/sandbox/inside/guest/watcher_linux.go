@@ -101,15 +101,15 @@ func (w *watcher) serve(held *notification) {
 	default:
 	}
 
-	w.witness(int(held.thread), uintptr(held.call), held.args, func(bool) bool {
+	w.record(int(held.thread), uintptr(held.call), held.args, func(bool) bool {
 		answer := response{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
 		return errno == 0
 	})
 }
 
-// witness records a held call. Release lets it go on, and reports whether it could.
-func (w *watcher) witness(thread int, number uintptr, args [6]uint64, release func(mayWait bool) bool) {
+// record records a held call. Release lets it go on, and reports whether it could.
+func (w *watcher) record(thread int, number uintptr, args [6]uint64, release func(mayWait bool) bool) {
 	w.memory.reset(thread)
 	c := &caller{w: w, thread: thread, args: args}
 	var event *wire.Event

@@ -1,4 +1,4 @@
-package pilot
+package client
 
 import (
 	"cmp"
@@ -33,11 +33,11 @@ type Launch struct {
 // Execute starts the command and follows it to its end. A time-out is an exit
 // like any other; if the command had to be killed for another reason, the
 // error says why.
-func (p *Pilot) Execute(ctx context.Context, cmd sandbox.Command, launch Launch) (wire.Exit, error) {
-	if err := cmp.Or(ctx.Err(), p.sendFiles(cmd.Files)); err != nil {
+func (c *Client) Execute(ctx context.Context, cmd sandbox.Command, launch Launch) (wire.Exit, error) {
+	if err := cmp.Or(ctx.Err(), c.sendFiles(cmd.Files)); err != nil {
 		return wire.Exit{}, err
 	}
-	if err := p.start(cmd, launch); err != nil {
+	if err := c.start(cmd, launch); err != nil {
 		return wire.Exit{}, err
 	}
 	if launch.Timeout > 0 {
@@ -46,8 +46,8 @@ func (p *Pilot) Execute(ctx context.Context, cmd sandbox.Command, launch Launch)
 		defer cancel()
 	}
 	ended, killed := make(chan struct{}), make(chan error, 1)
-	go func() { killed <- p.supervise(ctx, cmd.Signals, ended) }()
-	exit, err := p.follow(cmd.Events, launch.Terminal)
+	go func() { killed <- c.supervise(ctx, cmd.Signals, ended) }()
+	exit, err := c.follow(cmd.Events, launch.Terminal)
 	close(ended)
 	if err = cmp.Or(<-killed, err); errors.Is(err, errTimeout) {
 		return wire.Exit{Code: sandbox.ExitTimeout, Hit: string(sandbox.Timeout)}, nil
@@ -55,7 +55,7 @@ func (p *Pilot) Execute(ctx context.Context, cmd sandbox.Command, launch Launch)
 	return exit, err
 }
 
-func (p *Pilot) start(cmd sandbox.Command, launch Launch) error {
+func (c *Client) start(cmd sandbox.Command, launch Launch) error {
 	defer launch.Pipes.Release()
 	var files []int
 	for _, f := range append(launch.Pipes.Inside[:], launch.Cgroups...) {
@@ -63,18 +63,18 @@ func (p *Pilot) start(cmd sandbox.Command, launch Launch) error {
 			files = append(files, int(f.Fd())) // which also makes a pipe blocking
 		}
 	}
-	return p.Tell(wire.KindStart, &wire.Start{
+	return c.Tell(wire.KindStart, &wire.Start{
 		Argv: cmd.Argv, Env: cmd.Env, Dir: cmp.Or(cmd.Dir, launch.Home),
 		Streams: stdio.Streams(cmd), JoinByThread: launch.JoinByThread, MeterLater: launch.MeterLater,
 	}, files...)
 }
 
-func (p *Pilot) sendFiles(files []sandbox.File) error {
+func (c *Client) sendFiles(files []sandbox.File) error {
 	for _, file := range files {
 		for offset := 0; offset == 0 || offset < len(file.Data); offset += filePiece {
 			piece := &wire.File{Path: file.Path, Mode: uint32(cmp.Or(file.Mode.Perm(), 0o644)), Offset: int64(offset)}
 			piece.Data = file.Data[offset:min(offset+filePiece, len(file.Data))]
-			if err := p.Tell(wire.KindFile, piece); err != nil {
+			if err := c.Tell(wire.KindFile, piece); err != nil {
 				return err
 			}
 		}
@@ -84,22 +84,22 @@ func (p *Pilot) sendFiles(files []sandbox.File) error {
 
 // supervise passes on signals until the command has ended. If ctx ends first,
 // it kills the sandbox and returns the reason.
-func (p *Pilot) supervise(ctx context.Context, signals <-chan os.Signal, ended <-chan struct{}) error {
+func (c *Client) supervise(ctx context.Context, signals <-chan os.Signal, ended <-chan struct{}) error {
 	for {
 		select {
 		case <-ended:
 			return nil
 		case signal, open := <-signals:
 			if number, ok := signal.(syscall.Signal); ok {
-				p.signal(number)
+				c.signal(number)
 			}
 			if !open {
 				signals = nil
 			}
 		case <-ctx.Done():
-			force := time.AfterFunc(KillGrace, p.Kill)
+			force := time.AfterFunc(KillGrace, c.Kill)
 			defer force.Stop()
-			_ = p.Conn.Send(wire.KindKill, nil) // if the guest is gone, so is the rest
+			_ = c.Conn.Send(wire.KindKill, nil) // if the guest is gone, so is the rest
 			<-ended
 			if cause := context.Cause(ctx); errors.Is(cause, errTimeout) {
 				return cause
@@ -109,23 +109,23 @@ func (p *Pilot) supervise(ctx context.Context, signals <-chan os.Signal, ended <
 	}
 }
 
-func (p *Pilot) signal(number syscall.Signal) {
-	_ = p.Conn.Send(wire.KindSignal, &wire.Signal{Number: int(number)}) // the command may have just ended
+func (c *Client) signal(number syscall.Signal) {
+	_ = c.Conn.Send(wire.KindSignal, &wire.Signal{Number: int(number)}) // the command may have just ended
 }
 
 // follow handles the guest's messages up to its last.
-func (p *Pilot) follow(events func(timeline.Event), terminal *stdio.Terminal) (wire.Exit, error) {
+func (c *Client) follow(events func(timeline.Event), terminal *stdio.Terminal) (wire.Exit, error) {
 	killed := wire.Exit{Code: 128 + int(unix.SIGKILL)}
 	for {
-		frame, err := p.receive()
+		frame, err := c.receive()
 		switch {
 		case err != nil:
 		case frame.Kind == wire.KindEvents:
 			err = deliver(frame, events)
-			p.Order.Advance()
+			c.Order.Advance()
 		case frame.Kind == wire.KindStopped && terminal != nil:
 			terminal.Suspend()
-			p.signal(unix.SIGCONT)
+			c.signal(unix.SIGCONT)
 		case frame.Kind == wire.KindExit:
 			var exit wire.Exit
 			err := frame.Decode(&exit)

@@ -1,7 +1,7 @@
-// Package pilot is the host's side of the conversation in package wire: it
+// Package client is the host's side of the conversation in package wire: it
 // hands a guest its command, and follows that to the end. It trusts nothing
 // that the guest says.
-package pilot
+package client
 
 import (
 	"cmp"
@@ -27,8 +27,8 @@ type Conn interface {
 	Receive() (wire.Frame, error)
 }
 
-// A Pilot talks to one guest.
-type Pilot struct {
+// A Client talks to one guest.
+type Client struct {
 	Conn Conn
 	// Lost, if set, turns the end of Conn into an error, in place of [ErrSilent].
 	Lost func(error) error
@@ -52,11 +52,11 @@ func Check(cmd sandbox.Command) error {
 }
 
 // Ask sends a message and returns the answer, which must be of the wanted kind.
-func (p *Pilot) Ask(kind wire.Kind, m wire.Message, wanted wire.Kind, files ...int) (wire.Frame, error) {
-	if err := p.Tell(kind, m, files...); err != nil {
+func (c *Client) Ask(kind wire.Kind, m wire.Message, wanted wire.Kind, files ...int) (wire.Frame, error) {
+	if err := c.Tell(kind, m, files...); err != nil {
 		return wire.Frame{}, err
 	}
-	frame, err := p.receive()
+	frame, err := c.receive()
 	if err == nil && frame.Kind != wanted {
 		err = Unexpected(frame)
 	}
@@ -64,10 +64,10 @@ func (p *Pilot) Ask(kind wire.Kind, m wire.Message, wanted wire.Kind, files ...i
 }
 
 // Tell sends a message. If the guest is gone, the error says why it went.
-func (p *Pilot) Tell(kind wire.Kind, m wire.Message, files ...int) error {
-	err := p.Conn.Send(kind, m, files...)
+func (c *Client) Tell(kind wire.Kind, m wire.Message, files ...int) error {
+	err := c.Conn.Send(kind, m, files...)
 	if errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
-		_, reason := p.receive()
+		_, reason := c.receive()
 		return cmp.Or(reason, err)
 	}
 	if err != nil {
@@ -77,13 +77,13 @@ func (p *Pilot) Tell(kind wire.Kind, m wire.Message, files ...int) error {
 }
 
 // receive returns the guest's next frame, and its failure as an error.
-func (p *Pilot) receive() (wire.Frame, error) {
-	frame, err := p.Conn.Receive()
+func (c *Client) receive() (wire.Frame, error) {
+	frame, err := c.Conn.Receive()
 	if frame.Kind != wire.KindTerminal || err != nil {
 		dropFiles(&frame)
 	}
-	if err != nil && p.Lost != nil {
-		return frame, p.Lost(err)
+	if err != nil && c.Lost != nil {
+		return frame, c.Lost(err)
 	}
 	if err != nil {
 		return frame, hint.Wrap(fmt.Errorf("%w: %w", ErrSilent, err), "airlock doctor checks this machine")
@@ -95,7 +95,7 @@ func (p *Pilot) receive() (wire.Frame, error) {
 	if err := frame.Decode(&failure); err != nil {
 		return frame, err
 	}
-	return frame, p.Explain(failure.Step, unix.Errno(failure.Errno))
+	return frame, c.Explain(failure.Step, unix.Errno(failure.Errno))
 }
 
 // Unexpected disposes of a frame that was out of place, and returns the error for it.
