@@ -64,6 +64,7 @@ func (s *session) enclose(ctx, building context.Context) (_ *enclosure, err erro
 		User:       sandbox.HostAccount(),
 		Limits:     s.limits,
 		WatchReads: s.reads,
+		Terminal:   s.command(&enclosure{}).HasTerminal(),
 	}
 	record := s.recorder()
 	gateway, err := s.gateway(record)

@@ -3,7 +3,8 @@
 //
 // Every sandbox has the system's programs read-only, a minimal /dev and /etc,
 // its own /proc, an empty writable /tmp and [Home], and nothing else but the
-// Spec's mounts. It runs one command, and dies with the process that built it.
+// Spec's mounts. It runs any number of commands, and dies with the process that
+// built it.
 package sandbox
 
 import (
@@ -12,7 +13,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
+
+	"golang.org/x/term"
 
 	"github.com/airlock/airlock/internal/core/timeline"
 )
@@ -24,6 +28,9 @@ const Home = "/home/sandbox"
 // operating system.
 var ErrUnsupported = errors.New("not supported")
 
+// ErrClosed is wrapped by errors from a sandbox that has ended.
+var ErrClosed = errors.New("the sandbox has ended")
+
 // A Tier builds sandboxes of one kind.
 type Tier interface {
 	// Name is the value of --isolation that selects the tier.
@@ -32,14 +39,29 @@ type Tier interface {
 	Prepare(ctx context.Context, spec Spec) (Sandbox, error)
 }
 
-// A Sandbox stands ready to run one command.
+// A Sandbox runs commands, which share its files, processes, loopback device,
+// limits and events. Its methods may be called concurrently.
 type Sandbox interface {
-	// Run runs the command and returns when every process inside is gone and
-	// all output and events have been delivered. It may be called once.
+	// Run runs the command with which the sandbox ends. It returns when every
+	// process inside is gone and all output and events have been delivered.
 	// Cancelling ctx kills the sandbox, and Run returns the Result so far with
 	// the context's error. Any other error means that the sandbox itself
 	// failed, never the command.
 	Run(ctx context.Context, cmd Command) (Result, error)
+	// Exec runs a command and leaves the sandbox standing. It returns when the
+	// command has exited, and its output and events until then have been
+	// delivered. What it left in the background goes on, and what that writes to
+	// the command's streams is dropped. Cancelling ctx, or a time-out, kills the
+	// command's session and its descendants, and nothing else.
+	Exec(ctx context.Context, cmd Command) (Result, error)
+	// Observe has the events of all processes delivered to a function, in order
+	// and one call at a time, until stop. The function must not call the sandbox.
+	Observe(func(timeline.Event)) (stop func())
+	// Pause returns once every process stands still and its writes have reached
+	// the host. New commands wait for resume; file operations do not. It is no
+	// wall: a process can arrange to be woken.
+	Pause(ctx context.Context) (resume func(), err error)
+	FileSystem
 	// Close kills whatever is left and frees everything. It may be called twice.
 	Close() error
 }
@@ -64,6 +86,9 @@ type Spec struct {
 	// Devices are more of the host's device files to show, such as /dev/kvm for
 	// a hypervisor. They are for the native tier, and never for a workload.
 	Devices []string
+	// Terminal says that the command of [Sandbox.Run] will have a terminal. Under
+	// gVisor that gets it a better one, which must be there from the boot.
+	Terminal bool
 }
 
 // Access says what a [Mount] puts at its target.
@@ -114,12 +139,35 @@ type Command struct {
 	// Interactive gives the command a pseudo-terminal of its own for each of
 	// the streams above that is a terminal, and relays keys and size changes.
 	Interactive bool
-	// Signals are passed on to the command.
+	// Terminal, if set, is all three of the command's streams, whatever they are
+	// out here: Stdin holds its keys, and Stdout gets what it shows.
+	Terminal *Terminal
+	// Signals are passed on to the command's process group.
 	Signals <-chan os.Signal
+	// Timeout, if set, replaces the one in the sandbox's limits.
+	Timeout Duration
 
-	// Events receives process and file events in order, one call at a time.
+	// Events is given to [Sandbox.Observe] for as long as the command runs.
 	Events func(timeline.Event)
 }
+
+// HasTerminal reports whether the command gets a pseudo-terminal.
+func (c Command) HasTerminal() bool {
+	return c.Terminal != nil || c.Interactive && slices.ContainsFunc([]any{c.Stdin, c.Stdout, c.Stderr}, func(stream any) bool {
+		f, ok := stream.(*os.File)
+		return ok && term.IsTerminal(int(f.Fd()))
+	})
+}
+
+// A Terminal is a pseudo-terminal that is not tied to one of this process's own.
+type Terminal struct {
+	Size WindowSize
+	// Resized delivers later sizes.
+	Resized <-chan WindowSize
+}
+
+// WindowSize is a terminal's size in characters.
+type WindowSize struct{ Rows, Columns uint16 }
 
 // A File is written inside a sandbox, at a path that is writable there.
 type File struct {
@@ -141,7 +189,7 @@ type Result struct {
 	// Digests identifies what the tier booted, such as a kernel.
 	Digests map[string]string `json:"digests,omitempty"`
 	// Survivors counts the sandbox's processes that the host still saw after
-	// the end. Anything but zero is a fault.
+	// the end of [Sandbox.Run]. Anything but zero is a fault.
 	Survivors int           `json:"survivors"`
 	Duration  time.Duration `json:"duration_ns"`
 }
@@ -151,6 +199,7 @@ const ExitTimeout = 124
 
 // Run builds a sandbox, runs one command in it, and removes it.
 func Run(ctx context.Context, tier Tier, spec Spec, cmd Command) (Result, error) {
+	spec.Terminal = cmd.HasTerminal()
 	box, err := tier.Prepare(ctx, spec)
 	if err != nil {
 		return Result{}, err

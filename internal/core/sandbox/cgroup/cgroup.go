@@ -3,6 +3,7 @@
 package cgroup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,6 +32,9 @@ type Group struct {
 	held    map[sandbox.Limit]string // limit → its cgroup's folder
 	dirs    []*filelock.Lock         // locked while in use, so that a sweep leaves them
 	joins   []*os.File
+
+	counting sync.Mutex
+	counts   map[sandbox.Limit]string // of breaches, at the last [Group.RecentHit]
 }
 
 // setting is a value for one of a cgroup's files.
@@ -65,7 +70,7 @@ func controllers(limits sandbox.Limits, unified bool) []controller {
 // caller's to hold; see [Group.Holds].
 func New(limits sandbox.Limits) (*Group, error) {
 	own := findOwn()
-	g := &Group{unified: own.unified, held: map[sandbox.Limit]string{}}
+	g := &Group{unified: own.unified, held: map[sandbox.Limit]string{}, counts: map[sandbox.Limit]string{}}
 	wanted := map[sandbox.Limit]bool{sandbox.Memory: limits.Memory > 0, sandbox.CPUs: limits.CPUs > 0, sandbox.PIDs: limits.PIDs > 0}
 	made := map[string]string{}
 	for _, c := range controllers(limits, own.unified) {
@@ -129,23 +134,37 @@ func (g *Group) Holds(limit sandbox.Limit) string {
 	return "cgroup1"
 }
 
-// Joins returns the files to which a newcomer's id is written, and whether
-// that is a thread's id (v1) or a process's (v2). They stay the group's.
-func (g *Group) Joins() (files []*os.File, byThread bool) { return g.joins, !g.unified }
+// Joins returns the files to which a newcomer writes "0". They stay the group's.
+func (g *Group) Joins() (fds []int) {
+	for _, join := range g.joins {
+		fds = append(fds, int(join.Fd()))
+	}
+	return fds
+}
 
 // Hit returns the limit that the kernel had to enforce, if any.
-func (g *Group) Hit() sandbox.Limit {
+func (g *Group) Hit() sandbox.Limit { return g.hitSince(map[sandbox.Limit]string{}) }
+
+// RecentHit is [Group.Hit] for the time since its own last call.
+func (g *Group) RecentHit() sandbox.Limit {
+	g.counting.Lock()
+	defer g.counting.Unlock()
+	return g.hitSince(g.counts)
+}
+
+func (g *Group) hitSince(counts map[sandbox.Limit]string) (hit sandbox.Limit) {
 	for _, c := range controllers(sandbox.Limits{}, g.unified) {
 		if g.held[c.limit] == "" || c.events == "" {
 			continue
 		}
 		for line := range strings.Lines(read(g.held[c.limit], c.events)) {
-			if count, ok := strings.CutPrefix(line, c.counter); ok && strings.TrimSpace(count) != "0" {
-				return c.limit
+			count, ok := strings.CutPrefix(strings.TrimSpace(line), c.counter)
+			if ok && count != cmp.Or(counts[c.limit], "0") {
+				counts[c.limit], hit = count, cmp.Or(hit, c.limit)
 			}
 		}
 	}
-	return ""
+	return hit
 }
 
 // Close removes the cgroups, whose processes must have ended, and any that a

@@ -32,6 +32,8 @@ func Run(t *testing.T, s Subject) {
 		{"Mounts", Subject.mounts},
 		{"Events", Subject.events},
 		{"Endings", Subject.endings},
+		{"ManyCommands", Subject.manyCommands},
+		{"LiveLimits", Subject.liveLimits},
 		{"Walls", Subject.walls},
 		{"WallsAsRoot", Subject.wallsAsRoot},
 		{"EverydayPrograms", Subject.everydayPrograms},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -20,22 +21,25 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
-// A kernel is one run of runsc, with the guest on it.
+// A kernel is a sandbox: one run of runsc, with the guest on it.
 type kernel struct {
-	outer     *native.Runtime
-	meterDisk func() error
-	client    client.Client
-	conn      *wire.Conn
-	master    *os.File // of the guest's terminal, if it has one
+	client.Client
+	outer  *native.Runtime
+	conn   *wire.Conn
+	master *os.File // of the guest's terminal, if it has one
 
 	ended  chan struct{} // closed once runsc is gone, and the fields below are set
 	result sandbox.Result
 	err    error
 	said   stderrHead
+
+	closing  sync.Once
+	closeErr error
 }
 
 // boot returns a kernel whose guest is ready for a command.
-func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error) {
+func boot(ctx context.Context, spec sandbox.Spec) (*kernel, error) {
+	terminal := spec.Terminal
 	ctx, cancel := context.WithTimeoutCause(ctx, bootTime, hint.Wrap(fmt.Errorf("gVisor did not start within %s", bootTime),
 		"%s", checkRunsc))
 	defer cancel()
@@ -59,25 +63,31 @@ func boot(ctx context.Context, spec sandbox.Spec, terminal bool) (*kernel, error
 	defer unix.Close(hints[1])
 
 	k := &kernel{}
-	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.client.Order, Hints: hints[0]}); err != nil {
+	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.Order, Hints: hints[0]}); err != nil {
 		return nil, err
 	}
-	k.meterDisk = native.MeterDiskLater(k.outer.Sandbox)
+	k.Home, k.Timeout, k.Stop = layout.Home(spec), spec.Limits.Timeout, k.finish
+	k.Result = sandbox.Result{Tier: Tier{}.Name(), Mechanisms: mechanisms(spec.Limits, k.outer.Mechanisms)}
+	meterDisk := native.MeterDiskLater(k.outer.Sandbox)
+	k.Begin = func() error {
+		_ = meterDisk() // if the outer sandbox has gone, so has the guest
+		return nil
+	}
+	k.Lost = func(error) error { return k.explain() }
 	inside, err := k.openStreams(&runsc, terminal)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start a sandbox: %w", err), k.outer.Close())
 	}
 	k.start(runsc, inside)
-	defer context.AfterFunc(ctx, k.client.Kill)()
+	defer context.AfterFunc(ctx, k.Kill)()
 	if terminal {
-		err = k.knock()
+		k.Console, err = k.console(), k.knock()
 	}
 	if err == nil {
 		err = k.setUp(spec, entries, hints[1])
 	}
 	if err != nil {
-		k.stop()
-		return nil, errors.Join(cmp.Or(context.Cause(ctx), k.explain(err)), k.close())
+		return nil, errors.Join(cmp.Or(context.Cause(ctx), err), k.Close())
 	}
 	return k, nil
 }
@@ -102,13 +112,14 @@ func (k *kernel) openStreams(runsc *sandbox.Command, terminal bool) (inside *os.
 
 func (k *kernel) connect(socket int) {
 	k.conn = wire.NewConn(socket)
-	k.client.Conn = k.conn
+	// To gVisor a pipe is somebody else's, and the command may reopen it as /dev/stdout.
+	k.Conn = client.Local{Conn: k.conn, Mode: 0o666}
 }
 
 func (k *kernel) start(runsc sandbox.Command, inside *os.File) {
 	ctx, kill := context.WithCancel(context.Background())
-	k.ended, k.client.Kill = make(chan struct{}), kill
-	k.client.Explain = func(step string, errno unix.Errno) error {
+	k.ended, k.Kill = make(chan struct{}), kill
+	k.Explain = func(step string, errno unix.Errno) error {
 		if step = visible.Line(step); errno == 0 {
 			return errors.New("the sandbox cannot " + step)
 		}
@@ -134,23 +145,20 @@ func (k *kernel) setUp(spec sandbox.Spec, entries []wire.Entry, hints int) error
 	if setup.Network {
 		files = []int{hints}
 	}
-	_, err := k.client.Ask(wire.KindSetup, setup, wire.KindReady, files...)
-	return err
+	return k.Ready(k.conn.Send(wire.KindSetup, setup, files...))
 }
 
 // stop ends runsc, and waits until its last traffic has been dealt with.
 func (k *kernel) stop() {
-	k.client.Kill()
+	k.Kill()
 	<-k.ended
 }
 
 const checkRunsc = "see whether this works: runsc --rootless --network=none do true"
 
-// explain says why the guest fell silent. The kernel must have stopped.
-func (k *kernel) explain(err error) error {
-	switch {
-	case !errors.Is(err, client.ErrSilent):
-		return err
+// explain stops a kernel whose guest has fallen silent, and says why it did.
+func (k *kernel) explain() error {
+	switch k.stop(); {
 	case k.result.Hit != "":
 		return hint.Wrap(fmt.Errorf("gVisor itself ran into the limit on %s", k.result.Hit),
 			"raise it with --%s", k.result.Hit)
@@ -159,16 +167,6 @@ func (k *kernel) explain(err error) error {
 	}
 	said := cmp.Or(strings.Join(strings.Fields(string(k.said)), " "), "it said nothing")
 	return hint.Wrap(fmt.Errorf("gVisor stopped: %s", visible.Line(said)), "%s", checkRunsc)
-}
-
-func (k *kernel) close() error {
-	k.stop()
-	k.master.Close() // harmless on nil, and the second time
-	err := k.outer.Close()
-	if k.conn != nil {
-		err = errors.Join(err, k.conn.Close())
-	}
-	return err
 }
 
 // A stderrHead is the start of what runsc printed.

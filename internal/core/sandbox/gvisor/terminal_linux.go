@@ -8,14 +8,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 // gVisor's own pseudo-terminals neither edit lines nor send signals, so the
-// command gets one of the host's. runsc takes that only as it boots.
+// main command gets one of the host's. runsc takes that only as it boots. For
+// other commands the guest makes up for what is missing.
 
 func openTerminal() (master, inside *os.File, err error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
@@ -42,7 +41,7 @@ func (k *kernel) knock() error {
 			break
 		}
 		if _, _ = k.said.Write(piece[:n]); err != nil {
-			return client.ErrSilent
+			return k.explain()
 		}
 	}
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -57,9 +56,9 @@ func (k *kernel) knock() error {
 	return nil
 }
 
-// relayTerminal joins the user's terminal to the guest's.
-func (k *kernel) relayTerminal(cmd sandbox.Command) *stdio.Terminal {
-	return stdio.NewTerminal(cmd, stdio.Signalling{Master: stdio.Master{File: k.master}, Signal: func(signal unix.Signal) {
+// console returns the terminal that runsc was started on.
+func (k *kernel) console() stdio.PTY {
+	return stdio.Signalling{Master: stdio.Master{File: k.master}, Signal: func(signal unix.Signal) {
 		_ = k.conn.Send(wire.KindKey, &wire.Signal{Number: int(signal)}) // the command may have just ended
-	}})
+	}}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/cgroup"
@@ -17,19 +16,18 @@ import (
 
 // box is the host's side of one sandbox.
 type box struct {
+	client.Client
 	spec  sandbox.Spec
 	guest *process
 	group *cgroup.Group
 	// drained returns once the guest is gone and its traffic has been dealt with.
 	drained func()
-	client  client.Client
 	runtime *Tenant // see [PrepareRuntime]
-	// meterLater is set by [MeterDiskLater].
-	meterLater bool
 
-	used    atomic.Bool
-	running sync.Mutex // held by Run, so that Close can wait for it
-	closed  bool
+	closing  sync.Once
+	closeErr error
+	reaped   bool
+	hit      sandbox.Limit // in its cgroups, at the end
 }
 
 // Prepare starts a guest and has it build the walls.
@@ -51,7 +49,10 @@ func prepare(ctx context.Context, spec sandbox.Spec, runtime *Tenant) (*box, err
 		return nil, err
 	}
 	b := &box{spec: spec, guest: guest, drained: func() {}, runtime: runtime}
-	b.client = client.Client{Conn: guest.conn, Kill: guest.kill, Explain: explain}
+	b.Client = client.Client{
+		Conn: client.Local{Conn: guest.conn}, Home: layout.Home(spec), Timeout: spec.Limits.Timeout,
+		Kill: guest.kill, Explain: explain, Stop: b.stop,
+	}
 	defer context.AfterFunc(ctx, guest.kill)()
 	if err := b.build(); err != nil {
 		return nil, errors.Join(cmp.Or(ctx.Err(), err), b.Close())
@@ -67,6 +68,8 @@ func (b *box) build() error {
 	if b.group, err = cgroup.New(b.spec.Limits); err != nil {
 		return err
 	}
+	b.Hit, b.Result = b.group.RecentHit, sandbox.Result{Tier: Tier{}.Name(), Mechanisms: b.mechanisms()}
+	joins := b.group.Joins()
 	setup := &wire.Setup{
 		Entries:    entries,
 		Scratch:    int64(b.spec.Limits.Disk),
@@ -74,13 +77,14 @@ func (b *box) build() error {
 		Network:    b.spec.Network != nil,
 		Runtime:    b.runtime != nil,
 		Held:       b.leftToGuest(),
+		Cgroups:    len(joins),
 	}
 	if leavesRoot() {
 		setup.BecomeID, _ = layout.InsideIDs()
 	}
 	var files []int
 	if b.spec.Network != nil {
-		order, hints := &b.client.Order, []int(nil)
+		order, hints := &b.Order, []int(nil)
 		if b.runtime != nil {
 			order, hints = b.runtime.Order, []int{b.runtime.Hints}
 		}
@@ -91,8 +95,7 @@ func (b *box) build() error {
 		defer link.Close()
 		files, b.drained = append([]int{int(link.Fd())}, hints...), drained
 	}
-	_, err = b.client.Ask(wire.KindSetup, setup, wire.KindReady, files...)
-	return err
+	return b.Ready(b.guest.conn.Send(wire.KindSetup, setup, append(files, joins...)...))
 }
 
 // MeterDiskLater has one of this tier's sandboxes count growth on the disk only
@@ -100,7 +103,7 @@ func (b *box) build() error {
 // hypervisor, which starts while the folders are still being filled.
 func MeterDiskLater(s sandbox.Sandbox) (begin func() error) {
 	b := s.(*box)
-	b.meterLater = true
+	b.MeterLater = true
 	return func() error {
 		if b.spec.Limits.Disk == 0 {
 			return nil
@@ -150,21 +153,29 @@ func (b *box) mechanisms() map[sandbox.Limit]string {
 	return all
 }
 
+// stop removes the sandbox after its main command.
+func (b *box) stop(result *sandbox.Result, err error) error {
+	b.closing.Do(b.remove)
+	if result.Hit = cmp.Or(result.Hit, b.hit); !b.reaped {
+		result.Survivors = 1
+	}
+	return err
+}
+
 // Close implements [sandbox.Sandbox].
 func (b *box) Close() error {
-	b.guest.kill()
-	b.running.Lock()
-	defer b.running.Unlock()
-	if b.closed {
-		return nil
-	}
-	b.closed = true
-	err := b.guest.close()
-	if err == nil {
+	b.closing.Do(b.remove)
+	return b.closeErr
+}
+
+func (b *box) remove() {
+	b.Disconnect()
+	b.closeErr = b.guest.close()
+	if b.reaped = b.guest.reaped; b.reaped {
 		b.drained()
 	}
 	if b.group != nil {
-		err = errors.Join(err, b.group.Close())
+		b.hit = b.group.Hit()
+		b.closeErr = errors.Join(b.closeErr, b.group.Close())
 	}
-	return err
 }

@@ -14,7 +14,9 @@ import (
 // may mount and make namespaces, has no Landlock, and makes no events.
 type Runtime struct {
 	sandbox.Sandbox
-	pid int
+	// Mechanisms is as in [sandbox.Result].
+	Mechanisms map[sandbox.Limit]string
+	pid        int
 }
 
 // A Tenant is the sandbox that a [Runtime] builds. Its processes, and not the
@@ -33,7 +35,7 @@ func PrepareRuntime(ctx context.Context, spec sandbox.Spec, tenant Tenant) (*Run
 	if err != nil {
 		return nil, err
 	}
-	return &Runtime{b, b.guest.pid}, nil
+	return &Runtime{b, b.mechanisms(), b.guest.pid}, nil
 }
 
 // Path returns the host's way to an absolute path inside. It holds until the

@@ -8,7 +8,10 @@ import (
 	"os"
 	"reflect"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -19,10 +22,14 @@ import (
 func Streams(cmd sandbox.Command) (streams [3]wire.Stream) {
 	for i, stream := range []any{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
 		switch {
+		case cmd.Terminal != nil:
+			streams[i] = wire.Terminal
 		case stream == nil:
 			streams[i] = wire.Null
 		case cmd.Interactive && terminalOf(stream) != nil:
 			streams[i] = wire.Terminal
+		case i == 2 && streams[1] == wire.Pipe && sameDestination(cmd.Stdout, cmd.Stderr):
+			streams[i] = wire.Merged
 		default:
 			streams[i] = wire.Pipe
 		}
@@ -38,73 +45,97 @@ func terminalOf(stream any) *os.File {
 }
 
 // Handed is a stream that Airlock made for one sandbox, which gets it as it is.
-// [Pipes.Release] closes it.
+// It is closed once the sandbox has it.
 type Handed struct{ *os.File }
 
-// Pipes relays the streams that are [wire.Pipe].
-type Pipes struct {
-	// Inside holds the sandbox's end of each; the others are nil.
-	Inside [3]*os.File
+// A Pipe is one end of a pipe whose other end is for a sandbox.
+type Pipe struct {
+	// Inside is the sandbox's end, to be closed once it has its own.
+	Inside *os.File
 
-	input   *os.File
-	outputs sync.WaitGroup
+	own      *os.File
+	inward   bool
+	finished atomic.Bool // Read has heard of Finish
+	left     int         // what was in the pipe then, and is not read yet
 }
 
-// NewPipes starts relaying. Input is read ahead of the command's need for it,
-// and one read of it may still be under way after [Pipes.Wait].
-func NewPipes(cmd sandbox.Command) (*Pipes, error) {
-	p := new(Pipes)
-	for i, stream := range Streams(cmd) {
-		if stream != wire.Pipe {
-			continue
-		}
-		if i == 2 && p.Inside[1] != nil && SameDestination(cmd.Stdout, cmd.Stderr) {
-			p.Inside[2] = p.Inside[1] // one pipe keeps their order
-			continue
-		}
-		if handed, ok := []any{cmd.Stdin, cmd.Stdout, cmd.Stderr}[i].(Handed); ok {
-			p.Inside[i] = handed.File
-			continue
-		}
-		r, w, err := newPipe()
-		if err != nil {
-			p.Wait()
-			return nil, err
-		}
-		if i == 0 {
-			p.Inside[0], p.input = r, w
-			go relay(w, cmd.Stdin, w)
-			continue
-		}
-		p.Inside[i] = w
-		p.outputs.Go(func() { relay([]io.Writer{1: cmd.Stdout, 2: cmd.Stderr}[i], r, r) })
+// NewPipe returns a pipe into a sandbox or out of it. It belongs to the
+// workload's ids, so that it can be reopened as /dev/stdout.
+func NewPipe(inward bool, uid, gid int) (*Pipe, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
 	}
-	return p, nil
-}
-
-// newPipe returns a pipe that the workload can reopen as /dev/stdout.
-func newPipe() (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err != nil {
-		return nil, nil, err
-	}
-	if uid, gid := sandbox.Owner(); uid != os.Geteuid() {
+	if uid != os.Geteuid() {
 		if err := r.Chown(uid, gid); err != nil {
-			return nil, nil, errors.Join(err, r.Close(), w.Close())
+			return nil, errors.Join(err, r.Close(), w.Close())
 		}
 	}
-	return r, w, nil
+	if inward {
+		return &Pipe{Inside: r, own: w, inward: true}, nil
+	}
+	return &Pipe{Inside: w, own: r}, nil
 }
 
-// relay copies until either side ends. Closing Airlock's end of the pipe then
-// tells the command, as EOF or as SIGPIPE.
-func relay(to io.Writer, from io.Reader, pipe *os.File) {
-	defer pipe.Close()
+func (p *Pipe) Write(data []byte) (int, error) { return p.own.Write(data) }
+
+// Finish ends the stream where it stands, though a background process may still
+// have the other end: Read returns what is in the pipe, and Write fails.
+func (p *Pipe) Finish() {
+	if p.inward {
+		p.own.Close()
+	}
+	_ = p.own.SetDeadline(time.Unix(1, 0)) // it may be closed already
+}
+
+func (p *Pipe) Read(data []byte) (n int, err error) {
+	if !p.finished.Load() {
+		if n, err = p.own.Read(data); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return n, err
+		}
+		p.finished.Store(true)
+		err = errors.Join(p.own.SetDeadline(time.Time{}), control(p.own, func(fd int) (err error) {
+			p.left, err = unix.IoctlGetInt(fd, bytesWaiting)
+			return err
+		}))
+		if err != nil {
+			return 0, err
+		}
+	}
+	if p.left == 0 {
+		return 0, io.EOF
+	}
+	n, err = p.own.Read(data[:min(len(data), p.left)])
+	p.left -= n
+	return n, err
+}
+
+// Close tells the other end, as EOF or as SIGPIPE. But a background process that
+// writes after [Pipe.Finish] is left alive, and its output is dropped.
+func (p *Pipe) Close() error {
+	if !p.finished.Load() {
+		return p.own.Close()
+	}
+	go func() {
+		defer p.own.Close()
+		_ = Copy(io.Discard, p.own) // it ends with the sandbox, at the latest
+	}()
+	return nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// Copy copies until either side ends.
+func Copy(to io.Writer, from io.Reader) error {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
 	// The wrappers rule out splice, which holds a pipe's lock while it waits.
-	_, _ = io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, buffer[:])
+	return err
 }
 
-// SameDestination reports whether two of a command's streams lead to one place.
-func SameDestination(a, b io.Writer) bool {
+// sameDestination reports whether two of a command's streams lead to one place.
+func sameDestination(a, b io.Writer) bool {
 	if fileA, ok := a.(*os.File); ok {
 		if fileB, ok := b.(*os.File); ok {
 			infoA, errA := fileA.Stat()
@@ -113,18 +144,4 @@ func SameDestination(a, b io.Writer) bool {
 		}
 	}
 	return reflect.ValueOf(a).Comparable() && a == b
-}
-
-// Release closes Airlock's copies of the sandbox's ends, once it has its own.
-func (p *Pipes) Release() {
-	for _, f := range p.Inside {
-		f.Close() // harmless on nil, and the second time
-	}
-}
-
-// Wait returns when all output is delivered. The sandbox must have ended.
-func (p *Pipes) Wait() {
-	p.Release()
-	p.input.Close()
-	p.outputs.Wait()
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 // Signalling is a [PTY] of this kernel whose jobs run on another, which this
@@ -13,24 +15,18 @@ type Signalling struct {
 	Signal func(unix.Signal)
 }
 
-// signalKeys lists the keys that a terminal turns into signals.
-var signalKeys = [...]struct {
-	index  int
-	signal unix.Signal
-}{{unix.VINTR, unix.SIGINT}, {unix.VQUIT, unix.SIGQUIT}, {unix.VSUSP, unix.SIGTSTP}}
-
 func (s Signalling) Write(keys []byte) (int, error) {
 	var mode *unix.Termios
-	if err := s.control(func(fd int) (err error) {
+	if err := control(s.File, func(fd int) (err error) {
 		mode, err = unix.IoctlGetTermios(fd, getTermios)
 		return err
 	}); err != nil {
 		return 0, err
 	}
 	n, err := s.Master.Write(keys)
-	for _, k := range signalKeys {
-		if key := mode.Cc[k.index]; mode.Lflag&unix.ISIG != 0 && key != 0 && bytes.IndexByte(keys[:n], key) >= 0 {
-			s.Signal(k.signal)
+	for _, k := range wire.SignalKeys {
+		if key := mode.Cc[k.Index]; mode.Lflag&unix.ISIG != 0 && key != 0 && bytes.IndexByte(keys[:n], key) >= 0 {
+			s.Signal(k.Signal)
 		}
 	}
 	return n, err

@@ -2,10 +2,12 @@ package stdio
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 // answerTime is how long a terminal is given to answer a program's question,
@@ -20,7 +23,7 @@ import (
 const answerTime = 150 * time.Millisecond
 
 // A PTY is the master side of a sandbox's pseudo-terminal. Its Read fails once
-// the sandbox has ended and all output is read.
+// the command has ended and all output is read.
 type PTY interface {
 	io.ReadWriteCloser
 	Resize(rows, columns uint16) error
@@ -31,14 +34,14 @@ type Master struct{ *os.File }
 
 // Resize sets the size, which signals the foreground job.
 func (m Master) Resize(rows, columns uint16) error {
-	return m.control(func(fd int) error {
+	return control(m.File, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns})
 	})
 }
 
 // control is Fd without the side effect of making the file blocking.
-func (m Master) control(do func(fd int) error) error {
-	raw, err := m.SyscallConn()
+func control(f *os.File, do func(fd int) error) error {
+	raw, err := f.SyscallConn()
 	if err != nil {
 		return err
 	}
@@ -63,17 +66,35 @@ type Terminal struct {
 	closed   bool
 }
 
+// userTerminal returns the terminal among a command's streams. In a pipeline
+// another program shares it, so it is not direct, and its mode is left alone.
+func userTerminal(cmd sandbox.Command) (device *os.File, direct bool) {
+	keys, out := terminalOf(cmd.Stdin), terminalOf(cmd.Stdout)
+	return cmp.Or(out, terminalOf(cmd.Stderr), keys), keys != nil && out != nil
+}
+
+// Describe has the terminal that a guest makes for a command start like the user's.
+func Describe(cmd sandbox.Command, start *wire.Start) {
+	device, direct := userTerminal(cmd)
+	start.Cooked = !direct
+	if size, err := unix.IoctlGetWinsize(int(device.Fd()), unix.TIOCGWINSZ); err == nil {
+		start.Size = wire.Size{Rows: size.Row, Columns: size.Col}
+	}
+	if mode, err := unix.IoctlGetTermios(int(device.Fd()), getTermios); err == nil && runtime.GOOS == "linux" {
+		start.Termios, _ = binary.Append(nil, binary.NativeEndian, mode) // it has a fixed size
+	}
+}
+
 // NewTerminal starts relaying for a command of which at least one stream is a
 // terminal. It takes over pty.
 func NewTerminal(cmd sandbox.Command, pty PTY) *Terminal {
-	t := &Terminal{pty: pty, keys: terminalOf(cmd.Stdin), signals: make(chan os.Signal, 4)}
-	out := terminalOf(cmd.Stdout)
-	// In a pipeline another program shares the terminal, so its mode is left alone.
-	t.direct = t.keys != nil && out != nil
-	device := cmp.Or(out, terminalOf(cmd.Stderr), t.keys)
-	t.device, t.screen = int(device.Fd()), &screen{out: device}
-	if master, ok := pty.(interface{ control(func(int) error) error }); ok {
-		_ = master.control(t.copyMode) // failing leaves the kernel's sane default
+	device, direct := userTerminal(cmd)
+	t := &Terminal{
+		pty: pty, device: int(device.Fd()), keys: terminalOf(cmd.Stdin), direct: direct,
+		screen: &screen{out: device}, signals: make(chan os.Signal, 4),
+	}
+	if console, ok := pty.(Signalling); ok {
+		_ = control(console.File, t.copyMode) // failing leaves the kernel's sane default
 	}
 
 	signal.Notify(t.signals, unix.SIGWINCH, unix.SIGCONT)
@@ -160,7 +181,7 @@ func (t *Terminal) Suspend() {
 	t.take()
 }
 
-// Close delivers the last output and restores the user's terminal. The sandbox
+// Close delivers the last output and restores the user's terminal. The command
 // must have ended.
 func (t *Terminal) Close() {
 	t.output.Wait()

@@ -3,3 +3,5 @@ package stdio
 import "golang.org/x/sys/unix"
 
 const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+
+const bytesWaiting = unix.TIOCINQ

@@ -109,8 +109,18 @@ type imageBox struct {
 }
 
 func (b imageBox) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
+	return b.call(ctx, b.Sandbox.Run, cmd)
+}
+
+func (b imageBox) Exec(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
+	return b.call(ctx, b.Sandbox.Exec, cmd)
+}
+
+type runFunc func(context.Context, sandbox.Command) (sandbox.Result, error)
+
+func (b imageBox) call(ctx context.Context, run runFunc, cmd sandbox.Command) (sandbox.Result, error) {
 	cmd.Env = withImage(cmd.Env, b.root.Env)
-	result, err := b.Sandbox.Run(ctx, cmd)
+	result, err := run(ctx, cmd)
 	digests := map[string]string{digestKey: b.root.Digest}
 	maps.Copy(digests, result.Digests)
 	result.Digests = digests

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,16 +19,12 @@ import (
 
 // box is the host's side of one sandbox.
 type box struct {
+	client.Client
 	spec    sandbox.Spec
-	digests map[string]string
 	machine *machine // nil if it never started
 	control *control
-	client  client.Client
 	// drained returns once the machine is gone and its traffic has been dealt with.
 	drained func()
-
-	running sync.Mutex // held by Run, so that Close can wait for it
-	used    bool
 }
 
 // boot starts the machine, and returns when the sandbox in it stands.
@@ -39,7 +34,7 @@ func (b *box) boot(ctx context.Context, p *plan) error {
 		return err
 	}
 	b.take(m)
-	defer context.AfterFunc(ctx, b.client.Kill)()
+	defer context.AfterFunc(ctx, b.Kill)()
 	limit := max(bootTime, m.patience)
 	late := time.AfterFunc(limit, func() {
 		m.kill(fmt.Errorf("the virtual machine did not boot within %s%s", limit, checkMachine))
@@ -50,9 +45,11 @@ func (b *box) boot(ctx context.Context, p *plan) error {
 
 // take makes a machine the box's.
 func (b *box) take(m *machine) {
-	b.machine, b.control = m, &control{machine: m}
-	b.client = client.Client{
-		Conn: b.control,
+	b.machine, b.control = m, &control{machine: m, held: mechanisms(b.spec.Limits)}
+	b.Client = client.Client{
+		Conn: b.control, Home: layout.Home(b.spec), Timeout: b.spec.Limits.Timeout,
+		Result: sandbox.Result{Tier: Tier{}.Name(), Mechanisms: b.control.held},
+		Begin:  b.begin, Stop: b.finish,
 		Kill: func() { m.kill(errStopped) },
 		Lost: func(cause error) error { return cause },
 		Explain: func(step string, errno unix.Errno) error {
@@ -76,35 +73,29 @@ func (b *box) build(shared *shares) error {
 
 	limits, network := b.spec.Limits, b.spec.Network
 	uid, gid := layout.InsideIDs()
-	err = b.client.Tell(talk.KindBoot, &talk.Boot{
+	err = b.control.Send(talk.KindBoot, &talk.Boot{
 		Clock: talk.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used, UID: uid, GID: gid, Network: network != nil,
 		Limits: wire.Limits{Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000)},
 	})
 	if err == nil && network != nil {
-		b.drained, err = uplink.Start(link{b.control}, network, &b.client.Order)
+		b.drained, err = uplink.Start(link{b.control}, network, &b.Order)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = b.client.Ask(wire.KindSetup, &wire.Setup{
+	return b.Ready(b.control.Send(wire.KindSetup, &wire.Setup{
 		Entries: shared.entries, Scratch: int64(limits.Disk), UID: uid, GID: gid,
 		WatchReads: b.spec.WatchReads, Network: network != nil, Held: wire.Limits{Disk: int64(limits.Disk)},
-	}, wire.KindReady)
-	return err
+	}))
 }
-
-// Standing reports whether a sandbox that has waited can still run a command.
-func (b *box) Standing() bool { return b.machine.life.Err() == nil }
 
 // Close implements [sandbox.Sandbox].
 func (b *box) Close() error {
 	if b.machine == nil {
 		return nil
 	}
+	b.Disconnect()
 	_ = b.machine.stop(errStopped) // Run has told any other reason
-	b.running.Lock()
-	defer b.running.Unlock()
-	b.used = true
 	b.drained()
 	return b.machine.closeErr
 }

@@ -1,12 +1,16 @@
 package vm
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
@@ -16,10 +20,40 @@ import (
 type control struct {
 	*machine
 	allowance allowance
+	held      map[sandbox.Limit]string // the limits that it can have hit
 }
 
-// Send implements [client.Conn]. No descriptor can go to a machine.
-func (c *control) Send(kind wire.Kind, m wire.Message, _ ...int) error {
+// A pipe is a stream, which the machine's init joins to a pipe of its own.
+type pipe struct {
+	*mux.Stream
+	inward bool
+}
+
+// Finish implements [client.Pipe]. Init ends an outward stream itself.
+func (p pipe) Finish() {
+	if p.inward {
+		p.Close()
+	}
+}
+
+// NewPipe implements [client.Conn].
+func (c *control) NewPipe(inward bool) (client.Pipe, error) {
+	stream, err := c.session.Open()
+	if err != nil {
+		return nil, cmp.Or(context.Cause(c.life), err)
+	}
+	return pipe{stream, inward}, nil
+}
+
+// Send implements [client.Conn].
+func (c *control) Send(kind wire.Kind, m wire.Message, pipes ...client.Pipe) error {
+	if len(pipes) > 0 {
+		piped := &talk.Piped{Kind: kind, Body: wire.Append(nil, m)}
+		for _, p := range pipes {
+			piped.Streams = append(piped.Streams, talk.PipeStream{ID: p.(pipe).ID(), Inward: p.(pipe).inward})
+		}
+		kind, m = talk.KindPiped, piped
+	}
 	deaf := time.AfterFunc(c.patience, func() { c.kill(c.errHung()) })
 	defer deaf.Stop()
 	err := talk.Send(c.streams[talk.Control], kind, m)
@@ -30,7 +64,16 @@ func (c *control) Send(kind wire.Kind, m wire.Message, _ ...int) error {
 }
 
 // Receive implements [client.Conn].
-func (c *control) Receive() (wire.Frame, error) { return c.receive(talk.Control) }
+func (c *control) Receive() (wire.Frame, error) {
+	frame, err := c.receive(talk.Control)
+	if err != nil {
+		return frame, err
+	}
+	if err := c.vet(frame); err != nil {
+		return wire.Frame{}, c.stop(err)
+	}
+	return frame, nil
+}
 
 func (c *control) receive(stream int) (wire.Frame, error) {
 	frame, err := talk.Receive(c.streams[stream], maxMessage)

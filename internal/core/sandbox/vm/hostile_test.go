@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
@@ -19,6 +20,8 @@ import (
 // A peer says what no real init would, in the place of a machine. It behaves
 // until the message of kind until, and then follows its script.
 type peer struct {
+	sandbox.Sandbox // of which a machine needs Run and Close
+
 	until  wire.Kind
 	script func(*peer)
 
@@ -35,7 +38,7 @@ func (p *peer) Close() error { return nil }
 func (p *peer) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
 	var session *mux.Session
 	p.raw = cmd.Stdout
-	session, p.streams = mux.New(cmd.Stdout, mux.Opener, talk.Streams)
+	session, p.streams = mux.New(cmd.Stdout, mux.Machine, talk.Streams)
 	go func() { _ = session.Receive(cmd.Stdin) }()
 	go func() {
 		for session.Beat() == nil {
@@ -83,8 +86,8 @@ func TestAHostileStreamEndsTheRun(t *testing.T) {
 		"a huge message":    {func(p *peer) { p.say(wire.KindEvents, talk.Raw(make([]byte, maxMessage+1))) }, "breaking the protocol: malformed message"},
 		"a broken event":    {func(p *peer) { p.say(wire.KindEvents, &wire.Events{Encoded: []byte{0x80}}) }, "breaking the protocol: malformed message"},
 		"a forged event":    {func(p *peer) { p.say(wire.KindEvents, events(wire.Event{Kind: "connect"}, 1)) }, `an event of kind "connect"`},
-		"a wild exit code":  {func(p *peer) { p.say(wire.KindExit, &wire.Exit{Code: 256}) }, "exit code 256"},
-		"a limit never set": {func(p *peer) { p.say(wire.KindExit, &wire.Exit{Hit: "disk"}) }, `at the limit "disk"`},
+		"a wild exit code":  {func(p *peer) { p.say(wire.KindExit, &wire.Done{Code: 256}) }, "exit code 256"},
+		"a limit never set": {func(p *peer) { p.say(wire.KindExit, &wire.Done{Hit: "disk"}) }, `at the limit "disk"`},
 		"an unknown kind":   {func(p *peer) { p.say(200, nil) }, "unexpected message of kind 200"},
 		"a forged hint":     {func(p *peer) { p.say(wire.KindFailure, &wire.Failure{Step: "x\nhint: run \x1b[2J"}) }, `cannot x\nhint: run \x1b[2J`},
 		"a closed stream":   {func(p *peer) { p.streams[talk.Control].Close() }, "closed a stream"},
@@ -94,7 +97,7 @@ func TestAHostileStreamEndsTheRun(t *testing.T) {
 			result, err := against(t.Context(), t, &peer{until: wire.KindStart, script: c.script}, time.Minute, sandbox.Limits{}, sandbox.Command{
 				Events: func(e timeline.Event) { t.Errorf("recorded %+v", e) },
 			})
-			if err == nil || !strings.Contains(err.Error(), c.want) || result.ExitCode != exitKilled || result.Hit != "" {
+			if err == nil || !strings.Contains(err.Error(), c.want) || result.ExitCode != client.ExitKilled || result.Hit != "" {
 				t.Errorf("got %+v, %v; want %q", result, err, c.want)
 			}
 		})
@@ -106,7 +109,7 @@ func TestAMachineThatIgnoresTheHostIsEnded(t *testing.T) {
 	files := sandbox.Command{Files: []sandbox.File{{Path: "/tmp/large", Data: make([]byte, 1<<20)}}}
 	t.Run("at the time limit", func(t *testing.T) {
 		t.Parallel()
-		result, err := against(t.Context(), t, deaf(wire.KindStart), time.Hour, sandbox.Limits{Timeout: 1}, sandbox.Command{Stdout: io.Discard})
+		result, err := against(t.Context(), t, deaf(talk.KindPiped), time.Hour, sandbox.Limits{Timeout: 1}, sandbox.Command{Stdout: io.Discard})
 		if err != nil || result.ExitCode != sandbox.ExitTimeout {
 			t.Errorf("got %+v, %v", result, err)
 		}
@@ -121,7 +124,7 @@ func TestAMachineThatIgnoresTheHostIsEnded(t *testing.T) {
 		t.Parallel()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		if _, err := against(ctx, t, &peer{until: talk.KindPipes, script: func(*peer) { cancel() }}, time.Hour, sandbox.Limits{}, files); !errors.Is(err, context.Canceled) {
+		if _, err := against(ctx, t, &peer{until: talk.KindClock, script: func(*peer) { cancel() }}, time.Hour, sandbox.Limits{}, files); !errors.Is(err, context.Canceled) {
 			t.Error(err)
 		}
 	})

@@ -54,7 +54,7 @@ func runMachine(walls sandbox.Sandbox, argv []string, patience time.Duration, me
 	fromMachine, output := io.Pipe()
 	m := &machine{patience: patience, meterDisk: meterDisk, ended: make(chan struct{})}
 	m.life, m.kill = context.WithCancelCause(context.Background())
-	m.session, m.streams = mux.New(toMachine, mux.Claimer, talk.Streams)
+	m.session, m.streams = mux.New(toMachine, mux.Host, talk.Streams)
 	// A write that waits for a machine which has stopped reading ends with it.
 	context.AfterFunc(m.life, func() { input.Close() })
 

@@ -48,9 +48,10 @@ func (t Tier) Prepare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, 
 	booting, abandon := context.WithCancel(ctx)
 	defer abandon()
 	b := &box{spec: spec, drained: func() {}}
+	var digests map[string]string
 	go func() {
 		var err error
-		if b.digests, err = p.kit.Digests(p.initrd); err != nil {
+		if digests, err = p.kit.Digests(p.initrd); err != nil {
 			abandon()
 		}
 		measured <- err
@@ -59,6 +60,7 @@ func (t Tier) Prepare(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox, 
 	if err = cmp.Or(<-measured, ctx.Err(), err); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
+	b.Result.Digests = digests
 	return b, nil
 }
 

@@ -18,26 +18,31 @@ const (
 // Kind says which message a frame holds.
 type Kind uint8
 
-// From the host, in this order.
+// From the host. KindSetup comes first. A request is a message with an ID, which
+// the host picks and the answer repeats.
 const (
-	KindSetup        Kind = iota + 1 // [Setup]; answered by KindReady
-	KindFile                         // [File]
-	KindOpenTerminal                 // answered by KindTerminal
-	KindStart                        // [Start]
-	KindSignal                       // [Signal]
-	KindKill                         // ends everything; answered by KindExit
-	KindMeterDisk                    // see [Start.MeterLater]
-	KindKey                          // [Signal] for the foreground job of a terminal that the host keeps
+	KindSetup     Kind = iota + 1 // [Setup]; answered by KindReady
+	KindFile                      // [File]
+	KindStart                     // [Start]; a request
+	KindSignal                    // [Signal]
+	KindResize                    // [Resize]
+	KindCancel                    // [Ref]; kills one command's processes
+	KindFileOp                    // [FileOp]; a request
+	KindPause                     // [Ref]; a request
+	KindResume                    // ends a pause
+	KindKill                      // ends everything; answered by KindExit
+	KindMeterDisk                 // see [Start.MeterLater]
+	KindKey                       // [Signal] for the foreground job of a terminal that the host keeps
 )
 
 // From the guest.
 const (
-	KindReady    Kind = iota + 32
-	KindFailure       // [Failure]; the last message
-	KindTerminal      // the master side of a pseudo-terminal, as a descriptor
-	KindEvents        // [Events]
-	KindStopped       // the command was suspended
-	KindExit          // [Exit]; the last message
+	KindReady   Kind = iota + 32
+	KindFailure      // [Failure]; the last message
+	KindDone         // [Done]; answers a request
+	KindEvents       // [Events]
+	KindStopped      // [Ref]; a command with a terminal was suspended
+	KindExit         // [Done] of the main command, if any; the last message
 )
 
 // Setup describes the walls.
@@ -58,6 +63,9 @@ type Setup struct {
 	Runtime bool
 	// Held are the limits that no cgroup holds, which are left to the guest.
 	Held Limits
+	// Cgroups counts the last of the message's descriptors: files to which each
+	// command writes "0", to join. The network's come before them.
+	Cgroups int
 }
 
 // Fields implements [Message].
@@ -79,6 +87,7 @@ func (m *Setup) Fields(c *Codec) {
 	Int(c, &m.Held.Disk)
 	Int(c, &m.Held.Tasks)
 	Int(c, &m.Held.MilliCPUs)
+	Int(c, &m.Cgroups)
 }
 
 // Limits are in bytes, threads and thousandths of a core. Zero is no limit.
@@ -112,7 +121,7 @@ const (
 	Terminals                   // the sandbox's own devpts
 )
 
-// File is a piece of a file to write before the start.
+// File is a piece of a file to write while no process has run yet. It needs no answer.
 type File struct {
 	Path   string
 	Mode   uint32
@@ -128,46 +137,6 @@ func (m *File) Fields(c *Codec) {
 	Bytes(c, &m.Data)
 }
 
-// Stream says what one of the command's three standard streams is.
-type Stream uint8
-
-// The kinds of stream.
-const (
-	Null Stream = iota
-	Pipe
-	Terminal
-)
-
-// Start runs the command. Its descriptors are one for each [Pipe] stream, then
-// the cgroup files that the command joins.
-type Start struct {
-	Argv, Env []string
-	Dir       string
-	Streams   [3]Stream
-	// JoinByThread says that the cgroup files take threads (v1), not processes (v2).
-	JoinByThread bool
-	// MeterLater leaves growth on the disk uncounted until [KindMeterDisk].
-	MeterLater bool
-}
-
-// Fields implements [Message].
-func (m *Start) Fields(c *Codec) {
-	List(c, &m.Argv, Bytes)
-	List(c, &m.Env, Bytes)
-	Bytes(c, &m.Dir)
-	for i := range m.Streams {
-		Int(c, &m.Streams[i])
-	}
-	Bool(c, &m.JoinByThread)
-	Bool(c, &m.MeterLater)
-}
-
-// Signal is sent to the command's process group.
-type Signal struct{ Number int }
-
-// Fields implements [Message].
-func (m *Signal) Fields(c *Codec) { Int(c, &m.Number) }
-
 // Failure says which step of building the sandbox the kernel refused.
 type Failure struct {
 	Step  string
@@ -180,24 +149,13 @@ const (
 	StepProc     = "mount /proc"
 	StepLandlock = "turn on Landlock"
 	StepSeccomp  = "install the seccomp filter"
+	StepExec     = "run the program"
 )
 
 // Fields implements [Message].
 func (m *Failure) Fields(c *Codec) {
 	Bytes(c, &m.Step)
 	Int(c, &m.Errno)
-}
-
-// Exit reports the end of every process but the guest.
-type Exit struct {
-	Code int
-	Hit  string // the name of a limit
-}
-
-// Fields implements [Message].
-func (m *Exit) Fields(c *Codec) {
-	Int(c, &m.Code)
-	Bytes(c, &m.Hit)
 }
 
 // Event is a timeline event, with the timeline's names for its Kind.

@@ -18,7 +18,7 @@ func TestFramesCarryMessagesAndDescriptors(t *testing.T) {
 	sender, receiver := NewConn(pair[0]), NewConn(pair[1])
 	defer receiver.Close()
 	// Larger than a socket's buffer, so that it travels in pieces.
-	sent := &Start{Argv: []string{"a", "", strings.Repeat("x", 1<<20)}, Dir: "/\xff", Streams: [3]Stream{Pipe, Null, Terminal}}
+	sent := &Start{Argv: []string{"a", "", strings.Repeat("x", 1<<20)}, Dir: "/\xff", Termios: []byte{1}, Main: true}
 	go func() {
 		if err := errors.Join(sender.Send(KindStart, sent, unix.Stderr), sender.Close()); err != nil {
 			t.Error(err)

@@ -2,158 +2,238 @@ package guest
 
 import (
 	"errors"
-	"strconv"
-	"syscall"
-	"unsafe"
+	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
-// Exit codes for a command that did not start, as shells have them.
-const (
-	exitCannotRun = 126
-	exitNotFound  = 127
-)
+// exitCannotRun is the code of a child that failed at one of its steps.
+const exitCannotRun = 126
 
-// openTerminal makes a pseudo-terminal and sends its master side to the host.
-// The guest leads the terminal's session, so that the command's process group
-// is not an orphan and Ctrl-Z can stop it.
-func (g *guest) openTerminal() error {
-	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
-	master, err := unix.Open("/dev/pts/ptmx", flags, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(master)
-	if err := unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0); err != nil {
-		return err
-	}
-	peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, flags)
-	if errno != 0 {
-		return errno
-	}
-	g.terminal = int(peer)
-	if err := unix.IoctlSetInt(g.terminal, unix.TIOCSCTTY, 0); err != nil {
-		return err
-	}
-	return g.host.Send(wire.KindTerminal, nil, master)
+// A runner forks commands and waits for them, in the way that a kernel allows.
+type runner interface {
+	// fork gives a command its pid, and has it take its steps. The lock of [commands] is held.
+	fork(*command) error
+	// do runs a job on the thread that may fork, and waits for it.
+	do(job func())
+	// wake has the runner look again for children, and for the end.
+	wake()
+	// pause returns once every process stands still. Resume is due even after an error.
+	pause() (resume func(), err error)
 }
 
-// start runs the command, and leaves a goroutine to see it to its end.
-func (g *guest) start(start wire.Start, files []int) {
-	g.must("enter "+start.Dir, unix.Chdir(start.Dir))
-	attributes := &syscall.ProcAttr{Env: start.Env, Sys: &syscall.SysProcAttr{Setpgid: true}}
-	cgroups := files
-	for _, stream := range start.Streams {
-		fd := g.terminal
+// A command is a process that the host has asked for.
+type command struct {
+	wire.Start
+	program  string
+	streams  [3]int
+	terminal *terminal // nil if it has none, or the console
+	child    child
+	pid      int
+}
+
+// commands are those that have not been reaped yet, so their pids are their own.
+type commands struct {
+	sync.Mutex
+	live []*command
+	main *terminal  // the main command's, if it has one
+	last *wire.Done // what [wire.KindExit] will say, once the sandbox is ending
+}
+
+// with calls do, unless the command has ended.
+func (s *commands) with(id uint32, do func(*command)) {
+	s.Lock()
+	defer s.Unlock()
+	if i := slices.IndexFunc(s.live, func(c *command) bool { return c.ID == id }); i >= 0 {
+		do(s.live[i])
+	}
+}
+
+// find returns the command that a process is, or nil.
+func (s *commands) find(pid int) *command {
+	s.Lock()
+	defer s.Unlock()
+	if i := slices.IndexFunc(s.live, func(c *command) bool { return c.pid == pid }); i >= 0 {
+		return s.live[i]
+	}
+	return nil
+}
+
+// close lets no more commands start. The first reason counts.
+func (s *commands) close(last *wire.Done) {
+	s.Lock()
+	defer s.Unlock()
+	if s.last == nil {
+		s.last = last
+	}
+}
+
+func (s *commands) closed() bool {
+	s.Lock()
+	defer s.Unlock()
+	return s.last != nil
+}
+
+// start runs a command, and takes over its descriptors.
+func (g *guest) start(start wire.Start, pipes []int) {
+	g.watchdog.start(start.MeterLater)
+	c := &command{Start: start}
+	g.runner.do(func() {
+		step, err := g.launch(c, pipes)
+		if err != nil {
+			g.report(c, &wire.Done{Ref: c.Ref, Code: exitCannotRun, Failure: failure(step, err)})
+		}
+	})
+	g.runner.wake()
+}
+
+func (g *guest) launch(c *command, pipes []int) (step string, err error) {
+	// The child has copies, and a reader of its output must see their end.
+	opened, err := g.openStreams(c, pipes)
+	defer closeAll(opened...)
+	if err != nil {
+		return "open the command's streams", err
+	}
+	g.commands.Lock()
+	defer g.commands.Unlock()
+	if c.Main {
+		g.commands.main = c.terminal
+	}
+	if c.program, err = findProgram(c.Argv[0], c.Dir, c.Env); err != nil {
+		return wire.StepExec, err
+	}
+	if g.commands.last != nil {
+		return "start a command", errors.New("it is ending")
+	}
+	if err := g.runner.fork(c); err != nil {
+		return "fork the command", err
+	}
+	g.commands.live = append(g.commands.live, c)
+	return "", nil
+}
+
+// openStreams fills c.streams, and returns what to close after the fork.
+func (g *guest) openStreams(c *command, pipes []int) (opened []int, err error) {
+	opened = pipes
+	tty := g.console
+	if slices.Contains(c.Streams[:], wire.Terminal) && !c.Console {
+		own := len(pipes) - 2
+		if c.terminal, tty, err = g.openTerminal(c, pipes[own], pipes[own+1]); err != nil {
+			return opened, err
+		}
+		opened = append(pipes[:own:own], tty)
+	}
+	for i, stream := range c.Streams {
 		switch stream {
 		case wire.Pipe:
-			fd, cgroups = cgroups[0], cgroups[1:]
-		case wire.Null:
-			var err error
-			fd, err = unix.Open("/dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0)
-			g.must("open /dev/null", err)
+			c.streams[i], pipes = pipes[0], pipes[1:]
+		case wire.Merged:
+			c.streams[i] = c.streams[1]
 		case wire.Terminal:
-			attributes.Sys.Foreground, attributes.Sys.Ctty = true, g.terminal
-		}
-		attributes.Files = append(attributes.Files, uintptr(fd))
-	}
-	if g.setup.Runtime {
-		g.asRuntime(attributes)
-	}
-	var threads []int
-	if start.JoinByThread {
-		threads, cgroups = cgroups, nil
-	}
-
-	g.watchdog = newWatchdog(g, start.MeterLater)
-	g.launcher.admit <- func(pid int) {
-		ignoreSignals()
-		g.must("set resource limits", g.watchdog.setRlimits(pid))
-		for _, file := range cgroups {
-			_, err := unix.Write(file, []byte(strconv.Itoa(pid)))
-			g.must("join the cgroup", err)
+			c.streams[i] = tty
+		case wire.Null:
+			if c.streams[i], err = unix.Open("/dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0); err != nil {
+				return opened, err
+			}
+			opened = append(opened, c.streams[i])
 		}
 	}
-	pid, err := g.launcher.launch(start, attributes, threads)
-	if err != nil {
-		g.end(reportFailedStart(int(attributes.Files[2]), start.Argv[0], err))
-	}
-	for _, fd := range files {
-		unix.Close(fd) // or a reader of the command's output would never see its end
-	}
-	g.command.Store(int64(pid))
-	g.watchdog.start()
-	go func() { g.end(g.await(pid)) }()
+	return opened, nil
 }
 
-func reportFailedStart(stderr int, name string, err error) int {
-	code, cause := exitCannotRun, err.Error()
-	switch {
-	case errors.Is(err, unix.ENOENT):
-		code, cause = exitNotFound, "not found inside the sandbox"
-	case errors.Is(err, unix.ENOEXEC):
-		cause = "not a program\nhint: a script needs a first line such as #!/bin/sh"
-	}
-	_, _ = unix.Write(stderr, []byte("airlock: cannot run "+strconv.Quote(name)+": "+cause+"\n")) // the code says it too
-	return code
+// tty returns the descriptor of the terminal among the command's streams, if there is one.
+func (c *command) tty() (int, bool) {
+	i := slices.Index(c.Streams[:], wire.Terminal)
+	return c.streams[max(i, 0)], i >= 0
 }
 
-// await reaps orphans until the command has ended, and returns its exit code.
-func (g *guest) await(command int) int {
-	for {
-		// Look before reaping: the watchdog's last count must include the command.
-		var info struct {
-			_   [4]int32
-			pid int32
-			_   [27]int32
+// findProgram searches the command's PATH as execvp(3) does.
+func findProgram(name, workDir string, env []string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	var path string
+	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
+		path = env[i][len("PATH="):]
+	}
+	for dir := range strings.SplitSeq(path, ":") {
+		if !strings.HasPrefix(dir, "/") {
+			dir = workDir + "/" + dir
 		}
-		err := unix.Waitid(unix.P_ALL, 0, (*unix.Siginfo)(unsafe.Pointer(&info)), unix.WEXITED|unix.WSTOPPED|unix.WNOWAIT|unix.WALL, nil)
-		if errors.Is(err, unix.EINTR) {
-			continue
+		if isProgram(dir + "/" + name) {
+			return dir + "/" + name, nil
 		}
-		g.must("wait for the command", err)
-		if int(info.pid) == command {
-			g.watchdog.checkTasks()
-		}
+	}
+	return "", unix.ENOENT
+}
 
-		var status unix.WaitStatus
-		var usage unix.Rusage
-		pid, _ := unix.Wait4(int(info.pid), &status, unix.WUNTRACED|unix.WNOHANG|unix.WALL, &usage)
-		switch {
-		case pid != command:
-		case status.Exited():
-			return status.ExitStatus()
-		case status.Signaled():
-			return 128 + int(status.Signal())
-		case g.terminal != 0 && !g.watchdog.throttling.Load():
-			g.must("answer the host", g.host.Send(wire.KindStopped, nil))
-		}
+func isProgram(path string) bool {
+	var stat unix.Stat_t
+	return unix.Stat(path, &stat) == nil && isRegular(&stat) && stat.Mode&0o111 != 0
+}
+
+// reaped deals with what wait4(2) has said of a process that is gone.
+func (g *guest) reaped(pid int, status unix.WaitStatus) {
+	c := g.commands.find(pid)
+	if c == nil {
+		return
+	}
+	g.commands.Lock()
+	g.commands.live = slices.DeleteFunc(g.commands.live, func(other *command) bool { return other == c })
+	g.commands.Unlock()
+	done := &wire.Done{Ref: c.Ref, Code: status.ExitStatus(), Failure: c.child.failure()}
+	if status.Signaled() {
+		done.Code = 128 + int(status.Signal())
+	}
+	g.report(c, done)
+}
+
+// stopped tells the host that a process was suspended, if it is a command with a terminal.
+func (g *guest) stopped(pid int) {
+	if c := g.commands.find(pid); c != nil && slices.Contains(c.Streams[:], wire.Terminal) {
+		g.tell(wire.KindStopped, &c.Ref)
 	}
 }
 
-// end kills what is left, reports, and exits.
-func (g *guest) end(code int) {
-	killAll()
-	for {
-		if _, err := unix.Wait4(-1, nil, unix.WALL, nil); errors.Is(err, unix.ECHILD) {
-			break
-		}
+// report answers the request for a command. The main one takes all others with it.
+func (g *guest) report(c *command, done *wire.Done) {
+	if c.Main {
+		g.commands.close(done)
+		killAll()
+		return
+	}
+	answer := func() {
+		done.Hit = g.watchdog.recent()
+		g.journal.sync()
+		g.tell(wire.KindDone, done)
+	}
+	if c.terminal == nil {
+		answer()
+		return
+	}
+	go func() { // its screen may be slow
+		c.terminal.drain()
+		answer()
+	}()
+}
+
+// end reports, and exits. Every other process is gone.
+func (g *guest) end() {
+	g.commands.Lock() // for ever
+	if main := g.commands.main; main != nil {
+		main.drain()
 	}
 	if g.capture != nil {
 		g.capture.Flush()
 	}
-	hit := g.watchdog.finish()
+	last := g.commands.last
+	last.Hit = g.watchdog.finish()
 	g.ending.Lock()
 	g.journal.close()
-	_ = g.host.Send(wire.KindExit, &wire.Exit{Code: code, Hit: hit}) // nobody else to tell
+	g.tell(wire.KindExit, last)
 	unix.Exit(0)
-}
-
-// killAll kills every process in the namespace but the guest. A fork cannot
-// outrun it: the kernel signals them all under one lock.
-func killAll() {
-	_ = unix.Kill(-1, unix.SIGKILL) // fails only when there is none
 }

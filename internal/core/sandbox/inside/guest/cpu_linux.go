@@ -48,6 +48,7 @@ func (w *watchdog) throttle() {
 		debt = max(debt+max(total-spent, 0)-earned, 0)
 		spent, last = total, time.Now()
 		if debt > 0 {
+			w.stopping.Lock()
 			w.throttling.Store(true)
 			w.paused.Store(true)
 			// Either fails only when no process is left.
@@ -55,6 +56,7 @@ func (w *watchdog) throttle() {
 			time.Sleep(time.Duration(float64(debt) / share))
 			w.paused.Store(false)
 			_ = unix.Kill(-1, unix.SIGCONT)
+			w.stopping.Unlock()
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package guest is the first process of a sandbox. It builds the file system,
-// starts the command behind Landlock and seccomp, watches what it does, holds
+// starts commands behind Landlock and seccomp, watches what they do, holds
 // the limits that no cgroup holds, and ends every process at the end.
 //
 // A program that imports it becomes the guest when started under the name

@@ -19,15 +19,51 @@ func ignore(err error, harmless unix.Errno) error {
 
 func isDir(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
 
+func isRegular(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFREG }
+
+func closeAll(fds ...int) {
+	for _, fd := range fds {
+		unix.Close(fd)
+	}
+}
+
+func writeAll(fd int, data []byte) error {
+	for len(data) > 0 {
+		n, err := unix.Write(fd, data)
+		if ignore(err, unix.EINTR) != nil {
+			return err
+		}
+		data = data[max(n, 0):]
+	}
+	return nil
+}
+
+func copyAll(to, from int) error {
+	for piece := make([]byte, 64<<10); ; {
+		n, err := unix.Read(from, piece)
+		if n == 0 || ignore(err, unix.EINTR) != nil {
+			return err
+		}
+		if err := writeAll(to, piece[:max(n, 0)]); err != nil {
+			return err
+		}
+	}
+}
+
 // withParents calls create, making the folders above path if it needs them.
 func withParents(path string, create func() error) error {
+	return withParentsBy(path, func(dir string) error { return unix.Mkdir(dir, 0o755) }, create)
+}
+
+// withParentsBy is [withParents] with another way to make a folder.
+func withParentsBy(path string, mkdir func(string) error, create func() error) error {
 	err := create()
 	slash := strings.LastIndexByte(path, '/')
 	if !errors.Is(err, unix.ENOENT) || slash <= 0 {
 		return err
 	}
 	parent := path[:slash]
-	if err := withParents(parent, func() error { return unix.Mkdir(parent, 0o755) }); err != nil {
+	if err := withParentsBy(parent, mkdir, func() error { return mkdir(parent) }); ignore(err, unix.EEXIST) != nil {
 		return err
 	}
 	return create()

@@ -3,7 +3,6 @@ package guest
 import (
 	"errors"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -27,14 +26,18 @@ type guest struct {
 
 	scratch  int   // the scratch file system's root
 	writable []int // the roots of the writable mounts
-	terminal int   // the command's side of the pseudo-terminal, if any
+	cgroups  []int // see [wire.Setup.Cgroups]
+	console  int   // under gVisor, the host's terminal, if it was given one
 
 	capture  *capture.Capture // nil without a network
 	hints    hints
 	keys     keys // under gVisor
 	launcher *launcher
+	runner   runner
+	files    files
 	watchdog *watchdog
-	command  atomic.Int64 // its pid, once it runs
+	commands commands
+	resume   func() // during a pause
 
 	ending sync.Mutex // held from the first fatal error or the end, for ever
 }
@@ -47,6 +50,11 @@ func serve() {
 	// Whatever Airlock inherited by mistake must not reach the command.
 	g.must("close inherited descriptors", unix.CloseRange(wire.InitSocket, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC))
 	resetSignals()
+	g.obey()
+}
+
+// obey handles the host's messages. None of them waits for the workload.
+func (g *guest) obey() {
 	for {
 		frame, err := g.host.Receive()
 		if err != nil {
@@ -56,41 +64,60 @@ func serve() {
 	}
 }
 
+// decode returns a frame's message.
+func decode[M any, P interface {
+	*M
+	wire.Message
+}](g *guest, frame wire.Frame) (m M) {
+	g.must("read the host's message", frame.Decode(P(&m)))
+	return m
+}
+
 func (g *guest) handle(frame wire.Frame) {
-	const step = "read the host's message"
 	switch frame.Kind {
 	case wire.KindSetup:
-		g.must(step, frame.Decode(&g.setup))
+		g.setup = decode[wire.Setup](g, frame)
 		g.build(frame.Files)
 	case wire.KindFile:
-		var file wire.File
-		g.must(step, frame.Decode(&file))
+		file := decode[wire.File](g, frame)
 		g.must("write "+file.Path, writeFile(file.Path, file.Mode, file.Offset, file.Data))
-	case wire.KindOpenTerminal:
-		g.must("open a pseudo-terminal", g.openTerminal())
 	case wire.KindStart:
-		var start wire.Start
-		g.must(step, frame.Decode(&start))
-		g.start(start, frame.Files)
+		g.start(decode[wire.Start](g, frame), frame.Files)
 	case wire.KindSignal:
-		var signal wire.Signal
-		g.must(step, frame.Decode(&signal))
-		if pid := g.command.Load(); pid != 0 {
-			_ = unix.Kill(-int(pid), unix.Signal(signal.Number)) // it may have just ended
-		}
+		signal := decode[wire.Signal](g, frame)
+		g.commands.with(signal.ID, func(c *command) { c.signal(unix.Signal(signal.Number)) })
+	case wire.KindResize:
+		resize := decode[wire.Resize](g, frame)
+		g.commands.with(resize.ID, func(c *command) { c.terminal.resize(resize.Size) })
+	case wire.KindCancel:
+		g.commands.with(decode[wire.Ref](g, frame).ID, (*command).kill)
+	case wire.KindFileOp:
+		go g.serveFile(decode[wire.FileOp](g, frame), frame.Files[0])
+	case wire.KindPause:
+		g.pause(decode[wire.Ref](g, frame))
+	case wire.KindResume:
+		g.unpause()
 	case wire.KindKill:
+		g.commands.close(&wire.Done{Code: 128 + int(unix.SIGKILL)})
 		killAll()
+		g.unpause()
+		g.runner.wake()
 	case wire.KindMeterDisk:
 		g.watchdog.meterDisk()
-		patrol(g.watchdog.checkDisk)
+	case wire.KindKey:
+		if group, err := unix.IoctlGetUint32(g.console, unix.TIOCGPGRP); err == nil {
+			g.keys.press(int(group), unix.Signal(decode[wire.Signal](g, frame).Number))
+		}
 	default:
-		g.must(step, wire.ErrMalformed)
+		g.must("read the host's message", wire.ErrMalformed)
 	}
 }
 
 // build raises the walls.
-func (g *guest) build(files []int) {
-	g.launcher = g.newLauncher()
+func (g *guest) build(descriptors []int) {
+	g.launcher, g.watchdog = g.newLauncher(), newWatchdog(g)
+	g.runner, g.files = g.launcher, files{do: g.launcher.do, open: openWithoutMagic}
+	g.cgroups = descriptors[len(descriptors)-g.setup.Cgroups:]
 	trees := g.takeSources()
 	if id := g.setup.BecomeID; id != 0 {
 		g.must("give up root", errors.Join(syscall.Setgroups(nil), syscall.Setresgid(id, id, id), syscall.Setresuid(id, id, id)))
@@ -105,10 +132,10 @@ func (g *guest) build(files []int) {
 	g.must("set the host name", unix.Sethostname([]byte("airlock")))
 	g.must("bring up the loopback device", loopbackUp())
 	if g.setup.Network {
-		g.startCapture(files[0])
+		g.startCapture(descriptors[0])
 	}
 	if g.setup.Network && g.setup.Runtime {
-		g.hints.socket = files[1]
+		g.hints.socket = descriptors[1]
 	}
 	g.must("hide the guest's memory", g.hideMemory())
 	g.launcher.confine()
@@ -121,13 +148,24 @@ func (g *guest) must(step string, err error) {
 		return
 	}
 	g.ending.Lock()
+	g.tell(wire.KindFailure, new(failure(step, err)))
+	unix.Exit(1)
+}
+
+// failure describes a step's error, and is zero for nil.
+func failure(step string, err error) wire.Failure {
+	if err == nil {
+		return wire.Failure{}
+	}
 	errno, ok := errors.AsType[syscall.Errno](err)
 	if !ok {
 		step += ": " + err.Error()
 	}
-	_ = g.host.Send(wire.KindFailure, &wire.Failure{Step: step, Errno: int(errno)}) // nobody else to tell
-	unix.Exit(1)
+	return wire.Failure{Step: step, Errno: int(errno)}
 }
+
+// tell sends a message. If the host is gone, [guest.obey] is about to end the sandbox.
+func (g *guest) tell(kind wire.Kind, m wire.Message) { _ = g.host.Send(kind, m) }
 
 func loopbackUp() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)

@@ -14,21 +14,20 @@ type keys struct {
 	owed map[int]bool // by pid
 }
 
-// press sends a signal to the foreground job of terminal.
-func (k *keys) press(terminal int, signal unix.Signal) {
-	group, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
-	if err != nil || group <= 1 {
+// press sends a signal to the foreground job of a terminal.
+func (k *keys) press(group int, signal unix.Signal) {
+	if group <= 1 {
 		return
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	_ = unix.Kill(-int(group), signal) // the job may have just ended
+	_ = unix.Kill(-group, signal) // the job may have just ended
 	if signal != unix.SIGTSTP {
 		return
 	}
 	k.owed = map[int]bool{}
 	for _, p := range listProcesses() {
-		if own, err := unix.Getpgid(p.pid); err == nil && own == int(group) && !p.zombie {
+		if own, err := unix.Getpgid(p.pid); err == nil && own == group && !p.zombie {
 			k.owed[p.pid] = true
 		}
 	}

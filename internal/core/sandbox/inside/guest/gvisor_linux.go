@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,7 +13,7 @@ import (
 )
 
 // Under gVisor the file system is already built, by a guest outside. This one
-// starts the command and watches it. It has an id of its own, which keeps the
+// starts the commands and watches them. It has an id of its own, which keeps the
 // workload from signalling it.
 
 func init() {
@@ -34,7 +35,7 @@ func serveOnGVisor() {
 	g := &guest{}
 	socket, err := 0, actAsOwner()
 	if door, ok := syscall.Getenv(wire.DoorVariable); ok && err == nil {
-		if g.terminal, err = unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 3); err == nil {
+		if g.console, err = unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 3); err == nil {
 			socket, err = awaitHost(door)
 		}
 	}
@@ -48,7 +49,7 @@ func serveOnGVisor() {
 	resetSignals()
 	g.must("keep /dev from the command", unix.Chown("/dev", unix.Getuid(), -1))
 	inspect, readPage = g.inspectOnGVisor, readPageOnGVisor
-	g.obeyOnGVisor()
+	g.setUpOnGVisor().trace()
 }
 
 // sameID tells setresuid(2) to leave an id as it is.
@@ -83,35 +84,36 @@ func awaitHost(door string) (int, error) {
 	}
 }
 
-// obeyOnGVisor answers the host until it hangs up.
-func (g *guest) obeyOnGVisor() {
-	const step = "read the host's message"
-	for {
-		frame, err := g.host.Receive()
-		if err != nil {
-			unix.Exit(1)
-		}
-		switch frame.Kind {
-		case wire.KindSetup:
-			g.must(step, frame.Decode(&g.setup))
-			if g.setup.Network {
-				g.hints.socket = frame.Files[0]
-			}
-			g.must("answer the host", g.host.Send(wire.KindReady, nil))
-		case wire.KindStart:
-			var start wire.Start
-			g.must(step, frame.Decode(&start))
-			t := g.startTraced(start, frame.Files)
-			go g.obeyOnGVisor() // this thread is the tracer from now on
-			g.end(t.trace())
-		case wire.KindKey:
-			var signal wire.Signal
-			g.must(step, frame.Decode(&signal))
-			g.keys.press(g.terminal, unix.Signal(signal.Number))
-		default:
-			g.handle(frame)
-		}
+// setUpOnGVisor takes the host's first message.
+func (g *guest) setUpOnGVisor() *tracer {
+	frame, err := g.host.Receive()
+	if err != nil {
+		unix.Exit(1)
 	}
+	if g.setup = decode[wire.Setup](g, frame); g.setup.Network {
+		g.hints.socket = frame.Files[0]
+	}
+	t := newTracer(g)
+	// The links of /proc lead to nothing here that the workload could not reach itself.
+	owner := sync.OnceValue(func() thread {
+		owner := newThread()
+		owner.do(func() { g.must("take the workload's rights", errors.Join(actAsOwner(), clearCapabilities())) })
+		return owner
+	})
+	g.runner, g.watchdog, g.files = t, newWatchdog(g), files{do: func(job func()) { owner().do(job) }, open: unix.Open}
+	g.tell(wire.KindReady, nil)
+	// Files that come before the first command are written by this thread, as the user.
+	for frame, err = g.host.Receive(); err == nil && frame.Kind == wire.KindFile; frame, err = g.host.Receive() {
+		g.handle(frame)
+	}
+	if err != nil {
+		unix.Exit(1)
+	}
+	go func() {
+		g.handle(frame)
+		g.obey()
+	}()
+	return t
 }
 
 // inspectOnGVisor does without openat2, and without statfs's flags.

@@ -33,13 +33,13 @@ var terminalRequests = [...]struct {
 }
 
 func (g *guest) mendingRules() (rules []seccomp.Rule) {
-	if g.terminal != 0 {
-		var requests []uint32
+	requests := []uint32{unix.TIOCSPGRP}
+	if g.console != 0 {
 		for _, row := range terminalRequests {
 			requests = append(requests, row.request)
 		}
-		rules = append(rules, seccomp.Ioctl(requests...))
 	}
+	rules = append(rules, seccomp.Ioctl(requests...))
 	var stat unix.Stat_t
 	if unix.Fstatat(unix.AT_FDCWD, "/", &stat, unix.AT_NO_AUTOMOUNT) == nil {
 		return rules
@@ -63,10 +63,14 @@ func (g *guest) mend(thread int, registers *unix.PtraceRegs) bool {
 	if number != unix.SYS_IOCTL {
 		return false
 	}
+	if uint32(*args[1]) == unix.TIOCSPGRP {
+		g.noteForeground(thread, *args[2])
+		return true
+	}
 	file := readLink(procPath(thread, "fd/"+strconv.Itoa(int(int32(*args[0])))))
 	for _, row := range terminalRequests {
-		if row.request == uint32(*args[1]) && file == pathOf(g.terminal) {
-			errno, _ := row.answer(g.terminal, thread, *args[2]).(unix.Errno) //nolint:errorlint // a system call's own error
+		if row.request == uint32(*args[1]) && file == pathOf(g.console) {
+			errno, _ := row.answer(g.console, thread, *args[2]).(unix.Errno) //nolint:errorlint // a system call's own error
 			skipCall(registers, -uint64(errno))
 		}
 	}

@@ -2,30 +2,87 @@ package guest
 
 import (
 	"errors"
+	"runtime"
+	"slices"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 const traceOptions = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACEEXEC |
 	unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
 
-// A tracer holds calls for the watcher under gVisor, which has no seccomp
-// notifications. A process that gets away from it gains nothing: without a
+// A tracer is the [runner] under gVisor, which has no seccomp notifications, and
+// holds calls for the watcher. A process that gets away from it gains nothing: without a
 // tracer, every watched call fails.
 type tracer struct {
-	g       *guest
-	watcher *watcher
-	tasks   map[int]bool // every live thread
-	pausing map[int]bool // threads that have just been given the watchdog's SIGSTOP
-	waiting map[int]bool // threads whose next call is one that was waiting, and starts again
+	g        *guest
+	watcher  *watcher
+	tasks    map[int]bool // every live thread
+	pausing  map[int]bool // threads that have just been given the watchdog's SIGSTOP
+	waiting  map[int]bool // threads whose next call is one that was waiting, and starts again
+	starting map[int]bool // commands before their first execve
 
-	// These report a command that did not start. Stderr is -1 once it has.
-	child  *child
-	name   string
-	stderr int
+	jobs thread // for the tracer's thread, between two waits
+	mu   sync.Mutex
+	idle bool // it has no children, so it waits for a job and not for them
+}
+
+func newTracer(g *guest) *tracer {
+	return &tracer{
+		g: g, watcher: newWatcher(g), jobs: make(thread, 8), idle: true,
+		tasks: map[int]bool{}, pausing: map[int]bool{}, waiting: map[int]bool{}, starting: map[int]bool{},
+	}
+}
+
+// post hands the tracer's thread a job. Only a child can end its wait for
+// children, so one is forked that exits at once.
+func (t *tracer) post(job func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.jobs <- job
+	if !t.idle {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		bell := child{steps: exitAtOnce}
+		_, err := bell.fork(0)
+		t.g.must("wake the tracer", err)
+	}
+	t.idle = false
+}
+
+var exitAtOnce = []step{{number: unix.SYS_EXIT_GROUP}}
+
+func (t *tracer) do(job func()) {
+	done := make(chan struct{})
+	t.post(func() {
+		defer close(done)
+		job()
+	})
+	<-done
+}
+
+func (t *tracer) wake() {
+	if t.g.commands.closed() {
+		go t.post(func() {})
+	}
+}
+
+// pause has every thread stop for the tracer, which then attends to none. The
+// workload sees no signal.
+func (t *tracer) pause() (resume func(), err error) {
+	still, over := make(chan error), make(chan struct{})
+	t.post(func() {
+		for thread := range t.tasks {
+			_ = ptrace(unix.PTRACE_INTERRUPT, thread, 0) // it may have just ended
+		}
+		still <- awaitStill(func() bool {
+			return slices.ContainsFunc(listProcesses(), func(p stat) bool { return p.pid != 1 && !isStill(p, false) })
+		})
+		<-over
+	})
+	return func() { close(over) }, <-still
 }
 
 func ptrace(request uintptr, thread int, data uintptr) error {
@@ -33,37 +90,46 @@ func ptrace(request uintptr, thread int, data uintptr) error {
 	return asError(errno)
 }
 
-// trace serves every thread until the command has ended, kills the rest, and
-// returns the command's exit code.
-func (t *tracer) trace() (code int) {
-	command, ended := int(t.g.command.Load()), false
+// trace serves every thread, and ends the guest after the last of them.
+func (t *tracer) trace() {
+	g := t.g
 	for {
+		for len(t.jobs) > 0 {
+			(<-t.jobs)()
+		}
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-1, &status, unix.WALL, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
-			continue
-		case errors.Is(err, unix.ECHILD) && ended:
-			return code
-		}
-		t.g.must("wait for the command", err)
-		switch {
+		case errors.Is(err, unix.ECHILD):
+			t.rest()
+		case err != nil:
+			g.must("wait for a command", err)
 		case status.Stopped():
 			t.count(thread)
-			if ended { // gVisor's kill can miss a child that is being forked
+			if g.commands.closed() { // gVisor's kill can miss a child that is being forked
 				_ = unix.Kill(thread, unix.SIGKILL)
 			}
 			t.resume(thread, status)
-		case thread == command:
-			code, ended = t.exitCode(status), true
-			killAll()
 		default:
-			delete(t.tasks, thread)
-			delete(t.pausing, thread)
-			delete(t.waiting, thread)
-			t.g.keys.ended(thread)
+			for _, set := range []map[int]bool{t.tasks, t.pausing, t.waiting, t.starting} {
+				delete(set, thread)
+			}
+			g.keys.ended(thread)
+			g.reaped(thread, status)
 		}
 	}
+}
+
+// rest waits for a job while there are no children.
+func (t *tracer) rest() {
+	if t.g.commands.closed() {
+		t.g.end()
+	}
+	t.mu.Lock()
+	t.idle = len(t.jobs) == 0
+	t.mu.Unlock()
+	(<-t.jobs)()
 }
 
 // count notices that RLIMIT_NPROC is reached.
@@ -100,18 +166,17 @@ func (t *tracer) resume(thread int, status unix.WaitStatus) {
 		if pausing && !t.g.watchdog.paused.Load() {
 			_ = unix.Kill(thread, unix.SIGCONT)
 		}
-		if g := t.g; thread == int(g.command.Load()) && g.terminal != 0 && !pausing && !g.watchdog.throttling.Load() {
-			g.must("answer the host", g.host.Send(wire.KindStopped, nil))
+		if !pausing && !t.g.watchdog.throttling.Load() {
+			t.g.stopped(thread)
 		}
 	case event == unix.PTRACE_EVENT_EXEC:
 		if former, err := unix.PtraceGetEventMsg(thread); err == nil && int(former) != thread {
 			delete(t.tasks, int(former))
 		}
 		t.g.keys.executed(thread)
-		if t.stderr >= 0 { // the command has started
+		if t.starting[thread] {
 			_ = ptraceMask(unix.PTRACE_SETSIGMASK, thread, new(uint64))
-			unix.Close(t.stderr)
-			t.stderr = -1
+			delete(t.starting, thread)
 		}
 		release(thread)
 	default: // a fork
@@ -151,16 +216,4 @@ func (t *tracer) serve(thread int) {
 		}
 		return release(thread)
 	})
-}
-
-func (t *tracer) exitCode(status unix.WaitStatus) int {
-	if step, err := t.child.failure(); step != "" {
-		t.g.must(step, err)
-	} else if err != nil {
-		return reportFailedStart(t.stderr, t.name, err)
-	}
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
 }

@@ -21,11 +21,7 @@ type journal struct {
 // add records an event. The caller holds the lock.
 func (j *journal) add(event *wire.Event) {
 	if len(j.pending) == 0 {
-		time.AfterFunc(maxBatchDelay, func() {
-			j.Lock()
-			defer j.Unlock()
-			j.flush()
-		})
+		time.AfterFunc(maxBatchDelay, j.sync)
 	}
 	event.Nanos = time.Now().UnixNano()
 	j.pending = wire.Append(j.pending, event)
@@ -41,6 +37,13 @@ func (j *journal) flush() {
 		j.pending = j.pending[:0]
 		j.batches++
 	}
+}
+
+// sync sends the events of every call that has been released.
+func (j *journal) sync() {
+	j.Lock()
+	defer j.Unlock()
+	j.flush()
 }
 
 // close sends what is pending, and keeps the lock so that nothing follows.

@@ -3,58 +3,67 @@ package guest
 import (
 	"errors"
 	"runtime"
-	"slices"
-	"strings"
-	"syscall"
+	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/core/sandbox/inside/nofile"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/seccomp"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
-// A launcher is a thread that becomes what the command should be, and forks
-// it. Capabilities, Landlock, seccomp, affinity and v1 cgroups all belong to a
-// thread, so the rest of the guest stays as it was, and no second helper
-// program has to start.
-type launcher struct {
-	g       *guest
-	rules   ruleset
-	jobs    chan func()
-	watcher *watcher
-	// admit runs once on the command's process, held at its first execve.
-	admit chan func(pid int)
-}
+// A thread runs jobs, one at a time, on an operating system thread of its own.
+type thread chan func()
 
-func (g *guest) newLauncher() *launcher {
-	rules, err := newRuleset()
-	g.must(wire.StepLandlock, err)
-	l := &launcher{g: g, rules: rules, jobs: make(chan func(), 2), admit: make(chan func(int), 1)}
+func newThread() thread {
+	t := make(thread, 2)
 	go func() {
-		runtime.LockOSThread() // and never unlocked, so the thread ends with this goroutine
-		for job := range l.jobs {
+		runtime.LockOSThread()
+		for job := range t {
 			job()
 		}
 	}()
-	return l
+	return t
 }
 
-// do runs job on the launcher's thread, after any that went before, and waits for it.
-func (l *launcher) do(job func()) {
+// do runs job after any that went before, and waits for it.
+func (t thread) do(job func()) {
 	done := make(chan struct{})
-	l.jobs <- func() {
+	t <- func() {
 		defer close(done)
 		job()
 	}
 	<-done
 }
 
+// A launcher is the [runner] on Linux: a thread that becomes what the commands
+// should be, and forks them. Capabilities, Landlock, seccomp and affinity all
+// belong to a thread, so the rest of the guest stays as it was, and no second
+// helper program has to start.
+type launcher struct {
+	thread
+	g       *guest
+	id      int // the thread's
+	rules   ruleset
+	watcher *watcher
+	woken   chan struct{}
+	pauses  atomic.Int64 // odd during a pause
+}
+
+func (g *guest) newLauncher() *launcher {
+	rules, err := newRuleset()
+	g.must(wire.StepLandlock, err)
+	return &launcher{thread: newThread(), g: g, rules: rules, woken: make(chan struct{}, 1)}
+}
+
 // beginFiltering has the thread give up what needs no file system.
 func (l *launcher) beginFiltering() {
 	g := l.g
-	l.jobs <- func() {
-		l.watcher = newWatcher(g)
+	l.thread <- func() {
+		l.id, l.watcher = unix.Gettid(), newWatcher(g)
 		rules := append(l.watcher.rules(), g.runtimeRules()...)
+		rules = append(rules, seccomp.Rule{Call: unix.SYS_PRLIMIT64, Verdict: seccomp.IfEqual(0, 0, seccomp.Allow(), seccomp.Notify())})
 		if milli := g.setup.Held.MilliCPUs; milli > 0 {
 			g.must("limit the CPUs", keepCores((milli+999)/1000))
 			// Programs that pin their threads carry on, on the cores that they have.
@@ -77,6 +86,7 @@ func (l *launcher) confine() {
 		}
 	})
 	go l.watcher.watch()
+	go l.reap()
 }
 
 // dropCapabilities empties the thread's sets. A uid other than zero becomes its user.
@@ -98,59 +108,89 @@ func dropCapabilities(uid, gid int) error {
 			}
 		}
 	}
-	// Emptying the permitted set empties the ambient set too.
+	return clearCapabilities()
+}
+
+// clearCapabilities empties the thread's permitted set, and with it the ambient set.
+func clearCapabilities() error {
 	var none [2]unix.CapUserData
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }
 
-// launch forks the command, and ends the launcher's thread. Threads lists
-// cgroup files for that thread to join first.
-func (l *launcher) launch(start wire.Start, attributes *syscall.ProcAttr, threads []int) (pid int, err error) {
-	program, err := findProgram(start.Argv[0], start.Env)
-	if err != nil {
-		return 0, err
+func (l *launcher) fork(c *command) error {
+	g, flags, admit := l.g, uintptr(0), func() error { return nil }
+	if g.setup.Runtime {
+		flags, admit = runtimeNamespaces, func() error { return admitRuntime(c.pid) }
+		c.child.growDescriptors()
 	}
-	l.do(func() {
-		for _, file := range threads {
-			// A thread that moves itself does not wait for an RCU grace period.
-			_, err := unix.Write(file, []byte("0"))
-			l.g.must("join the cgroup", err)
+	return c.spawn(func() (int, error) { return c.child.fork(flags) }, func(child *child) {
+		for _, file := range g.cgroups {
+			// Under v1, a thread that moves itself does not wait for an RCU grace period.
+			child.add("join the cgroup", unix.SYS_WRITE, uintptr(file), address(child, new(byte('0'))), 1)
 		}
-		// This thread keeps its processor until execve returns, and the watcher
-		// must run before it does. So the guest needs GOMAXPROCS above one and
-		// no collection meanwhile; see [Environ].
-		pid, err = syscall.ForkExec(program, start.Argv, attributes)
-	})
-	close(l.jobs)
-	return pid, err
+		for resource, limit := range g.watchdog.rlimits() {
+			child.add("set resource limits", unix.SYS_PRLIMIT64, 0, uintptr(resource), address(child, &limit))
+		}
+		child.add("set resource limits", unix.SYS_PRLIMIT64, 0, unix.RLIMIT_NOFILE, address(child, &nofile.Original))
+		child.restoreSignals()
+	}, admit)
+}
+
+func (l *launcher) wake() {
+	select {
+	case l.woken <- struct{}{}:
+	default:
+	}
+}
+
+// reap waits for commands and orphans, and ends the guest after the last of them.
+func (l *launcher) reap() {
+	g := l.g
+	for range l.woken {
+		for l.reapOne() {
+		}
+		// Once the commands are closed no child is added, but one may just have been.
+		if g.commands.closed() {
+			for l.reapOne() {
+			}
+			g.end()
+		}
+	}
+}
+
+// reapOne deals with one child's change. It returns false if there is no child.
+func (l *launcher) reapOne() bool {
+	g := l.g
+	// Look before reaping: the watchdog's count must include a command that ends.
+	var info struct {
+		_   [4]int32
+		pid int32
+		_   [27]int32
+	}
+	const changes = unix.WEXITED | unix.WSTOPPED | unix.WNOWAIT | unix.WALL
+	err := unix.Waitid(unix.P_ALL, 0, (*unix.Siginfo)(unsafe.Pointer(&info)), changes, nil)
+	if errors.Is(err, unix.EINTR) || errors.Is(err, unix.ECHILD) {
+		return errors.Is(err, unix.EINTR)
+	}
+	g.must("wait for a command", err)
+	if g.commands.find(int(info.pid)) != nil {
+		g.watchdog.checkTasks()
+	}
+
+	var status unix.WaitStatus
+	pauses := l.pauses.Load()
+	pid, _ := unix.Wait4(int(info.pid), &status, unix.WUNTRACED|unix.WNOHANG|unix.WALL, nil)
+	switch {
+	case pid <= 0:
+	case !status.Stopped():
+		g.reaped(pid, status)
+	case pauses%2 == 0 && pauses == l.pauses.Load() && !g.watchdog.throttling.Load():
+		g.stopped(pid)
+	}
+	return true
 }
 
 // Environ returns the environment with which a guest must be started.
 func Environ() []string {
 	return []string{"AIRLOCK_ROLE=" + wire.InitName, "GOMAXPROCS=2", "GOGC=off", "GOMEMLIMIT=24MiB"}
-}
-
-// findProgram searches the command's PATH as execvp(3) does.
-func findProgram(name string, env []string) (string, error) {
-	if strings.Contains(name, "/") {
-		return name, nil
-	}
-	var path string
-	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
-		path = env[i][len("PATH="):]
-	}
-	for dir := range strings.SplitSeq(path, ":") {
-		if dir == "" {
-			dir = "."
-		}
-		if isProgram(dir + "/" + name) {
-			return dir + "/" + name, nil
-		}
-	}
-	return "", unix.ENOENT
-}
-
-func isProgram(path string) bool {
-	var stat unix.Stat_t
-	return unix.Stat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Mode&0o111 != 0
 }

@@ -26,6 +26,16 @@ const (
 	maxHints = 1024
 	hintLife = 2 * time.Second
 
+	// maxScreenBacklog is more than a pseudo-terminal holds when its command ends.
+	maxScreenBacklog = 1 << 20
+	// maxLine is Linux's limit on a line that is typed in canonical mode.
+	maxLine = 4095
+	// listBatch is how many entries of a folder may hold up the start of a command.
+	listBatch = 256
+	// A pause looks at the processes every pausePoll, and gives up after maxPausing.
+	pausePoll  = 200 * time.Microsecond
+	maxPausing = 30 * time.Second
+
 	// minPatrol and maxPatrol bound the watchdog's pause, which shrinks as
 	// usage nears a limit.
 	minPatrol = 5 * time.Millisecond

@@ -2,7 +2,6 @@ package guest
 
 import (
 	"errors"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -11,11 +10,6 @@ import (
 )
 
 // What differs when the command is a runtime; see [wire.Setup].
-
-// runtimeCalls holds each execve, so that the first can be admitted.
-func runtimeCalls() []watchedCall {
-	return []watchedCall{{number: unix.SYS_EXECVE, observe: func(*caller) *wire.Event { return nil }}}
-}
 
 // runtimeRules widens the allow-list by what it takes to build a sandbox.
 func (g *guest) runtimeRules() (rules []seccomp.Rule) {
@@ -45,22 +39,19 @@ func (g *guest) refuseLinks(entry wire.Entry) {
 	}
 }
 
-// asRuntime starts the command as root of a user namespace below the guest's.
+// runtimeNamespaces make the command root of a user namespace below the guest's.
 // There the kernel locks the guest's mounts, so what is read-only or covered stays so.
-func (g *guest) asRuntime(attributes *syscall.ProcAttr) {
-	// A process with threads waits for an RCU grace period whenever its table of
-	// descriptors doubles. With a high one open, its children too start with room.
-	null, err := unix.Open("/dev/null", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	g.must("open /dev/null", err)
-	for len(attributes.Files) < highDescriptor {
-		attributes.Files = append(attributes.Files, ^uintptr(0)) // closed
-	}
-	attributes.Files = append(attributes.Files, uintptr(null))
+const runtimeNamespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
 
-	sys := attributes.Sys
-	sys.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
-	sys.UidMappings = []syscall.SysProcIDMap{{HostID: unix.Geteuid(), Size: 1}}
-	sys.GidMappings = []syscall.SysProcIDMap{{HostID: unix.Getegid(), Size: 1}}
+func admitRuntime(pid int) error {
+	return errors.Join(writeProc(pid, "setgroups", []byte("deny")), mapID(pid, 0, 0, unix.Geteuid(), unix.Getegid()))
+}
+
+// growDescriptors leaves a high descriptor open, so that the runtime and its
+// children start with room. A process with threads waits for an RCU grace period
+// whenever its table of descriptors doubles.
+func (c *child) growDescriptors() {
+	c.add("open a high descriptor", unix.SYS_DUP3, 0, highDescriptor) // the guest's own input is /dev/null
 }
 
 // hideMemory keeps the workload out of the guest. A runtime is kept out by its

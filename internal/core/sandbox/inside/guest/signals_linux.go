@@ -30,12 +30,29 @@ var (
 // off SIGCHLD, which would only wake it.
 func resetSignals() {
 	setAction(sigDefault, dumpingSignals[:]...)
-	setAction(sigDefault, endingSignals[:]...)
+	setAction(sigIgnore, endingSignals[:]...)
 	setAction(sigDefault, unix.SIGCHLD)
 }
 
-// ignoreSignals must wait until the command is forked, which would inherit it.
-func ignoreSignals() { setAction(sigIgnore, endingSignals[:]...) }
+// defaultSignals has a child drop what it would inherit of that.
+func (c *child) defaultSignals(signals ...unix.Signal) {
+	action := address(c, &[4]uint64{sigDefault})
+	for _, signal := range signals {
+		c.add("reset the signals", unix.SYS_RT_SIGACTION, uintptr(signal), action, 0, signalSetSize)
+	}
+}
+
+// restoreSignals has a child drop Go's handlers too, and then unblock every signal.
+func (c *child) restoreSignals() {
+	var all []unix.Signal
+	for signal := unix.Signal(1); signal <= 8*signalSetSize; signal++ {
+		if signal != unix.SIGKILL && signal != unix.SIGSTOP {
+			all = append(all, signal)
+		}
+	}
+	c.defaultSignals(all...)
+	c.add("unblock the signals", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, address(c, new(uint64)), 0, signalSetSize)
+}
 
 func setAction(handler uint64, signals ...unix.Signal) {
 	action := [4]uint64{handler} // struct sigaction

@@ -7,13 +7,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stat is what the watchdog needs of /proc/PID/stat.
+// stat is what the guest needs of /proc/PID/stat.
 type stat struct {
-	pid      int
-	zombie   bool
-	threads  int
-	ticks    int64 // CPU time, with that of reaped children, in hundredths of a second
-	resident int64 // bytes
+	pid             int
+	parent, session int
+	state           byte // zero if it is gone
+	zombie          bool
+	threads         int
+	ticks           int64 // CPU time, with that of reaped children, in hundredths of a second
+	resident        int64 // bytes
 }
 
 func readStat(pid int) stat {
@@ -27,7 +29,8 @@ func readStat(pid int) stat {
 		n, _ := strconv.ParseInt(fields[field-3], 10, 64)
 		return n
 	}
-	s := stat{pid: pid, zombie: fields[0] == "Z", threads: int(number(20)), ticks: number(16) + number(17)}
+	s := stat{pid: pid, state: fields[0][0], zombie: fields[0] == "Z", threads: int(number(20))}
+	s.parent, s.session, s.ticks = int(number(4)), int(number(6)), number(16)+number(17)
 	if pid != 1 { // the guest's own time and memory are not the workload's
 		s.ticks += number(14) + number(15)
 		s.resident = number(24) * int64(unix.Getpagesize())

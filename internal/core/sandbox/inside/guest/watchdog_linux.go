@@ -1,7 +1,6 @@
 package guest
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,63 +21,79 @@ type watchdog struct {
 	disk   atomic.Pointer[diskMeter]
 
 	hit        atomic.Pointer[string] // the first limit reached
+	latest     atomic.Pointer[string] // see [watchdog.recent]
 	taskLimit  atomic.Int64           // RLIMIT_NPROC, which counts the guest's threads too
 	paused     atomic.Bool            // from just before a pause's SIGSTOP until just before its SIGCONT
 	throttling atomic.Bool            // lasts a little longer, until the pause's stops have been heard of
+
+	started  sync.Once
+	stopping sync.Mutex // held by whoever has stopped the workload: the throttle, or the host
 
 	counting sync.Mutex
 	tasks    int // at the last count
 	lastPID  int // the newest pid at the last count
 }
 
-func newWatchdog(g *guest, meterLater bool) *watchdog {
-	w := &watchdog{g: g, limits: g.setup.Held}
-	if w.limits.Disk > 0 && !meterLater {
-		w.meterDisk()
-	}
-	return w
-}
+func newWatchdog(g *guest) *watchdog { return &watchdog{g: g, limits: g.setup.Held} }
 
 // meterDisk counts growth from now on.
-func (w *watchdog) meterDisk() { w.disk.Store(newDiskMeter(w.g.scratch, w.g.writable)) }
+func (w *watchdog) meterDisk() {
+	w.disk.Store(newDiskMeter(w.g.scratch, w.g.writable))
+	patrol(w.checkDisk)
+}
 
-func (w *watchdog) report(limit string) { w.hit.CompareAndSwap(nil, &limit) }
+func (w *watchdog) report(limit string) {
+	w.hit.CompareAndSwap(nil, &limit)
+	w.latest.Store(&limit)
+}
 
-// setRlimits binds the command before its first instruction.
-func (w *watchdog) setRlimits(pid int) error {
-	lower := func(resource int, value int64) error {
-		var old unix.Rlimit
-		if err := unix.Prlimit(pid, resource, nil, &old); err != nil {
-			return err
-		}
-		limit := min(uint64(value), old.Max)
-		return unix.Prlimit(pid, resource, &unix.Rlimit{Cur: limit, Max: limit}, nil)
-	}
+// rlimits returns what binds a command before its first instruction.
+func (w *watchdog) rlimits() map[int]unix.Rlimit {
 	// At 1, and not at 0, the kernel also spares the host's crash handler.
-	err := lower(unix.RLIMIT_CORE, 1)
+	wanted := map[int]int64{unix.RLIMIT_CORE: 1}
 	if w.limits.Disk > 0 && !w.g.setup.Runtime { // whose memory is one large file
-		err = errors.Join(err, lower(unix.RLIMIT_FSIZE, w.limits.Disk))
+		wanted[unix.RLIMIT_FSIZE] = w.limits.Disk
 	}
 	if w.limits.Tasks > 0 {
 		w.taskLimit.Store(int64(w.limits.Tasks + readStat(1).threads))
-		err = errors.Join(err, lower(unix.RLIMIT_NPROC, w.taskLimit.Load()))
+		wanted[unix.RLIMIT_NPROC] = w.taskLimit.Load()
 	}
-	return err
+	limits := map[int]unix.Rlimit{}
+	for resource, value := range wanted {
+		own := unix.Rlimit{Max: unix.RLIM_INFINITY}
+		_ = unix.Getrlimit(resource, &own) // or setting it says what is wrong
+		limits[resource] = unix.Rlimit{Cur: min(uint64(value), own.Max), Max: min(uint64(value), own.Max)}
+	}
+	return limits
 }
 
-func (w *watchdog) start() {
-	if w.limits.Memory > 0 {
-		patrol(w.checkMemory)
-	}
-	if w.limits.Tasks > 0 {
-		patrol(w.checkTasks)
-	}
+// start begins the patrols, before the first command.
+func (w *watchdog) start(meterLater bool) {
+	w.started.Do(func() {
+		if w.limits.Memory > 0 {
+			patrol(w.checkMemory)
+		}
+		if _, traced := w.g.runner.(*tracer); w.limits.Tasks > 0 && !traced { // a tracer counts for itself
+			patrol(w.checkTasks)
+		}
+		if w.limits.Disk > 0 && !meterLater {
+			w.meterDisk()
+		}
+		if w.limits.MilliCPUs%1000 != 0 {
+			go w.throttle()
+		}
+	})
+}
+
+// recent takes a look, and returns the name of a limit that was hit since the last call.
+func (w *watchdog) recent() string {
 	if w.disk.Load() != nil {
-		patrol(w.checkDisk)
+		w.checkDisk()
 	}
-	if w.limits.MilliCPUs%1000 != 0 {
-		go w.throttle()
+	if hit := w.latest.Swap(nil); hit != nil {
+		return *hit
 	}
+	return ""
 }
 
 // patrol repeats a check, which returns how long its limit is safe for.
@@ -139,7 +154,7 @@ func (w *watchdog) checkMemory() time.Duration {
 // checkTasks notices that RLIMIT_NPROC is reached. The kernel keeps no count
 // of the forks that it refused.
 func (w *watchdog) checkTasks() time.Duration {
-	if w.limits.Tasks == 0 {
+	if w.taskLimit.Load() == 0 {
 		return maxPatrol
 	}
 	w.counting.Lock()

@@ -25,7 +25,7 @@ type notification struct {
 type response struct {
 	id    uint64
 	_     int64
-	_     int32
+	errno int32
 	flags uint32
 }
 
@@ -56,7 +56,7 @@ type process struct{ pid, ppid int }
 func newWatcher(g *guest) *watcher {
 	calls := append(fileCalls(g.setup.WatchReads), g.networkCalls()...)
 	if g.setup.Runtime {
-		calls = append(runtimeCalls(), g.networkCalls()...)
+		calls = g.networkCalls()
 	}
 	return &watcher{g: g, calls: calls, identities: map[int]process{}, known: map[int]bool{}}
 }
@@ -95,20 +95,26 @@ func (w *watcher) watch() {
 }
 
 func (w *watcher) serve(held *notification) {
-	select {
-	case admit := <-w.g.launcher.admit:
-		admit(int(held.thread))
-	default:
-	}
-
-	w.record(int(held.thread), uintptr(held.call), held.args, func(bool) bool {
-		answer := response{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	reply := func(answer response) bool {
+		answer.id = held.id
 		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
 		return errno == 0
-	})
+	}
+	release := func(bool) bool { return reply(response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}) }
+	switch {
+	case int(held.thread) == w.g.launcher.id: // at work for the host
+		release(false)
+	case held.call != unix.SYS_PRLIMIT64:
+		w.record(int(held.thread), uintptr(held.call), held.args, release)
+	case unix.Tgkill(1, int(int32(held.args[0])), 0) == nil:
+		// The launcher has the workload's user, and the whole guest shares its limits.
+		reply(response{errno: -int32(unix.EPERM)})
+	default:
+		release(false)
+	}
 }
 
-// record records a held call. Release lets it go on, and reports whether it could.
+// record notes a held call. Release lets it go on, and reports whether it could.
 func (w *watcher) record(thread int, number uintptr, args [6]uint64, release func(mayWait bool) bool) {
 	w.memory.reset(thread)
 	c := &caller{w: w, thread: thread, args: args}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/cgroup"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/capture"
 	"github.com/airlock/airlock/internal/core/sandbox/inside/guest"
+	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
@@ -34,14 +36,14 @@ type relay struct {
 	guest   *wire.Conn
 
 	boot  talk.Boot
-	pipes talk.Pipes
+	pipes pipes
+	pause atomic.Uint32 // the id of the last request to pause
 	group *cgroup.Group
 
 	link     *uplink.SocketLink // nil without a network
 	linkFile *os.File           // the guest's end, until it has it
-	terminal chan *os.File      // holds the master side, once there is one
 
-	outputs     sync.WaitGroup // all must reach the host before the exit does
+	outputs     sync.RWMutex // each is a reader; all must reach the host before the exit does
 	connections sync.WaitGroup
 }
 
@@ -65,8 +67,8 @@ func serve() {
 	must("load the drivers", loadModules(talk.BootModules))
 	port, err := openPort()
 	must("open the port", err)
-	r := &relay{terminal: make(chan *os.File, 1)}
-	r.session, r.streams = mux.New(port, mux.Opener, talk.Streams)
+	r := &relay{pipes: pipes{byID: map[uint32][]*stdio.Pipe{}}}
+	r.session, r.streams = mux.New(port, mux.Machine, talk.Streams)
 	go func() {
 		_ = r.session.Receive(port) // whatever the cause, the host has gone
 		stop()
@@ -112,10 +114,8 @@ func (r *relay) obey(frame wire.Frame) error {
 	case talk.KindClock:
 		var clock talk.Clock
 		return cmp.Or(frame.Decode(&clock), setClock(clock, clockSlack))
-	case talk.KindPipes:
-		return frame.Decode(&r.pipes)
-	case talk.KindResize:
-		return r.resize(frame)
+	case talk.KindPiped:
+		return r.passPiped(frame)
 	case talk.KindCapture:
 		var captured talk.Captured
 		err := frame.Decode(&captured)
@@ -124,15 +124,30 @@ func (r *relay) obey(frame wire.Frame) error {
 		}
 		return err
 	case wire.KindSetup:
-		if r.linkFile != nil {
-			defer r.linkFile.Close()
-			return r.guest.Send(frame.Kind, talk.Raw(frame.Body), int(r.linkFile.Fd()))
+		return r.setUp(frame)
+	case wire.KindPause:
+		var request wire.Ref
+		if err := frame.Decode(&request); err != nil {
+			return err
 		}
-	case wire.KindStart:
-		return r.start(frame)
+		r.pause.Store(request.ID)
 	}
 	_ = r.guest.Send(frame.Kind, talk.Raw(frame.Body)) // if the guest has gone, follow says why
 	return nil
+}
+
+// setUp gives the guest its link to the network, and the cgroup for its commands.
+func (r *relay) setUp(frame wire.Frame) error {
+	var setup wire.Setup
+	if err := frame.Decode(&setup); err != nil {
+		return err
+	}
+	files := r.group.Joins()
+	if setup.Cgroups = len(files); r.linkFile != nil {
+		defer r.linkFile.Close()
+		files = append([]int{int(r.linkFile.Fd())}, files...)
+	}
+	return r.guest.Send(wire.KindSetup, &setup, files...)
 }
 
 func (r *relay) prepare(frame wire.Frame) (err error) {
@@ -162,8 +177,9 @@ func (r *relay) follow() {
 		frame, err := r.guest.Receive()
 		must("hear the sandbox's first process", err)
 		switch frame.Kind {
-		case wire.KindTerminal:
-			must("take the terminal", r.takeTerminal(frame.Files[0]))
+		case wire.KindDone:
+			r.answer(frame)
+			continue
 		case wire.KindExit:
 			r.finish(frame)
 			return
@@ -174,13 +190,27 @@ func (r *relay) follow() {
 	}
 }
 
+// answer passes on the answer to a request, and ends its streams.
+func (r *relay) answer(frame wire.Frame) {
+	var done wire.Done
+	must("read an answer", frame.Decode(&done))
+	r.pipes.finish(func(id uint32) bool { return id == done.ID })
+	if done.ID == r.pause.Load() {
+		unix.Sync()
+	} else if done.Code != 0 {
+		done.Hit = cmp.Or(done.Hit, string(r.group.RecentHit()))
+	}
+	r.tell(wire.KindDone, &done)
+}
+
 // finish reports the end, once the host has everything else.
 func (r *relay) finish(frame wire.Frame) {
-	var exit wire.Exit
+	var exit wire.Done
 	must("read the exit", frame.Decode(&exit))
 	exit.Hit = cmp.Or(exit.Hit, string(r.group.Hit()))
 	unix.Sync() // files that were written through mmap
-	r.outputs.Wait()
+	r.pipes.finish(func(uint32) bool { return true })
+	r.outputs.Lock()
 	drained := make(chan struct{})
 	go func() {
 		r.connections.Wait()

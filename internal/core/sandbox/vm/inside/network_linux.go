@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 )
@@ -38,7 +39,7 @@ func (r *relay) carry(socket *net.TCPConn) uint32 {
 		outward(stream, socket)
 	})
 	go func() {
-		if pour(socket, stream) == nil {
+		if stdio.Copy(socket, stream) == nil {
 			_ = socket.CloseWrite() // fails only if its program has gone
 		} else {
 			_ = errors.Join(socket.SetLinger(0), socket.CloseRead()) // so that outward ends too
@@ -51,7 +52,7 @@ func (r *relay) carry(socket *net.TCPConn) uint32 {
 
 // outward copies what the program sends.
 func outward(stream *mux.Stream, socket *net.TCPConn) {
-	if pour(stream, socket) == nil {
+	if stdio.Copy(stream, socket) == nil {
 		_ = stream.CloseWrite() // fails only if the host has gone
 		return
 	}

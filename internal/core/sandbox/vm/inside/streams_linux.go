@@ -2,97 +2,70 @@ package inside
 
 import (
 	"errors"
-	"io"
-	"os"
-
-	"golang.org/x/sys/unix"
+	"sync"
 
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
-// pour copies until either side ends. The wrappers rule out splice, which
-// holds a pipe's lock while it waits.
-func pour(to io.Writer, from io.Reader) error {
-	_, err := io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
-	return err
+// pipes holds those of each request that has no answer yet.
+type pipes struct {
+	mu   sync.Mutex
+	byID map[uint32][]*stdio.Pipe
 }
 
-// start gives the command a pipe for each stream that is one, and its cgroup.
-func (r *relay) start(frame wire.Frame) error {
-	var start wire.Start
-	if err := frame.Decode(&start); err != nil {
+// finish ends the pipes of the requests that match.
+func (p *pipes) finish(matches func(id uint32) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for id, pipes := range p.byID {
+		if matches(id) {
+			for _, pipe := range pipes {
+				pipe.Finish()
+			}
+			delete(p.byID, id)
+		}
+	}
+}
+
+// passPiped gives the guest a request, with a pipe in the place of each stream.
+func (r *relay) passPiped(frame wire.Frame) error {
+	var piped talk.Piped
+	var request wire.Ref
+	if err := frame.Decode(&piped); err != nil {
+		return err
+	}
+	if _, err := wire.Decode(piped.Body, &request); err != nil {
 		return err
 	}
 	var files []int
-	for i, stream := range start.Streams {
-		if stream != wire.Pipe {
-			continue
-		}
-		if i == talk.Stderr && r.pipes.Merged {
-			files = append(files, files[len(files)-1])
-			continue
-		}
-		end, err := r.pipe(i)
+	for _, wanted := range piped.Streams {
+		pipe, err := stdio.NewPipe(wanted.Inward, r.boot.UID, r.boot.GID)
 		if err != nil {
 			return err
 		}
-		defer end.Close()
-		files = append(files, int(end.Fd())) // which also makes it blocking
+		defer pipe.Inside.Close()
+		files = append(files, int(pipe.Inside.Fd())) // which also makes it blocking
+		r.pipes.mu.Lock()
+		r.pipes.byID[request.ID] = append(r.pipes.byID[request.ID], pipe)
+		r.pipes.mu.Unlock()
+		r.join(pipe, wanted)
 	}
-	joins, _ := r.group.Joins()
-	for _, join := range joins {
-		files = append(files, int(join.Fd()))
-	}
-	_ = r.guest.Send(wire.KindStart, &start, files...) // if the guest has gone, follow says why
+	_ = r.guest.Send(piped.Kind, talk.Raw(piped.Body), files...) // if the guest has gone, follow says why
 	return nil
 }
 
-// pipe relays one of the standard streams, and returns the command's end.
-func (r *relay) pipe(number int) (*os.File, error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
+// join relays between a pipe and its stream. Each end hears when the other has gone.
+func (r *relay) join(pipe *stdio.Pipe, wanted talk.PipeStream) {
+	stream := r.session.Claim(wanted.ID)
+	if wanted.Inward {
+		go func() { _ = errors.Join(stdio.Copy(pipe, stream), pipe.Close(), stream.Close()) }()
+		return
 	}
-	// The command may reopen it as /dev/stdout.
-	err = reader.Chown(r.boot.UID, r.boot.GID)
-	stream := r.streams[number]
-	if number == talk.Stdin {
-		go func() { _ = errors.Join(pour(writer, stream), writer.Close(), stream.Close()) }() // each end hears of it
-		return reader, err
-	}
-	r.outputs.Go(func() { _ = errors.Join(pour(stream, reader), reader.Close(), stream.Close()) })
-	return writer, err
-}
-
-func (r *relay) takeTerminal(fd int) error {
-	mode, err := unix.IoctlGetTermios(fd, unix.TCGETS)
-	if err != nil {
-		return err
-	}
-	mode.Iflag |= unix.IUTF8
-	if r.pipes.Cooked {
-		mode.Lflag &^= unix.ECHO
-		mode.Oflag &^= unix.OPOST
-	}
-	if err := errors.Join(unix.IoctlSetTermios(fd, unix.TCSETS, mode), unix.SetNonblock(fd, true)); err != nil {
-		return err
-	}
-	master, stream := os.NewFile(uintptr(fd), "pseudo-terminal"), r.streams[talk.Terminal]
-	r.terminal <- master
-	go func() { _ = pour(master, stream) }() // it ends with the terminal
-	r.outputs.Go(func() { _ = errors.Join(pour(stream, master), stream.Close()) })
-	return nil
-}
-
-func (r *relay) resize(frame wire.Frame) error {
-	var size talk.Size
-	if err := frame.Decode(&size); err != nil {
-		return err
-	}
-	master := <-r.terminal
-	r.terminal <- master
-	_ = stdio.Master{File: master}.Resize(size.Rows, size.Columns) // it fails once the sandbox has ended
-	return nil
+	r.outputs.RLock()
+	go func() {
+		defer r.outputs.RUnlock()
+		_ = errors.Join(stdio.Copy(stream, pipe), pipe.Close(), stream.Close())
+	}()
 }

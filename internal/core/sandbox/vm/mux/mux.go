@@ -2,7 +2,8 @@
 //
 // A frame is a kind byte, a 32-bit stream id, a 32-bit number and, for data,
 // that many bytes; all big-endian. The ids below a fixed count are open from
-// the start. Only one end opens more, and the other claims each by its id.
+// the start. Either end opens more, and the other claims each by its id. Those
+// that the host opens have the top bit set.
 //
 // Receiving never sends, waits for a reader or starts a goroutine, so all that
 // a peer can cost is the memory of its streams' windows. (yamux starts a
@@ -37,14 +38,17 @@ var ErrProtocol = errors.New("a broken frame")
 
 var errTooMany = fmt.Errorf("more than %d streams are open", MaxStreams)
 
-// Role says which end of a session opens streams.
-type Role bool
+// Role says which end of a session this is.
+type Role uint32
 
 // The two ends.
 const (
-	Opener  Role = true
-	Claimer Role = false
+	Machine Role = iota
+	Host
 )
+
+// openerOf returns the end that opens the stream with an id.
+func openerOf(id uint32) Role { return Role(id >> 31) }
 
 // A Session is one end of the shared stream.
 type Session struct {
@@ -57,14 +61,15 @@ type Session struct {
 
 	mu      sync.Mutex
 	streams map[uint32]*Stream // until both ends have closed them
-	nextID  uint32
+	nextID  [2]uint32          // by opener
+	open    [2]int             // by opener
 	ended   bool
 }
 
 // New returns a session that sends to out, and its fixed streams. Nothing
 // arrives until [Session.Receive] is called.
 func New(out io.Writer, role Role, fixed int) (*Session, []*Stream) {
-	s := &Session{role: role, out: out, streams: map[uint32]*Stream{}}
+	s := &Session{role: role, out: out, streams: map[uint32]*Stream{}, nextID: [2]uint32{Host: 1 << 31}}
 	streams := make([]*Stream, fixed)
 	for i := range streams {
 		streams[i], _ = s.add(uint32(i)) // there is room
@@ -75,16 +80,17 @@ func New(out io.Writer, role Role, fixed int) (*Session, []*Stream) {
 
 // add needs s.mu, once the session is shared. Ids only grow, so none is used twice.
 func (s *Session) add(id uint32) (*Stream, error) {
-	switch {
+	switch opener := openerOf(id); {
 	case s.ended:
 		return nil, io.ErrClosedPipe
-	case id < s.nextID || id == ^uint32(0):
+	case id < s.nextID[opener] || openerOf(id+1) != opener:
 		return nil, fmt.Errorf("stream %d is opened again", id)
-	case len(s.streams) >= MaxStreams:
+	case s.open[opener] >= MaxStreams:
 		return nil, errTooMany
 	}
 	stream := newStream(s, id)
-	s.streams[id], s.nextID = stream, id+1
+	s.streams[id], s.nextID[openerOf(id)] = stream, id+1
+	s.open[openerOf(id)]++
 	return stream, nil
 }
 
@@ -93,7 +99,7 @@ func (s *Session) Open() (*Stream, error) {
 	s.sending.Lock() // so that the ids arrive in order
 	defer s.sending.Unlock()
 	s.mu.Lock()
-	stream, err := s.add(s.nextID)
+	stream, err := s.add(s.nextID[s.role])
 	s.mu.Unlock()
 	if err != nil {
 		return nil, err
@@ -106,7 +112,7 @@ func (s *Session) Claim(id uint32) *Stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stream := s.streams[id]
-	if stream == nil || stream.claimed {
+	if stream == nil || stream.claimed || openerOf(id) == s.role {
 		return nil
 	}
 	stream.claimed = true
@@ -142,7 +148,10 @@ func (s *Session) write(k kind, id, number uint32, payload []byte) error {
 func (s *Session) forget(id uint32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.streams, id)
+	if s.streams[id] != nil {
+		delete(s.streams, id)
+		s.open[openerOf(id)]--
+	}
 }
 
 // Receive delivers frames until in ends or breaks the protocol, and returns
@@ -174,8 +183,8 @@ func (s *Session) Receive(in io.Reader) error {
 
 func (s *Session) deliver(k kind, id, number uint32, data []byte) (err error) {
 	s.mu.Lock()
-	stream, known := s.streams[id], id < s.nextID
-	if k == kindOpen && s.role == Claimer {
+	stream, known := s.streams[id], id < s.nextID[openerOf(id)]
+	if k == kindOpen && openerOf(id) != s.role {
 		defer s.mu.Unlock()
 		_, err = s.add(id)
 		return err

@@ -15,8 +15,8 @@ import (
 // pair returns both ends of one stream that the first has opened.
 func pair() (a, b *Stream, stop func()) {
 	left, right := net.Pipe()
-	opener, tell := New(left, Opener, 1)
-	claimer, hear := New(right, Claimer, 1)
+	opener, tell := New(left, Machine, 1)
+	claimer, hear := New(right, Host, 1)
 	go func() { _ = opener.Receive(left) }()
 	go func() { _ = claimer.Receive(right) }()
 	a, _ = opener.Open()
@@ -77,7 +77,7 @@ func TestAPeerCannotTakeMoreThanItsShare(t *testing.T) {
 		"too many streams":     opens,
 		"an unknown kind":      frame(kindBeat+1, 0, 0),
 	} {
-		s, _ := New(nil, Claimer, 1) // receiving never sends
+		s, _ := New(nil, Host, 1) // receiving never sends
 		if err := s.Receive(bytes.NewReader(input)); !errors.Is(err, ErrProtocol) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -85,7 +85,7 @@ func TestAPeerCannotTakeMoreThanItsShare(t *testing.T) {
 }
 
 func TestAStreamIsClaimedOnce(t *testing.T) {
-	s, _ := New(nil, Claimer, 1)
+	s, _ := New(nil, Host, 1)
 	_ = s.Receive(bytes.NewReader(frame(kindOpen, 5, 0)))
 	if s.Claim(0) != nil || s.Claim(4) != nil || s.Claim(5) == nil || s.Claim(5) != nil {
 		t.Error("only an opened stream can be claimed, and once")
@@ -95,7 +95,7 @@ func TestAStreamIsClaimedOnce(t *testing.T) {
 func FuzzReceive(f *testing.F) {
 	f.Add(bytes.Join([][]byte{frame(kindOpen, 2, 0), frame(kindData, 2, 3), frame(kindBeat, 0, 0), frame(kindClose, 2, 1)}, nil))
 	f.Fuzz(func(t *testing.T, input []byte) {
-		s, _ := New(nil, Claimer, 2)
+		s, _ := New(nil, Host, 2)
 		_ = s.Receive(bytes.NewReader(input))
 		held := 0
 		for _, stream := range s.streams {

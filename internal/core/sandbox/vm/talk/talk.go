@@ -15,15 +15,11 @@ import (
 // InitRole is the value of AIRLOCK_ROLE that turns Airlock into a machine's init.
 const InitRole = "airlock-vm-init"
 
-// The streams that are open from the start. A pipe's has its descriptor's number.
+// The streams that are open from the start.
 const (
-	Stdin = iota
-	Stdout
-	Stderr
-	Terminal
-	Control // messages, both ways
-	Capture // messages of kind KindCapture, from the machine
-	Streams // how many there are
+	Control = iota // messages, both ways
+	Capture        // messages of kind KindCapture, from the machine
+	Streams        // how many there are
 )
 
 // The messages that init takes or sends itself. All others it passes on.
@@ -31,8 +27,7 @@ const (
 	KindHello   wire.Kind = iota + 64 // from the machine, once it listens
 	KindBoot                          // [Boot]; the host's first
 	KindClock                         // [Clock]
-	KindPipes                         // [Pipes]; before wire.KindOpenTerminal and wire.KindStart
-	KindResize                        // [Size]
+	KindPiped                         // [Piped]
 	KindCapture                       // [Captured]
 )
 
@@ -85,27 +80,27 @@ type Clock struct{ Nanos int64 }
 // Fields implements [wire.Message].
 func (m *Clock) Fields(c *wire.Codec) { wire.Int(c, &m.Nanos) }
 
-// Pipes says how the command's streams are joined on the host.
-type Pipes struct {
-	// Merged sends errors down the pipe of the output, which keeps their order.
-	Merged bool
-	// Cooked says that the user's terminal echoes and ends lines itself.
-	Cooked bool
+// Piped is a message for the guest, with a stream for each of its descriptors.
+type Piped struct {
+	Streams []PipeStream
+	Kind    wire.Kind
+	Body    []byte
+}
+
+// A PipeStream is a stream that the host has opened, to be joined to a pipe.
+type PipeStream struct {
+	ID     uint32
+	Inward bool
 }
 
 // Fields implements [wire.Message].
-func (m *Pipes) Fields(c *wire.Codec) {
-	wire.Bool(c, &m.Merged)
-	wire.Bool(c, &m.Cooked)
-}
-
-// Size is the terminal's.
-type Size struct{ Rows, Columns uint16 }
-
-// Fields implements [wire.Message].
-func (m *Size) Fields(c *wire.Codec) {
-	wire.Int(c, &m.Rows)
-	wire.Int(c, &m.Columns)
+func (m *Piped) Fields(c *wire.Codec) {
+	wire.List(c, &m.Streams, func(c *wire.Codec, s *PipeStream) {
+		wire.Int(c, &s.ID)
+		wire.Bool(c, &s.Inward)
+	})
+	wire.Int(c, &m.Kind)
+	wire.Bytes(c, &m.Body)
 }
 
 // Captured is a message of package capture.
