@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -100,4 +101,7 @@ func membersOf(line []byte) (map[string]json.RawMessage, error) {
 
 // CleanCode returns code without what an editor added: a byte order mark, and
 // carriage returns at the ends of lines. [Gate.Exec] checks and runs this form.
-func CleanCode(code string) string { return string(textfile.Clean([]byte(code))) }
+// A lone CR stays, since it ends no line in Bash.
+func CleanCode(code string) string {
+	return strings.ReplaceAll(string(textfile.Decode([]byte(code))), "\r\n", "\n")
+}

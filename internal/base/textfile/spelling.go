@@ -8,70 +8,79 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// A miscasedKey differs from a field's name by case alone. The decoder takes it
-// for that field, so a stray Allow would silently replace allow.
-type miscasedKey struct {
-	at             unstable.Range
-	written, meant string
+// An unknownKey names no field. The decoder passes over such a key, or, if it
+// differs from a field's name by case alone, takes it for that field: a stray
+// Allow would silently replace allow.
+type unknownKey struct {
+	at    unstable.Range
+	path  []string
+	meant string // the field's name, if only the case is wrong
 }
 
-// firstMiscased looks through a document that has been decoded into a value of
-// type root. The keys of maps are their author's own, and may have any case.
-func firstMiscased(parser *unstable.Parser, root reflect.Type) (bad *miscasedKey) {
-	table := root
+// firstUnknown looks through a document for a value of type root. The keys of
+// maps are their author's own, and may have any case.
+func firstUnknown(parser *unstable.Parser, root reflect.Type) (bad *unknownKey) {
+	table, header := root, []string(nil)
 	for bad == nil && parser.NextExpression() {
-		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
-			bad = miscasedIn(expression, table)
-		} else {
-			table, bad = follow(expression.Key(), root)
+		if expression := parser.Expression(); expression.Kind != unstable.KeyValue {
+			table, bad = follow(expression, root)
+			header = keyOf(expression)
+		} else if bad = unknownIn(expression, table); bad != nil {
+			bad.path = append(header, bad.path...)
 		}
 	}
 	return bad
 }
 
-// miscasedIn looks through a pair or a value that is decoded into type t.
-func miscasedIn(node *unstable.Node, t reflect.Type) (bad *miscasedKey) {
+// unknownIn looks through a pair or a value that is decoded into type t.
+func unknownIn(node *unstable.Node, t reflect.Type) (bad *unknownKey) {
 	if node.Kind == unstable.KeyValue {
-		if t, bad = follow(node.Key(), t); bad != nil {
+		if t, bad = follow(node, t); bad != nil {
 			return bad
 		}
-		return miscasedIn(node.Value(), t)
+		if bad = unknownIn(node.Value(), t); bad != nil {
+			bad.path = append(keyOf(node), bad.path...)
+		}
+		return bad
 	}
 	for children := node.Children(); bad == nil && children.Next(); {
-		bad = miscasedIn(children.Node(), t)
+		bad = unknownIn(children.Node(), t)
 	}
 	return bad
 }
 
-// follow returns the type that a dotted key leads to from t.
-func follow(key unstable.Iterator, t reflect.Type) (reflect.Type, *miscasedKey) {
-	for key.Next() {
+// follow returns the type that a node's dotted key leads to from t.
+func follow(node *unstable.Node, t reflect.Type) (reflect.Type, *unknownKey) {
+	for key, n := node.Key(), 1; key.Next(); n++ {
 		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 			t = t.Elem()
 		}
-		if t.Kind() == reflect.Map {
+		switch written := string(key.Node().Data); t.Kind() {
+		case reflect.Map:
 			t = t.Elem()
-			continue
-		}
-		written := string(key.Node().Data)
-		var meant string
-		if meant, t = fieldFor(t, written); meant != written {
-			return t, &miscasedKey{key.Node().Raw, written, meant}
+		case reflect.Struct:
+			var meant string
+			if meant, t = fieldFor(t, written); t == nil {
+				start := node.Key()
+				start.Next()
+				return nil, &unknownKey{start.Node().Raw, keyOf(node), ""}
+			} else if meant != written {
+				return nil, &unknownKey{key.Node().Raw, keyOf(node)[:n], meant}
+			}
 		}
 	}
 	return t, nil
 }
 
-// fieldFor returns the name and type of the field that the decoder picks for key.
+// fieldFor returns the name and type of the field that the decoder picks for key, or a nil type.
 func fieldFor(t reflect.Type, key string) (string, reflect.Type) {
-	if t.Kind() == reflect.Struct {
-		lower := strings.ToLower(key)
-		for _, field := range reflect.VisibleFields(t) {
-			tag, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-			if field.IsExported() && cmp.Or(tag, strings.ToLower(field.Name)) == lower {
-				return lower, field.Type
-			}
+	lower := strings.ToLower(key)
+	for _, field := range reflect.VisibleFields(t) {
+		tag, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		named := field.IsExported() && tag != "-" && (tag != "" || !field.Anonymous)
+		if named && cmp.Or(tag, strings.ToLower(field.Name)) == lower {
+			return lower, field.Type
 		}
 	}
-	return key, reflect.TypeFor[any]()
+	return "", nil
 }

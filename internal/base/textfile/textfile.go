@@ -4,11 +4,12 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the [Clean] text of a file of at most limit bytes.
@@ -33,26 +34,24 @@ func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
 	return Clean(data), nil
 }
 
-// Clean returns data as UTF-8 with LF line ends and no byte order mark.
+// Clean returns data as UTF-8 with LF line ends and no byte order mark. A lone
+// CR is a line end only in a text that has no other. The result may be data itself.
 func Clean(data []byte) []byte {
-	return bytes.ReplaceAll(Decode(data), []byte("\r\n"), []byte("\n"))
+	switch data = Decode(data); {
+	case bytes.IndexByte(data, '\r') < 0:
+		return data
+	case bytes.IndexByte(data, '\n') < 0:
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 }
 
 // Decode drops a byte order mark, and turns the UTF-16 that it may announce
 // into UTF-8. Line ends stay as they are.
 func Decode(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(data)%2 == 0 && bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case len(data)%2 == 0 && bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
+	if len(data) == 0 || data[0] < 0xef { // no mark starts so, and nothing need be copied
+		return data
 	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what is malformed becomes U+FFFD
+	return text
 }

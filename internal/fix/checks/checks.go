@@ -79,7 +79,7 @@ func Parse(name string, data []byte) (*Checks, error) {
 	}
 	// A newer format's keys would else be called misspelt.
 	var head struct{ Version int }
-	if toml.Unmarshal(textfile.Clean(data), &head) == nil && head.Version > Version {
+	if textfile.UnmarshalTOML(textfile.Clean(data), &head) == nil && head.Version > Version {
 		return nil, hint.Wrap(fmt.Errorf("%s has format %d, and this Airlock reads up to %d", name, head.Version, Version),
 			"upgrade Airlock")
 	}

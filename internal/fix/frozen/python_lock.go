@@ -8,8 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
@@ -35,7 +34,7 @@ func lockedVersions(project fs.FS) (constraints []byte) {
 	var lock struct {
 		Package, Packages []struct{ Name, Version string }
 	}
-	_ = toml.Unmarshal(readManifest(project, locks[0]), &lock)
+	_ = textfile.UnmarshalTOML(readManifest(project, locks[0]), &lock)
 	versions := map[string]string{}
 	for _, each := range slices.Concat(lock.Package, lock.Packages) {
 		name := normalName(each.Name)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // A pyproject is one Python package of the tree.
@@ -35,7 +35,7 @@ type members []pyproject
 func pythonMembers(project fs.FS) members {
 	all := members{{dir: "."}}
 	for i := 0; i < len(all); i++ {
-		_ = toml.Unmarshal(readManifest(project, path.Join(all[i].dir, "pyproject.toml")), &all[i])
+		_ = textfile.UnmarshalTOML(readManifest(project, path.Join(all[i].dir, "pyproject.toml")), &all[i])
 		for _, pattern := range all[i].folders() {
 			dirs, _ := fs.Glob(project, path.Join(all[i].dir, pattern)) // nothing outside the tree matches
 			for _, dir := range dirs {
