@@ -125,12 +125,6 @@ func usualName(name string) string {
 	return name
 }
 
-func (c *checker) checkDenied(in invocation) {
-	if prefix, found := matchCommand(c.rules.Deny, in); found {
-		c.harmful("denied", "the policy forbids %s; do not look for another way to do it", quote(prefix))
-	}
-}
-
 // matchCommand finds an entry such as "git push" that an invocation starts with.
 func matchCommand(entries []string, in invocation) (string, bool) {
 	for _, entry := range entries {
@@ -216,6 +210,7 @@ func (c *checker) needProject(label string) {
 func (c *checker) runByPath(name value, in invocation) value {
 	out := c.runFile(name, func(content value) value { return c.runScript(name, content, in) })
 	usual := usualName(in.name)
+	c.checkDenied(invocation{name: usual, args: in.args})
 	if handlerFor(usual) == nil && findProgram("", usual) == nil {
 		if !c.rules.RunsProject() {
 			return out // it was the script's own, and has been followed

@@ -16,7 +16,7 @@ type Rules struct {
 	// Allow lists the first words of commands, such as "git push", that are
 	// trusted as they stand. Only what is harmful in them is still denied.
 	Allow []string `toml:"allow" json:"allow,omitempty"`
-	// Deny lists the first words of commands that count as harmful.
+	// Deny lists commands that count as harmful, by their first operands and any flags.
 	Deny []string `toml:"deny" json:"deny,omitempty"`
 	// Read and Write list the folders outside the project that are open.
 	Read  []string `toml:"read,multiline" json:"read,omitempty"`
@@ -64,17 +64,18 @@ func Dev() Rules {
 // Extend returns r with more added to each of its lists.
 func (r Rules) Extend(more Rules) Rules {
 	add := func(list, extra []string) []string {
-		list = slices.Clip(list)
-		for _, entry := range extra {
-			if !slices.Contains(list, entry) {
-				list = append(list, entry)
-			}
-		}
-		return list
+		seen := map[string]bool{}
+		return slices.DeleteFunc(slices.Concat(list, extra), func(entry string) bool {
+			repeated := seen[entry]
+			seen[entry] = true
+			return repeated
+		})
 	}
-	for _, name := range more.Programs {
-		r.Programs = add(r.Programs, []string{usualName(name)})
+	programs := make([]string, len(more.Programs))
+	for i, name := range more.Programs {
+		programs[i] = usualName(name)
 	}
+	r.Programs = add(r.Programs, programs)
 	r.Allow, r.Deny = add(r.Allow, more.Allow), add(r.Deny, more.Deny)
 	r.Read, r.Write, r.Variables = add(r.Read, more.Read), add(r.Write, more.Write), add(r.Variables, more.Variables)
 	if more.ProjectCode != nil {

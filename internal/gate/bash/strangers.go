@@ -34,6 +34,7 @@ const runsElsewhere = "docker podman kubectl oc lxc vagrant adb hdfs hadoop aws 
 
 // wrappedCommands looks for a harmful command among a program's arguments.
 func (c *checker) wrappedCommands(in invocation) {
+	c.checkDeniedAmong(in.args)
 	c.guess(func() {
 		for i, arg := range in.args {
 			if hasWord(suspects, path.Base(arg.text)) {
@@ -50,6 +51,7 @@ func (c *checker) wrappedCommands(in invocation) {
 // handedOn follows a command among the operands of a tool that may run one, as
 // tox exec and yarn run do.
 func (c *checker) handedOn(in invocation, operands []value) {
+	c.checkDeniedAmong(in.args)
 	for i, arg := range in.args[:max(0, len(in.args)-1)] {
 		name := usualName(path.Base(arg.text))
 		if !slices.Contains(operands, arg) || strings.Contains(arg.text, "/") && !c.isSystemProgram(arg) {
