@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,15 +57,19 @@ func CheckInputs(inputs []File) error {
 // ReadInputs reads files and folders, each under its base name. Inside a
 // folder only regular files are taken, and no link is followed.
 func ReadInputs(paths []string) ([]File, error) {
-	room := collector{files: MaxInputFiles, bytes: MaxInputBytes}
-	for _, name := range paths {
-		err := room.addPath(name)
-		if errors.Is(err, errNoRoom) {
-			return nil, errInputLimit
-		}
-		if err != nil {
-			return nil, hint.Wrap(fmt.Errorf("cannot read the input %q: %w", name, err),
-				"name a file or a folder that you can read")
+	var room collector
+	// The first pass only adds up sizes, so that too much is refused before any of it is read.
+	for _, measure := range []bool{true, false} {
+		room = collector{files: MaxInputFiles, bytes: MaxInputBytes, measure: measure}
+		for _, name := range paths {
+			err := room.addPath(name)
+			if errors.Is(err, errNoRoom) {
+				return nil, errInputLimit
+			}
+			if err != nil {
+				return nil, hint.Wrap(fmt.Errorf("cannot read the input %q: %w", name, err),
+					"name a file or a folder that you can read")
+			}
 		}
 	}
 	return room.found, nil
@@ -77,6 +82,8 @@ type collector struct {
 	files int
 	bytes int64
 	found []File
+	// measure counts files by their sizes, and reads none.
+	measure bool
 	// skip leaves out a file that is known already.
 	skip func(name string, size int64, open func() ([]byte, error)) bool
 }
@@ -86,13 +93,12 @@ func (c *collector) addPath(name string) error {
 	if err != nil {
 		return err
 	}
-	f, err := os.Open(name)
+	info, err := os.Stat(name)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.IsDir() {
-		return errors.Join(err, c.add(filepath.Base(absolute), f))
+	if !info.IsDir() {
+		return c.add(filepath.Base(absolute), info.Size(), func() (*os.File, error) { return os.Open(name) })
 	}
 	return c.addFolder(name, filepath.Base(absolute))
 }
@@ -111,24 +117,32 @@ func (c *collector) addFolder(dir, prefix string) error {
 		if err != nil || c.skip != nil && c.skip(name, info.Size(), func() ([]byte, error) { return root.ReadFile(name) }) {
 			return err
 		}
-		f, err := root.Open(name)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		return c.add(path.Join(prefix, name), f)
+		return c.add(path.Join(prefix, name), info.Size(), func() (*os.File, error) { return root.Open(name) })
 	})
 }
 
-func (c *collector) add(name string, r io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(r, c.bytes+1))
+// add takes size as a first guess: a pipe has none, and a file may grow.
+func (c *collector) add(name string, size int64, open func() (*os.File, error)) error {
+	if c.files--; c.files < 0 || size > c.bytes {
+		return errNoRoom
+	}
+	if c.measure {
+		c.bytes -= size
+		return nil
+	}
+	f, err := open()
 	if err != nil {
 		return err
 	}
-	if c.files, c.bytes = c.files-1, c.bytes-int64(len(data)); c.files < 0 || c.bytes < 0 {
+	defer f.Close()
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(f, c.bytes+1)); err != nil {
+		return err
+	}
+	if c.bytes -= int64(data.Len()); c.bytes < 0 {
 		return errNoRoom
 	}
-	c.found = append(c.found, File{Name: name, Data: data})
+	c.found = append(c.found, File{Name: name, Data: data.Bytes()})
 	return nil
 }
 
