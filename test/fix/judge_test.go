@@ -222,6 +222,23 @@ exit 1
 	expect(t, judge(t, u, newFile("src/nothing", "100644", "x")), 1, "fail", `"bug" fails`)
 }
 
+func TestASuiteThatCrashesMakesTheChecksInvalid(t *testing.T) {
+	t.Parallel()
+	u := newShell(t, "[suite]\nrun = [\"bash\", \"src/check\"]\n")
+	for script, why := range map[string]string{
+		"echo 'ModuleNotFoundError: no pytest' >&2; exit 1": "ModuleNotFoundError",
+		"kill -SEGV $$": "the suite cannot run",
+		"echo 'ERROR tests/test_a.py - ImportError'; exit 2":   "no test of the suite passes",
+		`printf 'FAIL\texample/calc [build failed]\n'; exit 1`: "no test of the suite passes",
+	} {
+		u.Write("src/check", script)
+		expect(t, judge(t, u, shellFix), 125, "invalid", why)
+	}
+	// A suite whose only test fails until the patch is there has run.
+	u.Write("src/check", "[ -e src/cure ] && echo 'ok 1 - bug' && exit; echo 'not ok 1 - bug'; exit 1")
+	expect(t, judge(t, u, shellFix+newFile("src/cure", "100644", "x")), 0, "pass", "")
+}
+
 func TestEditorsHabitsChangeNothing(t *testing.T) {
 	t.Parallel()
 	u := newShell(t, "[[case]]\nname = \"lines\"\nbefore = \"pass\"\nrun = [\"seq\", \"2\"]\nstdout = \"\"\"\n1\n2\n\"\"\"\n")

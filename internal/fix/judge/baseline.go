@@ -21,13 +21,12 @@ type Baseline struct {
 	// Faults says why the checks are invalid. It is empty if they are not.
 	Faults []string
 
-	digest       string
-	tree         *frozen.Tree
-	unpatched    *frozen.Copy
-	suite        suite.Report
-	suiteFailure string
-	held         sandbox.Result // says what really held the sandboxes
-	onStep       step.Listener
+	digest    string
+	tree      *frozen.Tree
+	unpatched *frozen.Copy
+	suite     suite.Report
+	held      sandbox.Result // says what really held the sandboxes
+	onStep    step.Listener
 }
 
 // Establish runs checks, whose file has the given digest, on the unpatched tree.
@@ -56,9 +55,8 @@ func Establish(ctx context.Context, tree *frozen.Tree, c *checks.Checks, digest 
 	}
 	onStep.Say(step.Judge, "running the suite before the patch")
 	out, report, err := b.runSuite(ctx, b.unpatched)
-	b.suite, b.suiteFailure = report, out.Failure()
-	if out.Hit != "" || len(report.Tests) == 0 && (out.ExitCode == exitNotFound || out.ExitCode == exitCannotRun) {
-		b.Faults = append(b.Faults, "the suite cannot run before the patch: it "+b.suiteFailure)
+	if b.suite = report; out.Hit != "" || !report.OK && len(report.Tests) == 0 {
+		b.Faults = append(b.Faults, "the suite cannot run before the patch: it "+out.Failure()+suiteCure)
 	}
 	return b, err
 }

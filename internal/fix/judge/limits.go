@@ -6,6 +6,4 @@ const (
 	maxReasons, maxNamed = 20, 8
 	// maxSaid bounds what is kept of a case's output before the patch.
 	maxSaid = 16 << 10
-	// Exit codes of a command that could not be started, as a shell has them.
-	exitCannotRun, exitNotFound = 126, 127
 )

@@ -2,9 +2,8 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/step"
@@ -28,10 +27,13 @@ func (b *Baseline) runSuite(ctx context.Context, on *frozen.Copy) (out frozen.Ou
 	return out, report, nil
 }
 
+var errIdleSuite = errors.New("no test of the suite passes, before the patch or after")
+
+// suiteCure ends what is said of a suite that would let any patch through.
+const suiteCure = "; mend its command, or leave [suite] out of the checks"
+
 // SuiteCanVeto reports whether the suite or one of its tests passed before the patch.
-func (b *Baseline) SuiteCanVeto() bool {
-	return b.suite.OK || slices.Contains(slices.Collect(maps.Values(b.suite.Tests)), suite.Passed)
-}
+func (b *Baseline) SuiteCanVeto() bool { return b.suite.AnyPassed() }
 
 // SuiteNamesTests reports whether the suite named a test before the patch.
 func (b *Baseline) SuiteNamesTests() bool { return len(b.suite.Tests) > 0 }
@@ -42,9 +44,13 @@ func (b *Baseline) hearSuite(ctx context.Context, patched *frozen.Copy, result *
 	before, after := []suite.Report{b.suite}, []suite.Report(nil)
 	for {
 		b.onStep.Say(step.Judge, "running the suite after the patch (run %d)", len(after)+1)
-		_, report, err := b.runSuite(ctx, patched)
+		out, report, err := b.runSuite(ctx, patched)
 		if err != nil {
 			return err
+		}
+		// A runner that cannot build or import the tests names them, or their files, as failures.
+		if !b.suite.AnyPassed() && !report.AnyPassed() {
+			return fmt.Errorf("%w: it %s%s", errIdleSuite, out.Failure(), suiteCure)
 		}
 		after = append(after, report)
 		result.Suite = &SuiteResult{Comparison: suite.Compare(before, after), Tests: len(b.suite.Tests), Runs: len(after)}
@@ -59,11 +65,7 @@ func (b *Baseline) hearSuite(ctx context.Context, patched *frozen.Copy, result *
 	if broken := result.Suite.Regressions; len(broken) > 0 {
 		result.Reasons = append(result.Reasons, "the suite vetoes, since these no longer pass: "+Some(broken))
 	}
-	switch {
-	case len(b.suite.Tests) > 0:
-	case slices.Contains(result.Suite.AlreadyFailing, suite.Whole):
-		result.Notes = append(result.Notes, "the suite already fails and names no test, so it could not veto: it "+b.suiteFailure)
-	default:
+	if len(b.suite.Tests) == 0 {
 		result.Notes = append(result.Notes, "the suite names no test, so only its exit status was compared")
 	}
 	return nil

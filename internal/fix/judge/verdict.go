@@ -24,12 +24,16 @@ func (b *Baseline) Judge(ctx context.Context, book *ledger.Ledger, sealed []byte
 		err := b.try(ctx, sealed, result)
 		if misfit, ok := errors.AsType[*patch.Misfit](err); ok {
 			result.Reasons = append(result.Reasons, "the patch does not apply to "+misfit.Error())
-		} else if err != nil {
+		} else if err != nil && !errors.Is(err, errIdleSuite) {
 			return nil, err
 		}
-		result.Verdict = Fail
-		if len(result.Reasons) == 0 && !slices.ContainsFunc(result.Cases, func(c CaseResult) bool { return c.After != Pass }) {
+		switch {
+		case errors.Is(err, errIdleSuite):
+			result.Verdict, result.Reasons = Invalid, append(result.Reasons, err.Error())
+		case len(result.Reasons) == 0 && !slices.ContainsFunc(result.Cases, func(c CaseResult) bool { return c.After != Pass }):
 			result.Verdict = Pass
+		default:
+			result.Verdict = Fail
 		}
 	}
 	if more := len(result.Reasons) - maxReasons; more > 0 {

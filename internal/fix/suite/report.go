@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -30,6 +31,11 @@ type Report struct {
 	// OK says that it exited with 0, and Stopped that it ran into a limit.
 	OK, Stopped bool
 	Tests       map[string]Status
+}
+
+// AnyPassed reports whether the suite or one of its tests passed.
+func (r *Report) AnyPassed() bool {
+	return r.OK || slices.Contains(slices.Collect(maps.Values(r.Tests)), Passed)
 }
 
 // A dialect is a line in which some runner names a test and its status.
