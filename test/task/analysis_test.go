@@ -13,6 +13,21 @@ import (
 func python(code string) modeltest.Turn { return use("python", object{"code": code}) }
 func bash(code string) modeltest.Turn   { return use("bash", object{"code": code}) }
 
+func TestAFoldersSecretsAreNotGivenToTheModel(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	u.Write("data/a.csv", "a,1\n")
+	u.Write("data/.env", "KEY=hunter2\n")
+	u.Write("secrets.json", "{}\n")
+	check := play(t, u,
+		scene{bash("find . -type f | sort | tr '\\n' ' '; echo end"), "./data/a.csv ./secrets.json end"},
+		scene{bash("find . -type f | wc -l"), "2\n"},
+		scene{turn: say("Done.")},
+	)
+	runTask(t, u, 0, "--input", "data", "--input", "secrets.json", "Look")
+	check()
+}
+
 func TestAnalysisGoesThroughTheGateAndItsFilesAwaitReview(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)

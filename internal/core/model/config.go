@@ -3,7 +3,10 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -69,7 +72,23 @@ func (c Config) endpoint() (*url.URL, error) {
 		return nil, hint.New("the model's key has a space, a line break or a character that is not ASCII",
 			"set AIRLOCK_MODEL_KEY to the key alone")
 	}
+	if u.Scheme == "http" && c.Key != "" && isOnInternet(u.Hostname()) {
+		return nil, hint.New("the model's URL would send the key and your code across the internet unencrypted",
+			"start AIRLOCK_MODEL_URL with https://; for a server on your own network, give its private address")
+	}
 	// People often paste the whole address of the route.
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), chatPath) + chatPath
 	return u, nil
+}
+
+// isOnInternet reports whether a host is neither a private address nor a name
+// that only a private network can resolve.
+func isOnInternet(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		shared := netip.MustParsePrefix("100.64.0.0/10") // Tailscale and other overlays
+		return address.IsGlobalUnicast() && !address.IsPrivate() && !shared.Contains(address)
+	}
+	ending := path.Ext(strings.ToLower(strings.TrimSuffix(host, ".")))
+	private := []string{"", ".localhost", ".local", ".internal", ".lan", ".home", ".corp", ".arpa", ".svc", ".test", ".invalid"}
+	return !slices.Contains(private, ending)
 }
