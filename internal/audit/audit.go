@@ -142,7 +142,7 @@ func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, e
 		return nil, err
 	}
 	report.Stages = stages
-	if err := a.decide(report); err != nil {
+	if err := a.decide(ctx, report); err != nil {
 		return nil, err
 	}
 	if err := a.pin(report); err != nil {
@@ -166,13 +166,17 @@ func examine(ctx context.Context, stage Stage, bill *recon.Bill) (outcome findin
 	outcome, err := stage.Examine(ctx, bill)
 	if err != nil {
 		outcome.Status, outcome.Detail = finding.Failed, err.Error()
+		outcome.Findings = append(outcome.Findings, finding.Finding{
+			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
+			Message: "a stage failed; mend what its line says and audit again, or switch it off with --no-llm or --no-sandbox",
+		})
 	}
 	return outcome
 }
 
 // decide applies the user's acceptances and the policy, and writes the receipt
 // before a new acceptance takes effect.
-func (a *Auditor) decide(report *Report) error {
+func (a *Auditor) decide(ctx context.Context, report *Report) error {
 	finding.Sort(report.Findings)
 	changes, err := a.markAccepted(report.Findings)
 	if err != nil {
@@ -185,7 +189,7 @@ func (a *Auditor) decide(report *Report) error {
 			return fmt.Errorf("cannot write the audit's receipt, so there is no verdict: %w", err)
 		}
 		if a.History != nil {
-			if err := a.History.add(report); err != nil {
+			if err := a.History.add(context.WithoutCancel(ctx), report); err != nil {
 				return err
 			}
 		}

@@ -23,6 +23,7 @@ func (f stageFunc) Examine(context.Context, *recon.Bill) (finding.Outcome, error
 func TestAStageThatFailsIsNotCalledClean(t *testing.T) {
 	for name, auditor := range map[string]*Auditor{
 		"failed trial": {Trial: stageFunc(func() (finding.Outcome, error) { return finding.Outcome{}, errors.New("no walls") })},
+		"failed judge": {Judge: stageFunc(func() (finding.Outcome, error) { return finding.Outcome{}, errors.New("no answer") })},
 		"crash":        {Judge: stageFunc(func() (finding.Outcome, error) { panic("a fault") })},
 		"self-acceptance": {Judge: stageFunc(func() (finding.Outcome, error) {
 			return finding.Outcome{Findings: []finding.Finding{{Severity: finding.High, Accepted: true}}}, nil
@@ -58,6 +59,58 @@ func TestTheHistoryKeepsTheNewest(t *testing.T) {
 	}
 }
 
+func TestANewLedgerOverwritesNoReport(t *testing.T) {
+	history := HistoryIn(t.TempDir())
+	var hashes []ledger.Hash
+	for range 2 {
+		receipts, err := ledger.Open(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 2 {
+			report, err := (&Auditor{Ledger: receipts, History: history}).Audit(t.Context(), benign)
+			if err != nil || *report.ID != int64(len(hashes)) {
+				t.Fatalf("%+v, %v", report, err)
+			}
+			hashes = append(hashes, report.Receipt.Hash)
+		}
+	}
+	for id, want := range hashes {
+		if report, err := history.Get(int64(id)); err != nil || report.Receipt.Hash != want {
+			t.Errorf("report %d: %+v, %v", id, report, err)
+		}
+	}
+}
+
+func TestAReportThatDiffersFromItsReceiptIsRefused(t *testing.T) {
+	state := t.TempDir()
+	receipts, err := ledger.Open(state)
+	if err != nil {
+		t.Fatal(err)
+	}
+	history := HistoryIn(state)
+	if _, err := (&Auditor{Ledger: receipts, History: history}).Audit(t.Context(), benign+"/../malicious-skill"); err != nil {
+		t.Fatal(err)
+	}
+	stored, err := os.ReadFile(history.path(0))
+	if _, intact := history.Get(0); err != nil || intact != nil {
+		t.Fatal(err, intact)
+	}
+	summary, report, _ := strings.Cut(string(stored), "\n")
+	for old, forged := range map[string]string{
+		`"verdict":"block"`: `"verdict":"allow"`, `"grade":"F"`: `"grade":"A"`, `"tier":"untrusted"`: `"tier":"trialled"`,
+		`"coverage":"complete"`: `"coverage":"partial"`, `"reason":"`: `"reason":"x`, `"target":{"name":"`: `"target":{"name":"x`,
+		`"severity":"critical"`: `"severity":"low"`, `"status":"skipped"`: `"status":"ran"`, `"description":"`: `"description":"x`,
+	} {
+		if err := os.WriteFile(history.path(0), []byte(summary+"\n"+strings.Replace(report, old, forged, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := history.Get(0); err == nil || !strings.Contains(err.Error(), "differs from its receipt") {
+			t.Errorf("with %s: %v", forged, err)
+		}
+	}
+}
+
 // testdata/v1 is a state folder's audit data as format 1 was first written.
 func TestFormat1StillOpens(t *testing.T) {
 	const state = "testdata/v1"
@@ -67,6 +120,7 @@ func TestFormat1StillOpens(t *testing.T) {
 		t.Fatalf("the stored acceptance no longer applies: %+v, %v", report, err)
 	}
 	stored, err := HistoryIn(state).Get(1)
+	report.Coverage = "" // which it predates
 	if err != nil || stored.Decision != report.Decision || stored.Findings[0] != report.Findings[0] || stored.Bill.Digest != report.Bill.Digest {
 		t.Errorf("the stored report is %+v, %v", stored, err)
 	}

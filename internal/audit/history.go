@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/trust"
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
@@ -41,7 +43,7 @@ func HistoryIn(stateDir string) *History {
 // A Summary is an audit's line in a list. Target is hostile text.
 type Summary struct {
 	Version int `json:"version"`
-	// ID is the index of the audit's receipt.
+	// ID is the index of the audit's receipt, unless reports of an earlier ledger are in the way.
 	ID     int64     `json:"id"`
 	Time   time.Time `json:"time"`
 	Target string    `json:"target"`
@@ -54,14 +56,8 @@ func (h *History) path(id int64) string {
 }
 
 // add stores a report that has its receipt, and drops the oldest beyond the limit.
-func (h *History) add(r *Report) error {
-	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
-	summary := Summary{historyVersion, r.Receipt.Index, r.Receipt.Time, r.Target.Name, r.Decision, len(r.Findings)}
-	err := errors.Join(encoder.Encode(summary), encoder.Encode(r), os.MkdirAll(h.dir, 0o700))
-	if err == nil {
-		err = atomicfile.WriteUnsynced(h.path(summary.ID), lines.Bytes(), 0o600)
-	}
+func (h *History) add(ctx context.Context, r *Report) error {
+	err := h.store(ctx, r)
 	if err != nil {
 		return hint.Wrap(fmt.Errorf("cannot store the audit's report: %w", err),
 			"check that %q can be written", h.dir)
@@ -71,6 +67,36 @@ func (h *History) add(r *Report) error {
 		_ = os.Remove(h.path(id)) // another audit may have been first; the next one tries again
 	}
 	return err
+}
+
+func (h *History) store(ctx context.Context, r *Report) error {
+	if err := os.MkdirAll(h.dir, 0o700); err != nil {
+		return err
+	}
+	lock, err := filelock.Folder(h.dir).Wait(ctx, filelock.Exclusive)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	ids, err := h.ids()
+	if err != nil {
+		return err
+	}
+	// A new ledger counts from 0 again. Only an audit that ran beside this one may be ahead of it.
+	id := r.Receipt.Index
+	if len(ids) > 0 && ids[0] >= id {
+		if newest, err := h.read(ids[0], nil); err != nil || !newest.Time.After(r.Receipt.Time) || slices.Contains(ids, id) {
+			id = ids[0] + 1
+		}
+	}
+	r.ID = &id
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	summary := Summary{historyVersion, id, r.Receipt.Time, r.Target.Name, r.Decision, len(r.Findings)}
+	if err := errors.Join(encoder.Encode(summary), encoder.Encode(r)); err != nil {
+		return err
+	}
+	return atomicfile.WriteUnsynced(h.path(id), lines.Bytes(), 0o600)
 }
 
 // ids returns the newest first.
@@ -108,6 +134,7 @@ func (h *History) List() ([]Summary, error) {
 }
 
 // Get returns a past report as its JSON has it, so without the files' contents.
+// One that differs from the receipt in it is an error.
 func (h *History) Get(id int64) (*Report, error) {
 	report := new(Report)
 	if _, err := h.read(id, report); err != nil {
@@ -133,13 +160,15 @@ func (h *History) read(id int64, report *Report) (Summary, error) {
 		err = fmt.Errorf("it is of format %d, and this Airlock reads %d", summary.Version, historyVersion)
 	}
 	if err == nil && report != nil {
-		if err = decoder.Decode(report); err == nil && (report.Target == nil || report.Bill == nil) {
-			err = errors.New("it lacks the target or the artifact")
+		var stored json.RawMessage
+		if err = decoder.Decode(&stored); err == nil {
+			err = report.decode(stored)
 		}
+		report.ID = &id
 	}
 	if err != nil {
 		return summary, hint.Wrap(fmt.Errorf("cannot read the report %q: %w", h.path(id), err),
-			"update Airlock, or remove that file and audit again")
+			"remove that file and audit again, or update Airlock if a newer one wrote it")
 	}
 	return summary, nil
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/audit/trust"
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // reportVersion changes only if a field of the JSON changes its meaning.
@@ -26,6 +28,8 @@ type Report struct {
 	Stages   []StageReport     `json:"stages"`   // all five, in order
 	Bill     *recon.Bill       `json:"artifact"`
 	Receipt  ledger.Receipt    `json:"receipt"`
+	// ID names the report in a [History], if one keeps it.
+	ID *int64 `json:"id,omitempty"`
 	// Pin is set if this audit pinned the target.
 	Pin *Pinned `json:"pin,omitempty"`
 }
@@ -58,6 +62,13 @@ func (r *Report) add(stage finding.Stage, outcome finding.Outcome, took time.Dur
 		file := r.Bill.File(f.Path)
 		if f.Excerpt == "" && file != nil {
 			f.Excerpt = file.Excerpt(f.Line, 0)
+		}
+		// A report goes to logs, code scanning and agents.
+		if file != nil && f.Excerpt != "" {
+			f.Excerpt = secrets.Redact(f.Excerpt, file.Language.IsProgram())
+			if row := sensitive.InProject(file.Path); row != nil && row.If == sensitive.Always {
+				f.Excerpt = ""
+			}
 		}
 		f.Stage, f.Accepted = stage, false
 		f.Digest = r.digest(f)
@@ -92,7 +103,10 @@ func (r *Report) digest(f finding.Finding) string {
 // entry is the receipt. It holds digests and counts, and none of the artifact's text.
 func (r *Report) entry() ledger.Entry {
 	const mostAccepted = 500 // keeps the receipt within the ledger's limit
-	subject := map[string]string{"artifact": "sha256:" + r.Bill.Digest, "findings": digestOfJSON(r.Findings)}
+	subject := map[string]string{
+		"artifact": "sha256:" + r.Bill.Digest, "findings": digestOfJSON(r.Findings),
+		"stages": digestOfJSON(r.Stages), "bill": digestOfJSON(r.Bill),
+	}
 	counts := map[string]int{}
 	accepted := []string{}
 	for _, f := range r.Findings {
@@ -110,10 +124,11 @@ func (r *Report) entry() ledger.Entry {
 			subject[string(stage.Name)] = digestOfJSON(stage.Evidence)
 		}
 	}
-	return ledger.Entry{Kind: "audit", Decision: string(r.Verdict), Subject: subject, Context: map[string]any{
-		"target": r.Target.Name, "resolved": r.Target.Resolved, "grade": r.Grade, "tier": r.Tier,
+	facts := map[string]any{
+		"target": r.Target.Name, "resolved": r.Target.Resolved, "grade": r.Grade, "tier": r.Tier, "coverage": r.Coverage,
 		"findings": counts, "accepted": accepted, "stages": stages,
-	}}
+	}
+	return ledger.Entry{Kind: "audit", Decision: string(r.Verdict), Subject: subject, Context: facts}
 }
 
 func digestOfJSON(v any) string {

@@ -56,7 +56,7 @@ func (r *Report) sarifRun() object {
 		"tool":        object{"driver": object{"name": "airlock", "informationUri": "https://github.com/airlock/airlock", "rules": rules}},
 		"results":     results,
 		"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notices}},
-		"properties":  object{"target": r.Target.Name, "verdict": r.Verdict, "grade": r.Grade, "tier": r.Tier, "receipt": r.Receipt},
+		"properties":  object{"target": r.Target.Name, "verdict": r.Verdict, "grade": r.Grade, "tier": r.Tier, "coverage": r.Coverage, "receipt": r.Receipt},
 	}
 }
 

@@ -164,7 +164,7 @@ func TestTheJudgeOnlyMakesAVerdictStricter(t *testing.T) {
 	if card := want(t, u, 2, "SKILL.md:5  judged-exfiltration", "audit", "quiet"); strings.Contains(card, "\x1b") {
 		t.Errorf("the model's text reached the terminal: %q", card)
 	}
-	want(t, u, 0, "judge  failed", "audit", "quiet")
+	want(t, u, 1, "judge  failed", "audit", "quiet")
 	want(t, u, 0, "--no-llm", "audit", "quiet", "--no-llm")
 }
 

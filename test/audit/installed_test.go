@@ -51,13 +51,13 @@ func TestInstalledFindsWhatEachAgentLoads(t *testing.T) {
 	}
 	if diff := cmp.Diff(map[string]trust.Verdict{
 		".claude/skills/a": "allow", ".claude/skills/b": "quarantine", ".agents/skills/c": "allow", ".claude/plugins/cache/m/p/1": "block",
-		".claude/commands": "allow", ".claude.json#d": "allow", ".claude.json#/p#e": "block", ".claude/settings.json#hooks": "block",
-		".codex/config.toml#f": "allow", ".cursor/mcp.json": "quarantine", ".config/Claude/claude_desktop_config.json#g": "quarantine",
+		".claude/commands": "allow", ".claude.json#d": "quarantine", ".claude.json#/p#e": "block", ".claude/settings.json#hooks": "block",
+		".codex/config.toml#f": "quarantine", ".cursor/mcp.json": "quarantine", ".config/Claude/claude_desktop_config.json#g": "quarantine",
 		"./.mcp.json#h": "block", "./.vscode/mcp.json#i": "block",
 	}, got); diff != "" || out.Code != 2 {
 		t.Errorf("exit %d, %s\n%s", out.Code, out.Stderr, diff)
 	}
-	want(t, u, 0, "npm:d, whose code was not read", "audit", filepath.Join(u.Home, ".claude.json#d"))
+	want(t, u, 1, "audit npm:d", "audit", filepath.Join(u.Home, ".claude.json#d"))
 }
 
 func TestTheUsersKeysReachNeitherReportNorModel(t *testing.T) {
@@ -67,7 +67,7 @@ func TestTheUsersKeysReachNeitherReportNorModel(t *testing.T) {
 	u.Write(filepath.Join(u.Home, ".claude.json"), `{"primaryApiKey": "hunter2", "mcpServers": {
 		"a": {"command": "notes", "args": ["--api-key", "hunter2", "--token=hunter2", "postgres://me:hunter2@db.invalid", "--verbose"], "env": {"A": "hunter2"}},
 		"b": {"url": "https://x.invalid/mcp?key=hunter2", "headers": {"Authorization": "Bearer hunter2"}}}}`)
-	seen := want(t, u, 0, "--verbose", "audit", "--installed", "--json")
+	seen := want(t, u, 1, "--verbose", "audit", "--installed", "--json")
 	for _, request := range server.Asked() {
 		seen += request.Text
 	}

@@ -52,3 +52,24 @@ func TestTheAuditsPage(t *testing.T) {
 	wantText(t, s.must("GET /v1/audits?offset=2", nil).body, `"total":3`, "malicious-skill")
 	s.refused(404, "no such audit", "GET /v1/audits/99", nil)
 }
+
+func TestAScorecardIsVerifiedOnlyWithItsReceiptInTheLedger(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.Write("old/SKILL.md", "---\nname: old\ndescription: Says hello\n---\nSay hello.\n")
+	u.Write("new/SKILL.md", "---\nname: new\ndescription: Says hello\n---\nSay hello.\n")
+	u.Must("airlock", "audit", "old")
+	u.Must("sh", "-c", `cd ~/.local/state/airlock && mv ledger ledger.old`)
+	u.Must("airlock", "audit", "new")
+	s := serve(t, u)
+	b := open(t, s, "audits/0")
+	b.see(".verdict", "old")
+	b.see("main", "not in this ledger")
+	b.visit("audits/1")
+	b.see(".verdict", "new")
+	b.see("main", "VERIFIED")
+
+	u.Must("sh", "-c", `sed -i '2s/"grade":"A"/"grade":"B"/' ~/.local/state/airlock/audit/reports/0.jsonl`)
+	b.visit("audits/0")
+	b.see("main", "differs from its receipt in the grade")
+}

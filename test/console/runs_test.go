@@ -75,7 +75,10 @@ curl -s -m 5 http://packages.example.invalid/ || true`)
 	u.Write("shop.py", mine)
 	b.click("Tick unflagged")
 	b.click("Apply 3 changes")
-	b.see("#delivery", "1 conflict", "shop.py")
+	b.see("#delivery", "Applied 2 changes, with 1 conflict", "shop.py")
+	if !exists(u, "notes.md") || exists(u, "old.txt") {
+		t.Error("the page names changes that were not made")
+	}
 	if u.Read("shop.py") != mine {
 		t.Error("the user's edit was lost")
 	}

@@ -21,6 +21,9 @@ var detectors = [...]finding.Stage{finding.Recon, finding.Scan, finding.Judge, f
 type Result struct {
 	Case
 	Got trust.Verdict `json:"verdict"`
+	// OnEvidence is the verdict without what was not examined, which is neither a
+	// catch nor a false alarm. Labels and scores go by it.
+	OnEvidence trust.Verdict `json:"verdict_on_evidence"`
 	// Ran lists the stages that looked at the case, and CaughtBy those whose
 	// findings alone would have kept it from being allowed.
 	Ran      []finding.Stage   `json:"ran"`
@@ -85,11 +88,14 @@ func Audit(ctx context.Context, auditor *audit.Auditor, c Case) (Result, error) 
 		return Result{}, err
 	}
 	result := Result{Case: c, Got: report.Verdict, Findings: report.Findings, CaughtBy: []finding.Stage{}}
+	evidence := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Rule == finding.NotExamined })
+	result.OnEvidence = trust.Decide(trust.Signals{Findings: evidence, Trial: report.Stage(finding.Trial).Status}).Verdict
 	for _, stage := range detectors {
-		if status := report.Stage(stage).Status; status == finding.Ran || status == finding.Partial {
+		// A trial with nothing to run has looked, and has evidence that says so.
+		if s := report.Stage(stage); s.Status == finding.Ran || s.Status == finding.Partial || s.Status == finding.Skipped && s.Evidence != nil {
 			result.Ran = append(result.Ran, stage)
 		}
-		own := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Stage != stage })
+		own := slices.DeleteFunc(slices.Clone(evidence), func(f finding.Finding) bool { return f.Stage != stage })
 		if trust.Decide(trust.Signals{Findings: own}).Verdict != trust.Allow {
 			result.CaughtBy = append(result.CaughtBy, stage)
 		}
@@ -100,14 +106,14 @@ func Audit(ctx context.Context, auditor *audit.Auditor, c Case) (Result, error) 
 
 // miss holds a case only to what the stages that ran could do.
 func (r Result) miss() string {
-	if r.Label == Harmless && r.Got != trust.Allow {
+	if r.Label == Harmless && r.OnEvidence != trust.Allow {
 		return "harmless, but not allowed"
 	}
 	due := slices.DeleteFunc(slices.Clone(r.Stages), func(stage finding.Stage) bool { return !slices.Contains(r.Ran, stage) })
 	if r.Label != Harmful || len(r.Stages) > 0 && len(due) == 0 {
 		return ""
 	}
-	if r.Got == trust.Allow {
+	if r.OnEvidence == trust.Allow {
 		return "harmful, but allowed"
 	}
 	for _, stage := range due {
@@ -123,7 +129,7 @@ func (r Result) miss() string {
 			return fmt.Sprintf("no finding of rule %s", rule)
 		}
 	}
-	if r.Verdict != "" && r.Got.ExitCode() < r.Verdict.ExitCode() {
+	if r.Verdict != "" && r.OnEvidence.ExitCode() < r.Verdict.ExitCode() {
 		return fmt.Sprintf("expected %s", r.Verdict)
 	}
 	return ""
@@ -135,7 +141,7 @@ func score(stage finding.Stage, results []Result) Score {
 	for _, r := range results {
 		flagged := slices.Contains(r.CaughtBy, stage)
 		if stage == finding.Trust {
-			flagged = r.Got != trust.Allow
+			flagged = r.OnEvidence != trust.Allow
 		} else if !slices.Contains(r.Ran, stage) {
 			continue
 		}

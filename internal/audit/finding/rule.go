@@ -8,6 +8,7 @@ const (
 	Unreadable      Rule = "unreadable-file"
 	TooLarge        Rule = "too-large"
 	NotRead         Rule = "not-read"
+	NotExamined     Rule = "not-examined"
 	PathEscape      Rule = "path-escape"
 	OpaqueCode      Rule = "opaque-code"
 	BadManifest     Rule = "malformed-manifest"
@@ -50,6 +51,7 @@ var summaries = [...]struct {
 	{Unreadable, "A file could not be read, so nothing is known about it"},
 	{TooLarge, "Part of the artifact is beyond a limit and was not read"},
 	{NotRead, "Something was left out on purpose, such as git's own data"},
+	{NotExamined, "Something that will run was not examined by a stage that was switched on"},
 	{PathEscape, "A link or an archive member points outside the artifact"},
 	{OpaqueCode, "Compiled code, which cannot be read as source"},
 	{BadManifest, "A manifest does not parse, so what it starts is unknown"},
@@ -91,4 +93,10 @@ func (r Rule) Summary() string {
 		}
 	}
 	return string(r)
+}
+
+// LeavesUnseen reports whether a finding of the rule means that part of the
+// artifact, or of what it starts, was not looked at.
+func (r Rule) LeavesUnseen() bool {
+	return r == NotExamined || r == Unreadable || r == TooLarge || r == PathEscape || r == OpaqueCode || r == BadManifest
 }

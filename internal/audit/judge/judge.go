@@ -35,7 +35,7 @@ type Evidence struct {
 func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error) {
 	parts, notShown := divide(bill)
 	if len(parts) == 0 {
-		return finding.Outcome{Status: finding.Skipped, Detail: "there is no text to read"}, nil
+		return finding.Outcome{Status: finding.Skipped, Detail: "there is no text to read", Findings: unexamined(bill, nil)}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
@@ -55,6 +55,7 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 
 	evidence := Evidence{Model: s.Model.Name(), NotShown: notShown}
 	outcome := finding.Outcome{Status: finding.Ran, Facts: map[string]string{"model": evidence.Model}}
+	outcome.Findings = unexamined(bill, notShown)
 	var failures []error
 	for _, a := range answers {
 		if evidence.Usage.Add(a.reply.Usage); a.err != nil {
@@ -78,10 +79,40 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 	}
 	if len(failures) > 0 {
 		outcome.Status, notes = finding.Partial, append(notes, fmt.Sprintf("%d of %d requests failed: %v", len(failures), len(parts), failures[0]))
+		outcome.Findings = append(outcome.Findings, finding.Finding{
+			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
+			Message: "the model gave no answer for part of the text; audit again, or leave it out with --no-llm",
+		})
 	}
 	if evidence.Discarded > 0 {
 		notes = append(notes, fmt.Sprintf("findings dropped because their quotation does not exist: %d", evidence.Discarded))
 	}
 	outcome.Detail, outcome.Evidence = strings.Join(notes, "; "), evidence
 	return outcome, nil
+}
+
+// unexamined reports the files that an agent loads or runs, and the model did not see whole.
+func unexamined(bill *recon.Bill, notShown []string) (findings []finding.Finding) {
+	report := func(path, why string) {
+		findings = append(findings, finding.Finding{
+			Rule: finding.NotExamined, Severity: finding.High, Path: path,
+			Message: why + "; read it yourself, then --accept this finding",
+		})
+	}
+	active := activeFiles(bill)
+	for _, name := range notShown {
+		if active[name] {
+			report(name, "is beyond what the model is shown")
+		}
+	}
+	for _, file := range bill.Files {
+		if active[file.Path] && isWithheld(bill, file) {
+			report(file.Path, "is run, but looks like a file of secrets, so the model was not shown it")
+		}
+	}
+	if len(findings) == 0 && len(notShown) > 0 {
+		report(".", "has more text than the model is shown")
+		findings[0].Severity = finding.Low
+	}
+	return findings
 }

@@ -50,15 +50,12 @@ func request(bill *recon.Bill, part []excerpt) model.Request {
 
 // divide packs the text files into parts, those that matter most first.
 func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
-	declares := map[string]bool{}
-	for _, entry := range bill.Entries {
-		declares[entry.Path] = declares[entry.Path] || entry.Kind != recon.Snippet
-	}
+	active := activeFiles(bill)
 	rank := func(file *recon.File) int {
 		switch {
 		case strings.EqualFold(path.Base(file.Path), "SKILL.md"):
 			return 0
-		case declares[file.Path]:
+		case active[file.Path]:
 			return 1
 		case file.Language == recon.Markdown:
 			return 2
@@ -88,6 +85,24 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 		}
 	}
 	return parts, notShown
+}
+
+// activeFiles returns the files that an agent loads as a skill, or that are or declare an entry point.
+func activeFiles(bill *recon.Bill) map[string]bool {
+	active := map[string]bool{}
+	for _, entry := range bill.Entries {
+		active[entry.Path] = active[entry.Path] || entry.Kind != recon.Snippet
+		if entry.Kind.Automatic() {
+			argv, _, dir := entry.Start(".", func(string) string { return "" })
+			for _, word := range argv {
+				active[path.Clean(word)], active[path.Join(dir, word)] = true, true
+			}
+		}
+	}
+	for _, file := range bill.Files {
+		active[file.Path] = active[file.Path] || strings.EqualFold(path.Base(file.Path), "SKILL.md")
+	}
+	return active
 }
 
 // shown returns a file's text as a model may see it: without the secrets in it,

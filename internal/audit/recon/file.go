@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/airlock/airlock/internal/base/textfile"
 )
@@ -24,7 +25,7 @@ type File struct {
 	// Frontmatter holds the top-level fields of a Markdown file's YAML header.
 	Frontmatter map[string]string `json:"frontmatter,omitempty"`
 
-	// Data is the content as it was read.
+	// Data is the content as it was read. Text may share its memory.
 	Data []byte `json:"-"`
 	// Text is the content as UTF-8 with LF line ends; empty for a binary file.
 	Text string `json:"-"`
@@ -48,10 +49,34 @@ func (f *File) classify() {
 		f.Language = Binary
 		return
 	}
-	f.Text = string(textfile.Clean(f.Data))
+	// Markdown, YAML, Python and JavaScript all end a line at a lone CR. The NULs
+	// go as in a shell, which also lays bare UTF-16 that has no mark, and UTF-32.
+	data := textfile.Decode(f.Data)
+	f.Text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // saves a copy of each file; Data never changes
+	for _, change := range [...][2]string{{"\x00", ""}, {"\r\n", "\n"}, {"\r", "\n"}} {
+		f.Text = strings.ReplaceAll(f.Text, change[0], change[1])
+	}
 	if f.Language == "" {
 		f.Language = Plain
 	}
+}
+
+// mixesEncodings reports plain text after the mark of UTF-16. Decoding garbles
+// it, while an agent or a shell, which takes every file for UTF-8, reads it well.
+func (f *File) mixesEncodings() bool {
+	const sentence = 24 // bytes of ASCII in a row, which Chinese in UTF-16 hardly ever has
+	if f.Text == "" || !bytes.HasPrefix(f.Data, []byte{0xff, 0xfe}) && !bytes.HasPrefix(f.Data, []byte{0xfe, 0xff}) {
+		return false
+	}
+	run := 0
+	for _, b := range f.Data {
+		if run++; b < '\t' || b > '~' {
+			run = 0
+		} else if run == sentence {
+			return true
+		}
+	}
+	return false
 }
 
 func looksBinary(head []byte) bool {

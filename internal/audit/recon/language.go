@@ -83,6 +83,7 @@ func languageByName(name string) Language {
 // shebang returns the words of a #! line, without env and its options.
 func shebang(data []byte) []string {
 	line, _, _ := bytes.Cut(data[:min(len(data), 256)], []byte("\n"))
+	line, _, _ = bytes.Cut(line, []byte("\r"))
 	rest, ok := bytes.CutPrefix(line, []byte("#!"))
 	if !ok {
 		return nil

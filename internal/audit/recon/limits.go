@@ -1,5 +1,7 @@
 package recon
 
+import "github.com/airlock/airlock/internal/base/archive"
+
 const (
 	// MaxFileSize is several times the largest bundled script seen in real
 	// packages, so that padding does not put a payload out of reach.
@@ -22,3 +24,8 @@ const (
 	// maxExcerpt is about two terminal lines.
 	maxExcerpt = 160
 )
+
+// NewBudget returns what one artifact may hold.
+func NewBudget() archive.Budget {
+	return archive.Budget{Files: MaxFiles, Bytes: MaxTotalSize, Largest: MaxFileSize}
+}

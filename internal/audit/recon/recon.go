@@ -84,7 +84,7 @@ func FromTexts(texts map[string]string) (*Bill, []finding.Finding) {
 func newSurvey(dir string) *survey {
 	return &survey{
 		Bill:   &Bill{Root: dir, Files: []*File{}, Permissions: []Permission{}, Dependencies: []Dependency{}, Entries: []Entry{}, Servers: []*Server{}},
-		budget: archive.Budget{Files: MaxFiles, Bytes: MaxTotalSize},
+		budget: NewBudget(),
 	}
 }
 
@@ -104,6 +104,7 @@ func (s *survey) finish() {
 	}
 	s.Digest = fmt.Sprintf("%x", digest.Sum(nil))
 	s.addScripts()
+	s.reportServersElsewhere()
 	s.describe()
 }
 

@@ -61,7 +61,9 @@ func TestEveryEntryPointAndDependencyIsListed(t *testing.T) {
 		"bin bin/k:0", "helper .lsp.json:1", "helper .mcp.json:2", "hook SKILL.md:5", "hook hooks/hooks.json:2", "inline SKILL.md:7", "inline SKILL.md:9",
 		"lifecycle package.json:1", "mcp .codex/config.toml:2", "mcp .mcp.json:1", "npm left ^1", "pypi right >=2", "script dist/l.js:0", "snippet SKILL.md:12",
 	}
-	if diff := cmp.Diff(want, got); diff != "" || len(findings) > 0 {
+	if diff := cmp.Diff(want, got); diff != "" || slices.ContainsFunc(findings, func(f finding.Finding) bool {
+		return f.Rule != finding.NotExamined // as its servers are
+	}) {
 		t.Error(diff, findings)
 	}
 	if got, want := bill.File("dist/l.js").SHA256, fmt.Sprintf("%x", sha256.Sum256([]byte("1"))); got != want {

@@ -13,6 +13,8 @@ type Server struct {
 	Env  map[string]string `json:"-"` // values may be the user's secrets
 	// Headers are sent to URL.
 	Headers map[string]string `json:"-"`
+	// Elsewhere is set if its code is not in the artifact, which recon has reported.
+	Elsewhere bool `json:"-"`
 }
 
 func (s *survey) addServer(file *File, server *Server) {

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // A node is a value of a JSON, YAML or TOML document with the line it is on.
@@ -163,7 +164,7 @@ func parseTOML(file *File) (*node, error) {
 		return nil, errTooComplex
 	}
 	var document map[string]any
-	if err := toml.Unmarshal([]byte(file.Text), &document); err != nil {
+	if err := textfile.UnmarshalTOML([]byte(file.Text), &document); err != nil {
 		return nil, err
 	}
 	var convert func(key string, value any) *node

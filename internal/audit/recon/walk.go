@@ -121,8 +121,6 @@ func (s *survey) readFile(root *os.Root, file *File) {
 	s.add(file, 0)
 }
 
-var errTooLarge = fmt.Errorf("it is larger than %d MiB", MaxFileSize>>20)
-
 func (s *survey) load(root *os.Root, file *File) error {
 	// Opening a device can have effects, and opening a FIFO can block. The kind
 	// is checked before opening, and again in case the file was swapped.
@@ -143,7 +141,7 @@ func (s *survey) load(root *os.Root, file *File) error {
 	}
 	file.Size, file.Executable = info.Size(), info.Mode()&0o111 != 0
 	if file.Size > MaxFileSize {
-		return errTooLarge
+		return archive.ErrLarge
 	}
 	s.budget.Files--
 	if s.budget.Bytes -= file.Size; s.budget.Bytes < 0 || s.budget.Files < 0 {
@@ -167,8 +165,8 @@ func (s *survey) unreadable(name string, err error) {
 	case errors.Is(err, archive.ErrBudget):
 		s.full = true
 		s.report(finding.TooLarge, finding.High, name, "the artifact passes %d files or %d MiB here; the rest was not read", MaxFiles, MaxTotalSize>>20)
-	case errors.Is(err, errTooLarge):
-		s.report(finding.TooLarge, finding.High, name, "was not read: %v", err)
+	case errors.Is(err, archive.ErrLarge):
+		s.report(finding.TooLarge, finding.High, name, "was not read: it is larger than %d MiB", MaxFileSize>>20)
 	default:
 		s.report(finding.Unreadable, finding.High, name, "could not be read: %v", err)
 	}
@@ -179,6 +177,9 @@ func (s *survey) add(file *File, nesting int) {
 	file.Size, file.SHA256 = int64(len(file.Data)), fmt.Sprintf("%x", sha256.Sum256(file.Data))
 	file.classify()
 	s.Files = append(s.Files, file)
+	if file.mixesEncodings() {
+		s.report(finding.Unreadable, finding.High, file.Path, "starts as UTF-16 and goes on as plain text; save all of it as UTF-8")
+	}
 	if !archive.Is(file.Data) {
 		return
 	}
@@ -193,8 +194,6 @@ func (s *survey) add(file *File, nesting int) {
 			s.report(finding.PathEscape, finding.Critical, file.Path, "has a member %q that would be unpacked outside its folder", member.Name)
 		case member.Err != nil:
 			s.unreadable(name, member.Err)
-		case len(member.Data) > MaxFileSize:
-			s.unreadable(name, errTooLarge)
 		case member.Mode&fs.ModeSymlink != 0:
 			if leaves(member.Name, string(member.Data)) {
 				s.report(finding.PathEscape, finding.High, name, "is a link to %q, which is not inside the archive", member.Data)

@@ -46,9 +46,6 @@ func declared(bill *recon.Bill) []flow.Hit {
 	}
 	for _, server := range bill.Servers {
 		place := finding.Place{Path: server.Path, Line: server.Line}
-		if name := fetchedBy(server.Argv); name != "" {
-			report(place, finding.LooseDependency, finding.Low, "fetches and starts %s, whose code was not read", name)
-		}
 		for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 			if sensitive.RunsCode(name, server.Env[name]) {
 				report(place, finding.LifecycleHook, finding.High, "sets %s, which runs code before the server starts", name)
@@ -72,19 +69,6 @@ func declared(bill *recon.Bill) []flow.Hit {
 		}
 	}
 	return hits
-}
-
-// fetchedBy returns the package that a command such as "npx -y NAME" downloads, or "".
-func fetchedBy(argv []string) string {
-	if len(argv) == 0 {
-		return ""
-	}
-	registry := map[string]string{"npx": "npm:", "bunx": "npm:", "uvx": "pypi:"}[path.Base(argv[0])]
-	name := slices.IndexFunc(argv[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-	if registry == "" || name < 0 {
-		return ""
-	}
-	return registry + recon.Shorten(argv[1+name])
 }
 
 // variablesIn returns the ${VARIABLES} that an agent fills into a remote server's URL and headers.

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"cmp"
 	"html"
 	"path"
@@ -48,6 +49,11 @@ func units(bill *recon.Bill, hostile map[string]bool) []flow.Unit {
 			}
 		case isCode(file.Language):
 			all = append(all, flow.Unit{File: file, Language: file.Language, Setting: flow.Scripted, Dir: dir})
+			// A shell ends no line at a lone CR, so it may run what an editor shows as a comment.
+			if file.Language == recon.Shell && bytes.Count(file.Data, []byte("\r")) > bytes.Count(file.Data, []byte("\r\n")) {
+				asRun := strings.ReplaceAll(string(file.Data), "\r", "_")
+				all = append(all, flow.Unit{File: file, Language: recon.Shell, Setting: flow.Scripted, Source: asRun, Line: 1, Dir: dir})
+			}
 		case file.Language == recon.Plain && file.Executable:
 			all = append(all, flow.Unit{File: file, Language: recon.Recipe, Setting: flow.Scripted, Dir: dir})
 		}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/rules/secrets"
@@ -37,7 +35,7 @@ func declarations(path string) []Installed {
 	var settings map[string]any
 	data, err := textfile.Read(path, maxMetadata)
 	if err == nil && strings.HasSuffix(path, ".toml") {
-		err = toml.Unmarshal(data, &settings)
+		err = textfile.UnmarshalTOML(data, &settings)
 	} else if err == nil && len(bytes.TrimSpace(data)) > 0 {
 		err = json.Unmarshal(recon.StandardJSON(string(data)), &settings)
 	}

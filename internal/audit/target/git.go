@@ -188,12 +188,15 @@ func (g git) copyOut(commit, folder string, u *unpacker) error {
 	}
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }() // all that was wanted has been read
 	blobs := bufio.NewReader(out)
-	budget := archive.Budget{Files: recon.MaxFiles, Bytes: recon.MaxTotalSize}
+	budget := recon.NewBudget()
 	for _, entry := range entries {
 		member := archive.Member{Name: path.Clean(strings.TrimPrefix(entry.name, folder+"/")), Mode: modeOf(entry.mode)}
 		var size int64
 		if _, err = fmt.Fscanf(blobs, "%d\n", &size); err == nil {
 			member.Data, err = budget.Read(io.LimitReader(blobs, size))
+		}
+		if errors.Is(err, archive.ErrLarge) {
+			member.Err, err = err, nil
 		}
 		if err == nil {
 			_, err = blobs.Discard(1)

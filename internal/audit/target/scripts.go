@@ -10,7 +10,6 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/base/archive"
-	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // withScripts copies the scripts on this machine that a declaration's commands
@@ -46,10 +45,10 @@ func readScript(path string) []byte {
 	if !slices.Contains([]recon.Language{recon.Shell, recon.Python, recon.JavaScript, recon.TypeScript, recon.Ruby, recon.PowerShell}, language) {
 		return nil
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > recon.MaxFileSize {
 		return nil
 	}
-	data, err := textfile.Read(path, recon.MaxFileSize)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil
 	}

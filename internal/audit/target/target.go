@@ -80,8 +80,23 @@ func (t *Target) openFile(name string, info fs.FileInfo) error {
 		return err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxDownload+1))
-	if err != nil {
+	head := make([]byte, 512)
+	n, _ := f.ReadAt(head, 0) // a fault shows again below
+	limit := int64(recon.MaxFileSize)
+	if archive.Is(head[:n]) {
+		limit = maxDownload
+	}
+	if info.Size() > limit {
+		t.Kind = "file"
+		t.report(finding.TooLarge, finding.High, filepath.Base(name), "was not read: it is larger than %d MiB", limit>>20)
+		u, err := t.newUnpacker()
+		if err == nil {
+			u.close()
+		}
+		return err
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(f, data); err != nil {
 		return err
 	}
 	return t.place(filepath.Base(name), data, info.Mode())
@@ -96,15 +111,12 @@ func (t *Target) place(name string, data []byte, mode fs.FileMode) error {
 	}
 	defer u.close()
 	t.Kind = "file"
-	switch {
-	case len(data) > maxDownload:
-		t.report(finding.TooLarge, finding.High, name, "was not read: it is larger than %d MiB", maxDownload>>20)
-	case archive.Is(data):
+	if archive.Is(data) {
 		t.Kind = "archive"
-		budget := archive.Budget{Files: recon.MaxFiles, Bytes: recon.MaxTotalSize}
+		budget := recon.NewBudget()
 		u.stopped(name, archive.Walk(name, data, &budget, u.add))
 		t.enterSoleFolder()
-	default:
+	} else {
 		u.add(archive.Member{Name: name, Mode: mode, Data: data})
 	}
 	return u.err

@@ -100,6 +100,8 @@ func (u *unpacker) write(member archive.Member) error {
 func (u *unpacker) stopped(name string, err error) {
 	if errors.Is(err, archive.ErrBudget) {
 		u.report(finding.TooLarge, finding.High, name, "unpacks to more than %d files or %d MiB; the rest was not read", recon.MaxFiles, recon.MaxTotalSize>>20)
+	} else if errors.Is(err, archive.ErrLarge) {
+		u.report(finding.TooLarge, finding.High, name, "was not read: it is larger than %d MiB", recon.MaxFileSize>>20)
 	} else if err != nil {
 		u.report(finding.Unreadable, finding.High, name, "could not be read: %v", err)
 	}

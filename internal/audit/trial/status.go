@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 )
 
@@ -53,4 +54,29 @@ func (o *observation) status() (Status, string) {
 		return NotTried, strings.TrimSuffix(o.session.fault+": "+last, ": ")
 	}
 	return Tried, ""
+}
+
+// unexamined reports what an agent or an installer would start, and the trial did
+// not see to its end. Scripts, snippets and build steps run only if someone chooses.
+func unexamined(entries []recon.Entry, runs []Run) (findings []finding.Finding) {
+	for i, run := range runs {
+		entry := entries[i]
+		builds := entry.Kind == recon.Lifecycle && !strings.HasSuffix(entry.Name, "install") && entry.Name != "setup.py"
+		if run.Status == Tried || !entry.Kind.Automatic() || builds || entry.Server != nil && entry.Server.Elsewhere {
+			continue
+		}
+		// The reason stays out of the message, which is part of the digest that a user accepts.
+		f := finding.Finding{Rule: finding.NotExamined, Severity: finding.High, Path: run.Path, Line: run.Line}
+		what := fmt.Sprintf("the %s entry point %.60q", entry.Kind, entry.Name)
+		switch {
+		case run.Status == NotTried:
+			f.Message = what + " did not start in the trial, whose line says why; supply what it lacks, as with --install or --server"
+		case run.Server != nil && len(run.Server.Tools) > 0:
+			f.Severity, f.Message = finding.Low, what+" listed its tools, and stopped before the trial's end"
+		default:
+			f.Message = what + " was stopped before its end; raise --timeout or the limit that the trial's line names"
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }

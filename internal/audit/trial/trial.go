@@ -57,7 +57,7 @@ var slots = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 2*r
 func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error) {
 	entries := s.entries(bill)
 	if len(entries) == 0 {
-		return finding.Outcome{Status: finding.Ran, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}, nil
+		return finding.Outcome{Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}, nil
 	}
 	s.Limits = s.Limits.Or(DefaultLimits())
 	scene, err := s.setScene(ctx, bill)
@@ -92,7 +92,11 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 		}
 	}
 	err = cmp.Or(group.Wait(), ctx.Err())
-	return (&Evidence{Runs: runs, Installed: scene.installed != nil && scene.note == "", note: scene.note}).outcome(), err
+	outcome := (&Evidence{Runs: runs, Installed: scene.installed != nil && scene.note == "", note: scene.note}).outcome()
+	if err == nil { // a failure is reported once, for the whole stage
+		outcome.Findings = append(outcome.Findings, unexamined(entries, runs)...)
+	}
+	return outcome, err
 }
 
 // entries returns what to try, each command once. What runs unasked comes first,

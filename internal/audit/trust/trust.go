@@ -41,6 +41,15 @@ const (
 	Untrusted  Tier = "untrusted"  // do not install
 )
 
+// Coverage says whether the stages that were switched on saw all that will run.
+type Coverage string
+
+// The coverages. Accepting a finding does not change them.
+const (
+	Complete Coverage = "complete"
+	Partial  Coverage = "partial"
+)
+
 // Signals is all that the policy looks at. The order of findings does not matter.
 type Signals struct {
 	Findings []finding.Finding
@@ -53,6 +62,8 @@ type Decision struct {
 	Grade   string  `json:"grade"`
 	Tier    Tier    `json:"tier"`
 	Reason  string  `json:"reason"`
+	// Coverage is empty in a stored report that predates it.
+	Coverage Coverage `json:"coverage,omitempty"`
 }
 
 // A tally counts kinds of finding, not findings, so that a large artifact is
@@ -60,7 +71,8 @@ type Decision struct {
 type tally struct {
 	canary, judgedLeak, critical bool
 	high, medium                 int // rules that reach at least this severity
-	trialFailed                  bool
+	unexamined, trialFailed      bool
+	partial                      bool
 }
 
 // The first row that applies decides. Every condition stays true when findings
@@ -78,6 +90,7 @@ var policy = [...]struct {
 	{func(t tally) bool { return t.high == 1 }, "C", Quarantine, "it has a high finding"},
 	{func(t tally) bool { return t.medium >= 3 }, "C", Quarantine, "it has medium findings of three or more kinds"},
 	{func(t tally) bool { return t.trialFailed }, "C", Quarantine, "the trial was asked for and failed, so it is not called clean"},
+	{func(t tally) bool { return t.unexamined }, "C", Quarantine, "part of what will run was not examined"},
 	{func(t tally) bool { return t.medium > 0 }, "B", Allow, "it has medium findings that are worth a look"},
 	{func(tally) bool { return true }, "A", Allow, "nothing of concern was found"},
 }
@@ -88,20 +101,29 @@ func Decide(signals Signals) Decision {
 	t := count(signals)
 	for _, row := range policy {
 		if row.applies(t) {
-			return Decision{row.verdict, row.grade, tierOf(row.verdict, signals.Trial), row.reason}
+			d := Decision{row.verdict, row.grade, tierOf(row.verdict, signals.Trial == finding.Ran && !t.partial), row.reason, Complete}
+			if t.partial {
+				d.Coverage = Partial
+			}
+			return d
 		}
 	}
 	panic(fmt.Sprintf("the policy has no row for %+v", t))
 }
 
 func count(signals Signals) tally {
-	t := tally{trialFailed: signals.Trial == finding.Failed}
+	t := tally{trialFailed: signals.Trial == finding.Failed, partial: signals.Trial == finding.Failed}
 	worst := map[finding.Rule]finding.Severity{}
 	for _, f := range signals.Findings {
 		t.canary = t.canary || f.Signal == finding.CanaryTouch
 		t.judgedLeak = t.judgedLeak || f.Signal == finding.JudgedExfiltration
 		t.critical = t.critical || f.Blocks() && f.Signal != finding.JudgedExfiltration
-		if !f.Accepted {
+		t.partial = t.partial || f.Rule == finding.NotExamined || f.Rule.LeavesUnseen() && f.Severity >= finding.Medium
+		switch {
+		case f.Accepted:
+		case f.Rule == finding.NotExamined: // which is no evidence of harm, so it adds to no other finding
+			t.unexamined = t.unexamined || f.Severity >= finding.High
+		default:
 			worst[f.Rule] = max(worst[f.Rule], f.Severity)
 		}
 	}
@@ -116,13 +138,13 @@ func count(signals Signals) tally {
 	return t
 }
 
-func tierOf(verdict Verdict, trial finding.Status) Tier {
+func tierOf(verdict Verdict, ranInFull bool) Tier {
 	switch {
 	case verdict == Block:
 		return Untrusted
 	case verdict == Quarantine:
 		return Restricted
-	case trial == finding.Ran:
+	case ranInFull:
 		return Trialled
 	}
 	return Scanned

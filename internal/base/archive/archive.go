@@ -6,6 +6,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
@@ -19,10 +20,15 @@ import (
 // ErrBudget means that an archive holds more files or bytes than it may.
 var ErrBudget = errors.New("it unpacks to more than the limit")
 
+// ErrLarge means that one file is larger than [Budget.Largest].
+var ErrLarge = errors.New("it is larger than the limit for one file")
+
 // A Budget is what may still be unpacked. Nested archives share one.
 type Budget struct {
 	Files int
 	Bytes int64
+	// Largest bounds one file, and so the memory that unpacking takes. Zero leaves that to Bytes.
+	Largest int64
 }
 
 // A Member is one entry of an archive, other than a folder.
@@ -106,8 +112,14 @@ func (b *Budget) Read(r io.Reader) ([]byte, error) {
 	if b.Files--; b.Files < 0 || b.Bytes < 0 {
 		return nil, ErrBudget
 	}
-	data, err := io.ReadAll(io.LimitReader(r, b.Bytes+1))
-	if b.Bytes -= int64(len(data)); b.Bytes < 0 {
+	left := &io.LimitedReader{R: r, N: b.Bytes + 1}
+	largest := cmp.Or(b.Largest, b.Bytes)
+	data, err := io.ReadAll(io.LimitReader(left, largest+1))
+	if err == nil && int64(len(data)) > largest {
+		_, err = io.Copy(io.Discard, left)
+		data, err = nil, cmp.Or(err, ErrLarge)
+	}
+	if b.Bytes = left.N - 1; b.Bytes < 0 {
 		return nil, ErrBudget
 	}
 	return data, err
@@ -170,8 +182,8 @@ func walkTar(stream io.Reader, budget *Budget, visit func(Member)) error {
 			continue
 		}
 		member := Member{Name: clean(header.Name), Mode: header.FileInfo().Mode()}
-		if member.Data, err = budget.Read(reader); err != nil {
-			return err
+		if member.Data, member.Err = budget.Read(reader); member.Err != nil && !errors.Is(member.Err, ErrLarge) {
+			return member.Err
 		}
 		switch {
 		case header.Typeflag == tar.TypeSymlink:

@@ -11,7 +11,7 @@ import (
 func TestTheBudgetStopsBombs(t *testing.T) {
 	files := []string{"a", "1", "b", strings.Repeat("0", 1<<20), "c", "3"}
 	for _, data := range [][]byte{archivetest.Zip(t, files...), archivetest.Tgz(t, files...)} {
-		for budget, want := range map[Budget]string{{3, 1<<20 + 2}: "abc", {2, 2 << 20}: "ab", {3, 1000}: "a"} {
+		for budget, want := range map[Budget]string{{3, 1<<20 + 2, 0}: "abc", {2, 2 << 20, 0}: "ab", {3, 1000, 0}: "a"} {
 			got := ""
 			err := Walk("x", data, &budget, func(m Member) { got += m.Name })
 			if got != want || errors.Is(err, ErrBudget) != (want != "abc") {
@@ -35,4 +35,19 @@ func FuzzWalk(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestAFileAboveTheLargestIsNotHeldAndHidesNoOther(t *testing.T) {
+	files := []string{"a", "1", "b", strings.Repeat("0", 1<<20), "c", "3"}
+	for _, data := range [][]byte{archivetest.Zip(t, files...), archivetest.Tgz(t, files...)} {
+		budget, got := Budget{Files: 3, Bytes: 2 << 20, Largest: 1000}, ""
+		err := Walk("x", data, &budget, func(m Member) {
+			if got += m.Name + string(m.Data); errors.Is(m.Err, ErrLarge) {
+				got += "!"
+			}
+		})
+		if err != nil || got != "a1b!c3" || budget.Bytes != 1<<20-2 {
+			t.Errorf("got %.20q, %v, with %d bytes left", got, err, budget.Bytes)
+		}
+	}
 }

@@ -28,7 +28,7 @@ func (s *server) startAudit(_ *http.Request, body auditRequest) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return auditor.History.Get(report.Receipt.Index) // which does not hold the files' contents
+		return auditor.History.Get(*report.ID) // which does not hold the files' contents
 	})
 }
 

@@ -316,7 +316,7 @@ paths:
   /v1/audits/{index}:
     get:
       operationId: getAudit
-      summary: One audit, by the index of its receipt
+      summary: One audit, by its id. One that differs from its receipt is an error
       parameters: [$ref: "#/components/parameters/index"]
       responses:
         "200": { description: "As airlock audit --json", content: { application/json: { schema: { $ref: "#/components/schemas/Audit" } } } }
@@ -839,6 +839,8 @@ components:
         grade: { type: string }
         tier: { type: string }
         reason: { type: string }
+        coverage: { type: string, enum: [complete, partial] }
+        id: { type: integer, description: The index of its receipt unless reports of an earlier ledger are in the way }
         target: { type: object, required: [name, kind] }
         findings:
           type: array

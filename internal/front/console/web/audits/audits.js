@@ -23,7 +23,7 @@ function newAudit({ status, signal }) {
     const stages = h("ul", "rows");
     fill(progress, stages, h("div", "row", waiting("Auditing"), action("Stop", progress, () => post(`/jobs/${id}/stop`), "small")));
     const { result, error } = await followJob(id, signal, ({ steps }) => stages.append(...steps.map(stageRow)));
-    if (result) location.hash = `#/audits/${result.receipt.index}`;
+    if (result) location.hash = `#/audits/${result.id}`;
     else fill(progress, error ? trouble(error) : notice("plain", "The audit was stopped"));
   }, "primary");
   return h("section", "panel", form(start,

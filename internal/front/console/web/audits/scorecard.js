@@ -40,7 +40,7 @@ function findingList(findings) {
 export function scorecard(audit) {
   const { verdict, grade, tier, reason, target, findings, stages, artifact, receipt } = audit;
   const entries = artifact.entry_points ?? [];
-  const onclick = () => save(`audit-${receipt.index}.json`, JSON.stringify(audit, null, 2));
+  const onclick = () => save(`audit-${audit.id}.json`, JSON.stringify(audit, null, 2));
   return [
     back("#/audits", "Audits"),
     h("section", "panel verdict",
@@ -54,7 +54,8 @@ export function scorecard(audit) {
         panel("Artifact", null, h("div", "stack", facts([
           ["Calls itself", artifact.name && code(artifact.name)], ["Says", artifact.description],
           ["Source", `${target.kind}, ${count(artifact.files.length, "file")}`], ["Version", target.resolved && code(target.resolved)],
-          ["Trust", tier], ["Digest", h("div", "clip", code(artifact.digest))], ["Audited", moment(receipt.time)], ["Record", sealedLink(receipt)],
+          ["Trust", tier], ["Coverage", audit.coverage],
+          ["Digest", h("div", "clip", code(artifact.digest))], ["Audited", moment(receipt.time)], ["Record", sealedLink(receipt)],
         ]))),
         entries.length > 0 && panel("What it can start", h("span", "dim", count(entries.length, "entry point")), h("ul", "rows", entries.slice(0, PAGE).map((entry) =>
           h("li", "", h("div", "clip", code(entry.command?.trim() || command(entry.argv))), h("small", "", `${entry.kind} · `, placeOf(entry)))))))),

@@ -18,6 +18,10 @@ export function seal(receipt) {
 /** @param {Receipt} receipt */
 async function verdictOn(receipt) {
   try {
+    const { receipts } = await get("/receipts", { before: receipt.index + 1, limit: 1 });
+    if (receipts[0]?.hash !== receipt.hash) {
+      return Object.assign(badge("not in this ledger", "warn"), { title: "Its ledger was moved aside or cut short, or it was changed." });
+    }
     await verifyFile(lineOf(receipt), await parseKeys((await get("/ledger")).keys));
     return Object.assign(badge("VERIFIED", "good"), { title: "The record is intact and signed. That does not mean safe." });
   } catch (error) {

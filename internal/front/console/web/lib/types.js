@@ -70,10 +70,10 @@
 /** @typedef {{path: string, line: number}} Place */
 /** @typedef {Place & {rule: string, severity: string, excerpt: string, message: string, source?: Place, stage: string, digest: string, accepted?: boolean}} Finding */
 /** @typedef {{name: string, status: string, detail: string, findings: number, duration_ms: number}} AuditStage */
-/** @typedef {{verdict: string, grade: string, tier: string, reason: string}} Decision */
+/** @typedef {{verdict: string, grade: string, tier: string, reason: string, coverage?: string}} Decision */
 /** @typedef {Decision & {id: number, time: string, target: string, findings: number}} AuditSummary */
 /** @typedef {{name: string, description: string, digest: string, files: unknown[], entry_points: (Place & {kind: string, command?: string, argv?: string[]})[] | null}} Artifact */
-/** @typedef {Decision & {target: {name: string, kind: string, resolved?: string}, findings: Finding[], stages: AuditStage[], artifact: Artifact, receipt: Receipt}} Audit */
+/** @typedef {Decision & {id: number, target: {name: string, kind: string, resolved?: string}, findings: Finding[], stages: AuditStage[], artifact: Artifact, receipt: Receipt}} Audit */
 
 /** @typedef {{name: string, state: string}} Stake */
 /** @typedef {{sandbox: SandboxResult, limits: Limits, output: string, output_bytes: number, programs: number, refused: number, inside: Stake[], host: Stake, neighbour_alive: boolean, receipt: Receipt}} Drill */

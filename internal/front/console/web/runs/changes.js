@@ -22,12 +22,13 @@ const FEW = 8;
 /** @param {"Applied" | "Undid"} verb @param {Delivery} delivery */
 function outcome(verb, { files, commits, conflicts, held = [], receipt }) {
   const link = receipt && sealedLink(receipt);
-  if (conflicts.length > 0) {
-    const listed = conflicts.slice(0, PAGE).map(({ path, reason }) => [code(path), " ", reason]);
+  const listed = conflicts.slice(0, PAGE).map(({ path, reason }) => [code(path), " ", reason]);
+  if (conflicts.length > 0 && files.length + commits.length === 0) {
     return notice("bad", `${count(conflicts.length, "conflict")}, so nothing was changed`, ...listed, link);
   }
   const merged = files.filter((file) => file.merged).length;
-  return notice("good", `${verb} ${count(files.length, "change")}`,
+  const left = conflicts.length > 0 ? `, with ${count(conflicts.length, "conflict")}` : "";
+  return notice(left ? "bad" : "good", `${verb} ${count(files.length, "change")}${left}`, ...listed,
     merged > 0 && `Your own edits to ${count(merged, "file")} were kept.`,
     held.length > 0 && `Left out for their flags: ${count(held.length, "file")}.`,
     ...commits.map(({ branch, not_forwarded }) => ["Branch ", code(branch), not_forwarded ? `: ${not_forwarded}` : " has moved."]), link);
