@@ -63,7 +63,7 @@ func TestImportLines(t *testing.T) {
 	}{
 		{"their initialisation would slow every start", "cmd/airlock", []string{
 			"github.com/nats-io/nats-server", "google.golang.org/protobuf", "github.com/google/cel-go", "cel.dev",
-			"github.com/tetratelabs/wazero", "internal/broker", "testing",
+			"github.com/tetratelabs/wazero", "github.com/alecthomas/chroma/v2", "internal/broker", "testing",
 		}},
 		{"the broker builds no sandboxes", "cmd/airlock-broker", []string{"internal/front/cli", "internal/core/sandbox/inside/guest"}},
 		{"the guest must be initialised before the rest of the program", "internal/core/sandbox/inside/guest", []string{"os", "fmt", "net"}},
