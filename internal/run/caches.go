@@ -15,6 +15,10 @@ func (r *Run) projectCaches() toolchain.Cache {
 	return toolchain.CacheOf(filepath.Dir(filepath.Dir(r.folder)), r.Project)
 }
 
+// HasCaches reports whether the run wrote anything to the package caches that
+// later runs will get only if it is applied.
+func (r *Run) HasCaches() bool { return toolchain.HasCaches(r.ownCaches()) }
+
 // acceptCaches hands what the run wrote to the package caches to the project's
 // later runs. It is for a run whose work was accepted. The caller holds its lock.
 func (r *Run) acceptCaches() error { return r.projectCaches().Accept(r.ownCaches()) }

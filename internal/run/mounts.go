@@ -53,8 +53,12 @@ func (p place) readOnly(paths []string) ([]sandbox.Mount, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot mount %q: %w", path, err)
 		}
+		channels := share.Channels(source)
 		for _, target := range slices.Compact([]string{path, source}) {
 			mounts = append(mounts, sandbox.Mount{Source: source, Target: target})
+			for _, name := range channels {
+				mounts = append(mounts, sandbox.Mount{Target: filepath.Join(target, name), Access: sandbox.Hidden})
+			}
 		}
 	}
 	return mounts, nil

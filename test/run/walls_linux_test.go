@@ -48,6 +48,19 @@ func TestMountsAreReadOnlyAndNeverStateOrProject(t *testing.T) {
 	}
 }
 
+func TestSocketsAndFIFOsInAMountedFolderAreCovered(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	u.Write(u.Home+"/data/deep/file", "data\n")
+	u.Must("mkfifo", u.Home+"/data/deep/fifo")
+	socket, err := net.Listen("unix", u.Home+"/data/socket")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	wantEqual(t, inside(u, "cd ~/data; test ! -p deep/fifo -a ! -S socket; cat deep/file", "--mount", "~/data"), "data\n")
+}
+
 func TestStateInsideTheProjectIsNotCopied(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)

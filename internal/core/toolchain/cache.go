@@ -140,3 +140,16 @@ func (c Cache) compact() error {
 	}
 	return nil
 }
+
+// HasCaches reports whether a run has left a file in the folder own.
+func HasCaches(own string) (found bool) {
+	for _, volume := range volumes {
+		_ = filepath.WalkDir(filepath.Join(own, volume), func(_ string, entry fs.DirEntry, err error) error {
+			if found = found || err == nil && entry.Type().IsRegular(); found {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return found
+}

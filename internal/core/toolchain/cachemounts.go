@@ -56,8 +56,10 @@ func (s *Stack) AddTo(plan *Plan, root, home string, users []sandbox.Mount) (fil
 		}
 		plan.Env = append(plan.Env, r.variable+"="+filepath.Join(cache, r.moved))
 		for _, mount := range users { // such as a mirror's address in ~/.gradle/init.gradle
-			if name, ok := strings.CutPrefix(mount.Target, filepath.Join(home, r.settings)+"/"); ok && r.settings != "" {
-				plan.Mounts = append(plan.Mounts, sandbox.Mount{Source: mount.Source, Target: filepath.Join(cache, r.moved, name)})
+			name, below := strings.CutPrefix(mount.Target, filepath.Join(home, r.settings)+"/")
+			if below && r.settings != "" {
+				mount.Target = filepath.Join(cache, r.moved, name)
+				plan.Mounts = append(plan.Mounts, mount)
 			}
 		}
 	}

@@ -16,11 +16,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/sumdb/dirhash"
 	modzip "golang.org/x/mod/zip"
 
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -176,7 +176,7 @@ func cargoCheck(lock []byte) check {
 	var locked struct {
 		Package []struct{ Name, Version, Checksum string }
 	}
-	_ = toml.Unmarshal(lock, &locked) // what cannot be read proves nothing
+	_ = textfile.UnmarshalTOML(lock, &locked) // what cannot be read proves nothing
 	sums := make(map[string]string)
 	for _, crate := range locked.Package {
 		sums[crate.Name+"-"+crate.Version+".crate"] = crate.Checksum

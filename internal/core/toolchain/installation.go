@@ -40,17 +40,16 @@ func (v *view) addInstallation(dir string) {
 	v.looked[prefix+"\x00"] = true
 	switch {
 	case filepath.Base(prefix) == ".local" && prefix != dir:
-		for _, part := range codeFolders {
-			v.show(filepath.Join(prefix, part))
-		}
+		parts = codeFolders
 	case v.tooBroad(prefix):
+		return
 	case v.isRelease(prefix) && v.show(prefix):
 		v.coverSecrets(prefix)
-	default:
-		for _, part := range matches(prefix, parts) {
-			if v.show(part) {
-				v.coverSecrets(part)
-			}
+		return
+	}
+	for _, part := range matches(prefix, parts) {
+		if v.show(part) {
+			v.coverSecrets(part)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A layout is a known way to install a toolchain. Only the parts that it
@@ -145,26 +147,9 @@ func (v *view) addBrowsers() {
 func matches(root string, patterns []string) []string {
 	var paths []string
 	for _, pattern := range patterns {
-		paths = append(paths, match(root, strings.Split(pattern, "/"))...)
-	}
-	return paths
-}
-
-func match(dir string, parts []string) []string {
-	if len(parts) == 0 {
-		if exists(dir) {
-			return []string{dir}
-		}
-		return nil
-	}
-	if !strings.Contains(parts[0], "*") {
-		return match(filepath.Join(dir, parts[0]), parts[1:])
-	}
-	var paths []string
-	entries, _ := os.ReadDir(dir) // what cannot be listed has no matches
-	for _, entry := range entries {
-		if fits, _ := filepath.Match(parts[0], entry.Name()); fits {
-			paths = append(paths, match(filepath.Join(dir, entry.Name()), parts[1:])...)
+		names, _ := doublestar.Glob(os.DirFS(root), pattern) // what cannot be listed has no matches
+		for _, name := range names {
+			paths = append(paths, filepath.Join(root, name))
 		}
 	}
 	return paths

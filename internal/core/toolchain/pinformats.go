@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // words returns the words of each line that has any, without comments.
@@ -53,7 +53,7 @@ func readToolVersions(data []byte) (map[string]string, error) {
 
 func readMise(data []byte) (map[string]string, error) {
 	var file struct{ Tools map[string]any }
-	if err := toml.Unmarshal(data, &file); err != nil {
+	if err := textfile.UnmarshalTOML(data, &file); err != nil {
 		return nil, err
 	}
 	wishes := make(map[string]string)
@@ -74,7 +74,7 @@ func readRustToolchain(data []byte) (map[string]string, error) {
 		return readOneLine("rust")(data)
 	}
 	var file struct{ Toolchain struct{ Channel string } }
-	if err := toml.Unmarshal(data, &file); err != nil {
+	if err := textfile.UnmarshalTOML(data, &file); err != nil {
 		return nil, err
 	}
 	return map[string]string{"rust": file.Toolchain.Channel}, nil
@@ -119,7 +119,7 @@ func readPyproject(data []byte) (map[string]string, error) {
 			Poetry struct{ Dependencies map[string]any }
 		}
 	}
-	if err := toml.Unmarshal(data, &file); err != nil {
+	if err := textfile.UnmarshalTOML(data, &file); err != nil {
 		return nil, err
 	}
 	text := file.Project.RequiresPython

@@ -113,6 +113,36 @@ func TestLinksRevealNoMoreThanPrograms(t *testing.T) {
 	}
 }
 
+func TestLayoutsShowTheirPartsAndCoverTheirSecrets(t *testing.T) {
+	for root, c := range map[string]struct{ files, path, shown, covered string }{
+		".local/share/fnm/node-versions/v22/installation": {
+			"bin/node etc/npmrc lib/node_modules/npm/npmrc", "bin", "bin lib", "lib/node_modules/npm/npmrc",
+		},
+		".rbenv":  {"libexec/rbenv shims/ruby notes versions/3/etc/gemrc", "shims", "libexec shims versions", "versions/3/etc/gemrc"},
+		".nodenv": {"libexec/nodenv shims/node versions/22/etc/npmrc", "shims", "libexec shims versions", "versions/22/etc/npmrc"},
+		".asdf":   {"shims/python asdfrc installs/python/3/pip.conf", "shims", "installs shims", "installs/python/3/pip.conf"},
+		".local/share/mise": {
+			"shims/node downloads/a installs/node/22/etc/npmrc", "shims", "installs shims", "installs/node/22/etc/npmrc",
+		},
+		"jdk": {"bin/java lib/modules conf/management/jmxremote.password", "bin", "bin conf lib", "conf/management"},
+	} {
+		files := map[string]string{}
+		for name := range strings.FieldsSeq(c.files) {
+			files[root+"/"+name] = "#!"
+		}
+		p, home := plan(t, files, nil, root+"/"+c.path)
+		var covered []string
+		for _, m := range p.Mounts {
+			if m.Access == sandbox.Hidden {
+				covered = append(covered, strings.TrimPrefix(m.Target, home+"/"+root+"/"))
+			}
+		}
+		if got := strings.ReplaceAll(shown(p, home), "~/"+root+"/", ""); got != c.shown || strings.Join(covered, " ") != c.covered {
+			t.Errorf("%s: shown %q, covered %q", root, got, covered)
+		}
+	}
+}
+
 func TestTheProjectCannotSupplyTheInstaller(t *testing.T) {
 	p, home := plan(t, map[string]string{"p/.nvmrc": "5", "p/bin/micromamba": "#!/bin/sh\n: > \"$0.ran\""}, nil, "p/bin")
 	if exists(home, "p/bin/micromamba.ran") || len(p.Notes) != 1 || !strings.Contains(p.Notes[0], "micromamba, which is not on PATH") {

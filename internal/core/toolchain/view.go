@@ -95,7 +95,7 @@ func (v *view) addFolder(dir string) bool {
 	}
 	v.looked[dir] = true // links may lead back here
 	switch {
-	case dir == "/usr/local/bin": // the one system folder where people put links to elsewhere
+	case dir == "/usr/local/bin", dir == "/usr/local/sbin": // the system folders where people put their own
 		entries, _ := os.ReadDir(dir)
 		v.followAll(dir, entries)
 		v.screen(dir)
@@ -156,7 +156,7 @@ func (v *view) showProgram(path string) bool {
 	}
 	// A link in a folder that is shown stays a link, and its target is looked at in turn.
 	isCopy := slices.ContainsFunc(v.mounts, func(m sandbox.Mount) bool { return m.Target == path })
-	if (isCopy || fspath.Resolved(path) == path) && holdsSecret(path) {
+	if _, err := os.Readlink(path); (isCopy || err != nil) && holdsSecret(path) {
 		v.withhold(path)
 	}
 	return true

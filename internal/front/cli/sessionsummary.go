@@ -92,6 +92,9 @@ func printSummary(w io.Writer, o *run.Outcome, quiet bool) {
 		if changes.Empty() {
 			next = "airlock timeline " + ref
 		}
+		if changes.Empty() && o.Run.HasCaches() {
+			row("caches", "later runs start from this one's after airlock apply "+ref)
+		}
 	}
 	row("next", next)
 	fmt.Fprint(w, text.String())

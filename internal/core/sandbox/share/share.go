@@ -60,3 +60,24 @@ func Source(path, home, state string, more ...Forbidden) (string, error) {
 	}
 	return source, nil
 }
+
+// maxSearched bounds the entries that [Channels] looks at, at about 20 ms.
+const maxSearched = 20_000
+
+// Channels returns the sockets and FIFOs in a folder, as relative paths, for its
+// mount to cover. It looks from the top down, and not at all of a large tree.
+func Channels(dir string) []string {
+	var found []string
+	for queue, left := []string{"."}, maxSearched; len(queue) > 0 && left > 0; queue = queue[1:] {
+		entries, _ := os.ReadDir(filepath.Join(dir, queue[0])) // nor could the sandbox list it
+		left -= len(entries)
+		for _, entry := range entries {
+			if name := filepath.Join(queue[0], entry.Name()); entry.IsDir() {
+				queue = append(queue, name)
+			} else if entry.Type()&(os.ModeSocket|os.ModeNamedPipe) != 0 {
+				found = append(found, name)
+			}
+		}
+	}
+	return found
+}
