@@ -48,8 +48,10 @@ func (g *Gateway) Connect(ctx context.Context, from sandbox.Process, dst netip.A
 	ctx, cancel := lingering(ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if provider := g.providers[c.to.host]; provider != nil {
+	if provider := g.providerNamed(c.to.host); provider != nil {
 		provider.serve(ctx, c)
+	} else if providers := g.providersAt(c.to); providers != nil {
+		c.serveProviders(ctx, providers)
 	} else if c.to.port == dnsPort {
 		standin.ServeStream(conn, func(query []byte) []byte { return g.answer(ctx, from, query) })
 	} else if err := c.serve(ctx); isRefusal(err) {

@@ -60,7 +60,8 @@ type Gateway struct {
 	config    Config
 	rules     rules
 	proxies   proxies
-	providers map[string]*injector // by the name that each has inside
+	providers []*injector
+	authority *Authority // Config.Authority, or one for the providers' Hosts
 	trust     func() trust
 	standins  standin.Table
 	report    reporter
@@ -87,9 +88,9 @@ func New(config Config) (*Gateway, error) {
 	if config.LocalNetworks == nil {
 		config.LocalNetworks = localNetworks
 	}
-	g := &Gateway{config: config, providers: map[string]*injector{}}
+	g := &Gateway{config: config, authority: config.Authority}
 	g.report.events, g.report.notices = config.Events, config.Notices
-	g.trust = sync.OnceValue(g.readTrust)
+	g.trust = sync.OnceValue(func() trust { return g.readTrust(config.Getenv) })
 
 	var err error
 	if g.rules, err = config.compile(); err != nil {
@@ -99,9 +100,14 @@ func New(config Config) (*Gateway, error) {
 		return nil, err
 	}
 	for _, provider := range config.Providers {
-		if g.providers[provider.host()], err = g.newInjector(provider); err != nil {
+		in, err := g.newInjector(provider)
+		if err == nil && len(in.hosts) > 0 && g.authority == nil {
+			g.authority, err = NewAuthority()
+		}
+		if err != nil {
 			return nil, err
 		}
+		g.providers = append(g.providers, in)
 	}
 	return g, nil
 }

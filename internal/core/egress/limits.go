@@ -17,6 +17,9 @@ const (
 	maxOpening = 80 << 10
 	// maxHeader bounds the head of one HTTP request, or of a proxy's answer.
 	maxHeader = 256 << 10
+	// maxBody bounds a request or an answer that is read whole. Anthropic takes
+	// requests of up to 32 MB, and OpenAI of 50.
+	maxBody = 64 << 20
 	// maxBundle bounds a file of CA certificates; Mozilla's whole set is 220 KB.
 	maxBundle = 8 << 20
 	// maxCertificates bounds what an Authority keeps; it starts over beyond it.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -12,11 +13,11 @@ import (
 // many asterisks, so lengths stay true.
 type secrets [][]byte
 
-func secretsIn(credentials http.Header) secrets {
+func secretsIn(credentials map[string][]string, public []string) secrets {
 	var found secrets
 	for name, values := range credentials {
-		if name == "Anthropic-Beta" {
-			continue // comes with a subscription's token, and is no secret
+		if name == "Anthropic-Beta" || slices.Contains(public, name) { // the first comes with a subscription's token
+			continue
 		}
 		for _, value := range values {
 			token := value[strings.LastIndexByte(value, ' ')+1:] // after any "Bearer"

@@ -1,50 +1,77 @@
 package egress
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/fspath"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress/standin"
 	"github.com/airlock/airlock/internal/core/timeline"
 )
 
 // A Provider is a model's API, which a sandbox can use without holding its key.
-// The sandbox speaks plain HTTP to [Provider.BaseURL] with any placeholder for
-// a key; the gateway drops that, adds the real one and calls Upstream.
+// The sandbox calls [Provider.BaseURL], or one of Hosts, with a placeholder for
+// a key; the gateway drops that, adds the real one and calls the provider.
 type Provider struct {
 	// Name is one DNS label, such as "anthropic".
 	Name string
-	// Upstream is the real base URL. It may be on the host's loopback.
+	// Upstream is the real base URL. It may be on the host's loopback. A password
+	// or a query in it is added to each request.
 	Upstream string
+	// Hosts are names, written as for [Policy.Allow], at which the sandbox reaches
+	// the provider as it would outside. The gateway ends TLS for them.
+	Hosts []string
+	// Paths, if set, are the only ones that get the key, with all below them.
+	// Each is a whole path of the provider's, and may start with a method and a space.
+	Paths []string
 	// Headers returns the credentials, such as X-Api-Key or Authorization. It is
 	// called for each request, so a login that the host has renewed is picked up.
 	// Its error reaches the agent as a 401 and the user as a notice.
 	Headers func() (http.Header, error)
+	// Public names those of the headers and of Upstream's query that are no secret.
+	// The values of the others are masked in answers.
+	Public []string
 	// LoginHint says what to do if Upstream rejects the credentials, such as
 	// "run claude on the host to log in again".
 	LoginHint string
+	// Admit, if set, sees each request that would get the key, and may refuse it.
+	Admit func(*http.Request) error
+	// Filters maps paths to what takes the secrets out of a successful answer.
+	Filters map[string]func([]byte) ([]byte, error)
+	// Getenv, if set, replaces [Config.Getenv] for the provider's proxy and certificates.
+	Getenv func(name string) string
 }
+
+// Placeholder is what a sandbox holds instead of a provider's key.
+const Placeholder = "airlock-placeholder-the-real-key-stays-outside"
 
 // BaseURL stands for Upstream inside the sandbox, path and all.
 func (p Provider) BaseURL() string { return "http://" + p.host() }
 
 func (p Provider) host() string { return p.Name + internalDomain }
 
-// credentialHeaders are never passed on from the sandbox: with a key of its
-// own, it could put the project's files into someone else's account.
-var credentialHeaders = [...]string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Chatgpt-Account-Id", "Cookie"}
+// keyHeaders and accountHeaders are never passed on from the sandbox: with a key
+// of its own, it could put the project's files into someone else's account.
+var (
+	keyHeaders     = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key"}
+	accountHeaders = []string{"Chatgpt-Account-Id", "Cookie"}
+)
 
 // closedPaths are the parts of providers' APIs that a key must not be lent to.
 var closedPaths = [...]struct{ part, why string }{
@@ -61,13 +88,14 @@ type injector struct {
 	Provider
 	upstream  *url.URL
 	to        endpoint
+	hosts     patterns
 	transport *http.Transport
 	// prepare loads the CA certificates, which takes too long for start-up.
 	prepare func()
 }
 
 func (g *Gateway) newInjector(p Provider) (*injector, error) {
-	if !standin.Valid(p.host()) || p.host() == hostMachine || g.providers[p.host()] != nil {
+	if !standin.Valid(p.host()) || p.host() == hostMachine || g.providerNamed(p.host()) != nil {
 		return nil, hint.Wrap(fmt.Errorf("%q cannot name a provider", p.Name),
 			"give each its own name of lower-case letters, digits and dashes")
 	}
@@ -77,49 +105,85 @@ func (g *Gateway) newInjector(p Provider) (*injector, error) {
 			"write it like https://llm.example.com/v1")
 	}
 	in := &injector{Provider: p, upstream: upstream, to: endpointOf(upstream)}
-	webProxy, tunnelProxy := g.proxies.choose(in.to)
-	in.transport = &http.Transport{ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: idleTimeout, TLSHandshakeTimeout: dialTimeout}
-	in.transport.TLSClientConfig = &tls.Config{}
-	in.prepare = sync.OnceFunc(func() { in.transport.TLSClientConfig.RootCAs = g.roots() })
-	in.transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-		switch {
-		case upstream.Scheme == "http" && webProxy != nil:
-			return g.dialTrusted(ctx, endpointOf(webProxy))
-		case upstream.Scheme == "https" && tunnelProxy != nil:
-			return g.dial(ctx, route{to: in.to, tunnelProxy: tunnelProxy})
+	if in.hosts, err = parsePatterns(p.Hosts); err != nil {
+		return nil, err
+	}
+	proxies, roots := g.proxies, g.roots
+	if p.Getenv != nil {
+		if proxies, err = readProxies(p.Getenv); err != nil {
+			return nil, err
 		}
-		return g.dialTrusted(ctx, in.to)
+		roots = func() *x509.CertPool { return g.readTrust(p.Getenv).roots() }
+	}
+	in.transport = &http.Transport{
+		ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: idleTimeout, TLSHandshakeTimeout: dialTimeout,
+		TLSClientConfig: &tls.Config{},
+	}
+	in.prepare = sync.OnceFunc(func() { in.transport.TLSClientConfig.RootCAs = roots() })
+	in.transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		to := endpointOf(&url.URL{Scheme: upstream.Scheme, Host: address})
+		if _, tunnelProxy := proxies.choose(to); upstream.Scheme == "https" && tunnelProxy != nil {
+			return g.dial(ctx, route{to: to, tunnelProxy: tunnelProxy})
+		}
+		return g.dialTrusted(ctx, to)
 	}
 	if upstream.Scheme == "http" {
+		webProxy, _ := proxies.choose(in.to)
 		in.transport.Proxy = http.ProxyURL(webProxy)
 	}
 	return in, nil
 }
 
-func (in *injector) serve(ctx context.Context, c *call) {
-	c.report.event(c.from, timeline.Event{Kind: timeline.Connect, Host: in.to.host, Port: int(in.to.port), Reason: "the provider " + in.Name})
-	in.prepare()
-	c.serveHTTP(ctx, c.client, func(w http.ResponseWriter, r *http.Request) {
-		if err := in.check(r); err != nil {
-			apiError(w, http.StatusForbidden, "permission_error", c.report.refused(c.from, in.to, err))
-			return
+func (g *Gateway) providerNamed(host string) *injector {
+	for _, in := range g.providers {
+		if in.host() == host {
+			return in
 		}
-		if r.Header.Get("Upgrade") != "" {
-			// Frames could not be searched for the key. Codex falls back on this status.
-			apiError(w, http.StatusUpgradeRequired, "invalid_request_error", "use HTTP for this provider, not a WebSocket")
-			return
-		}
-		credentials, err := in.credentials()
-		if err != nil {
-			c.report.notice(Notice{Kind: Login, Text: err.Error()})
-			apiError(w, http.StatusUnauthorized, "authentication_error", err.Error())
-			return
-		}
-		in.forward(c, w, r, credentials)
-	})
+	}
+	return nil
 }
 
-func (in *injector) check(r *http.Request) error {
+// serve serves a connection to the provider's BaseURL.
+func (in *injector) serve(ctx context.Context, c *call) {
+	in.record(c, in.to)
+	c.serveHTTP(ctx, c.client, func(w http.ResponseWriter, r *http.Request) { in.handle(c, in.upstream, w, r) })
+}
+
+func (in *injector) record(c *call, to endpoint) {
+	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Reason: "the provider " + in.Name}
+	c.report.event(c.from, event)
+}
+
+// handle answers a request whose path is below base.
+func (in *injector) handle(c *call, base *url.URL, w http.ResponseWriter, r *http.Request) {
+	err := in.check(base, r)
+	if err == nil && r.Header.Get("Upgrade") != "" {
+		// Frames could not be searched for the key. Codex falls back on this status.
+		apiError(w, http.StatusUpgradeRequired, "invalid_request_error", "use HTTP for this provider, not a WebSocket")
+		return
+	}
+	if err == nil && c.rules.locked {
+		err = checkNoFetch(r)
+	}
+	if err == nil && in.Admit != nil {
+		err = in.Admit(r)
+	}
+	if err != nil {
+		apiError(w, http.StatusForbidden, "permission_error", c.report.refused(c.from, endpointOf(base), err))
+		return
+	}
+	credentials, err := in.credentials()
+	if err != nil {
+		c.report.notice(Notice{Kind: Login, Text: hint.Text(err)})
+		apiError(w, http.StatusUnauthorized, "authentication_error", hint.Text(err))
+		return
+	}
+	in.prepare()
+	in.forward(c, base, w, r, credentials)
+}
+
+// check returns a refusal unless the key may be added to a request below base.
+func (in *injector) check(base *url.URL, r *http.Request) error {
 	asked := r.URL.Path
 	if r.Method == http.MethodTrace || r.Method == http.MethodConnect || r.URL.Opaque != "" {
 		return refusal("a key is not added to this kind of request")
@@ -128,13 +192,32 @@ func (in *injector) check(r *http.Request) error {
 	if strings.Contains(asked, "..") || strings.ContainsAny(asked, `\%;`) {
 		return refusal(fmt.Sprintf("the path %.200q could lead out of the provider's API", asked))
 	}
-	full := strings.ToLower(path.Join("/", in.upstream.Path, asked)) + "/"
+	full := path.Join("/", base.Path, asked)
+	granted, ok := in.grant(r.Method, full)
+	if !ok {
+		return refusal(fmt.Sprintf("a key is not added to %s %.200q, which is no part of using the model", r.Method, asked))
+	}
 	for _, closed := range closedPaths {
-		if strings.Contains(full, closed.part) && !strings.Contains(strings.ToLower(in.upstream.Path)+"/", closed.part) {
+		holds := func(path string) bool { return strings.Contains(strings.ToLower(path)+"/", closed.part) }
+		if holds(full) && !holds(granted) {
 			return refusal(fmt.Sprintf("a key is not added to %.200q: %s", asked, closed.why))
 		}
 	}
 	return nil
+}
+
+// grant returns the path of Paths, or else of Upstream, that a request lies below.
+func (in *injector) grant(method, full string) (string, bool) {
+	paths := in.Paths
+	if paths == nil {
+		paths = []string{path.Join("/", in.upstream.Path)}
+	}
+	for _, entry := range paths {
+		if granted := strings.TrimPrefix(entry, method+" "); fspath.Within(full, granted) {
+			return granted, true
+		}
+	}
+	return "", false
 }
 
 func (in *injector) credentials() (http.Header, error) {
@@ -153,12 +236,13 @@ func (in *injector) credentials() (http.Header, error) {
 	return credentials, err
 }
 
-func (in *injector) forward(c *call, w http.ResponseWriter, r *http.Request, credentials http.Header) {
-	secrets := secretsIn(credentials)
+func (in *injector) forward(c *call, base *url.URL, w http.ResponseWriter, r *http.Request, credentials http.Header) {
+	secrets := slices.Concat(secretsIn(credentials, in.Public), secretsIn(in.upstream.Query(), in.Public))
+	filter := in.Filters[path.Join("/", base.Path, r.URL.Path)]
 	proxy := newReverseProxy(in.transport)
 	proxy.Rewrite = func(r *httputil.ProxyRequest) {
-		r.SetURL(in.upstream)
-		for _, name := range credentialHeaders {
+		r.SetURL(&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath, RawQuery: in.upstream.RawQuery})
+		for _, name := range slices.Concat(keyHeaders, accountHeaders) {
 			r.Out.Header.Del(name)
 		}
 		for name, values := range credentials {
@@ -174,7 +258,13 @@ func (in *injector) forward(c *call, w http.ResponseWriter, r *http.Request, cre
 		}
 		if response.StatusCode == http.StatusUnauthorized {
 			cure := cmp.Or(in.LoginHint, "check the key or the login on the host")
-			c.report.notice(Notice{Kind: Login, Text: fmt.Sprintf("%s rejected the key or the login, which may have expired\nhint: %s", in.to.host, cure)})
+			rejected := hint.New(base.Hostname()+" rejected the key or the login, which may have expired", cure)
+			c.report.notice(Notice{Kind: Login, Text: hint.Text(rejected)})
+		}
+		if filter != nil && response.StatusCode == http.StatusOK {
+			if err := filterBody(response, filter); err != nil {
+				return err
+			}
 		}
 		response.Body = &maskedBody{ReadCloser: response.Body, secrets: secrets}
 		return nil
@@ -182,11 +272,22 @@ func (in *injector) forward(c *call, w http.ResponseWriter, r *http.Request, cre
 	proxy.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil {
 			masked := errors.New(secrets.maskString(err.Error())) // it may quote a malformed answer
-			apiError(w, http.StatusBadGateway, "api_error", c.report.failed(in.to, masked))
+			apiError(w, http.StatusBadGateway, "api_error", c.report.failed(endpointOf(base), masked))
 		}
 	}
 	defer secrets.maskHeader(w.Header()) // the trailers
 	proxy.ServeHTTP(maskedHead{w, secrets}, r)
+}
+
+func filterBody(response *http.Response, filter func([]byte) ([]byte, error)) error {
+	defer response.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxBody))
+	if err == nil {
+		body, err = filter(body)
+	}
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
+	response.Header.Del("Content-Length")
+	return err
 }
 
 // apiError answers in a shape that Anthropic's and OpenAI's clients both show.

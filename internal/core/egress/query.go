@@ -29,6 +29,7 @@ func (g *Gateway) answer(ctx context.Context, from sandbox.Process, query []byte
 	}
 	name := endpoint{host: q.Name}
 	local := standin.Loopback(q.Name) || strings.HasSuffix(q.Name, internalDomain)
+	local = local || g.providersAt(name) != nil
 	event := timeline.Event{Kind: timeline.DNS, Host: q.Name}
 	switch {
 	case !standin.Valid(q.Name):

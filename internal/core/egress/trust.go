@@ -42,12 +42,12 @@ var systemBundles = [...]string{
 type trust []byte
 
 // Trust returns the files and variables with which programs inside accept the
-// certificates that the host's own do, such as a company proxy's, and those of
-// Config.Authority. Both are empty if the system's certificates are all there is.
+// certificates that the host's own do, such as a company proxy's, and
+// the gateway's own. Both are empty if the system's certificates are all there is.
 func (g *Gateway) Trust() (files []sandbox.File, env []string) {
 	bundle := slices.Clone(g.trust())
-	if g.config.Authority != nil {
-		bundle = append(bundle, g.config.Authority.PEM()...)
+	if g.authority != nil {
+		bundle = append(bundle, g.authority.PEM()...)
 	}
 	if len(bundle) == 0 {
 		return nil, nil
@@ -73,11 +73,11 @@ func trusting(bundle []byte) (files []sandbox.File, env []string) {
 	return []sandbox.File{{Path: bundlePath, Mode: 0o444, Data: bundle}}, env
 }
 
-func (g *Gateway) readTrust() trust {
+func (g *Gateway) readTrust(getenv func(string) string) trust {
 	var bundle trust
 	var read []string
 	for _, name := range bundleVariables {
-		path := g.config.Getenv(name)
+		path := getenv(name)
 		if path == "" || slices.Contains(read, path) {
 			continue
 		}
@@ -88,7 +88,7 @@ func (g *Gateway) readTrust() trust {
 		}
 		bundle = append(bundle, certificates...)
 	}
-	for _, dir := range filepath.SplitList(g.config.Getenv("SSL_CERT_DIR")) {
+	for _, dir := range filepath.SplitList(getenv("SSL_CERT_DIR")) {
 		entries, _ := os.ReadDir(dir) // OpenSSL too passes over a missing folder
 		for _, entry := range entries {
 			certificates, _ := readCertificates(filepath.Join(dir, entry.Name())) // and over other files
@@ -117,14 +117,16 @@ func readCertificates(path string) ([]byte, error) {
 }
 
 // roots returns what the gateway itself trusts; nil means the system's list.
-func (g *Gateway) roots() *x509.CertPool {
-	if len(g.trust()) == 0 {
+func (g *Gateway) roots() *x509.CertPool { return g.trust().roots() }
+
+func (t trust) roots() *x509.CertPool {
+	if len(t) == 0 {
 		return nil
 	}
 	pool, err := x509.SystemCertPool()
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
-	pool.AppendCertsFromPEM(g.trust())
+	pool.AppendCertsFromPEM(t)
 	return pool
 }

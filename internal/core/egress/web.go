@@ -20,13 +20,19 @@ import (
 // parsed and written anew, so the server cannot find a second one where the
 // gateway saw only a body. The first goes over dialed, if that is not nil.
 func (c *call) forwardHTTP(ctx context.Context, client net.Conn, scheme string, dialed net.Conn) {
+	forward, done := c.forwarder(ctx, scheme, dialed)
+	defer done()
+	c.serveHTTP(ctx, client, forward)
+}
+
+// forwarder returns the handler of [call.forwardHTTP], and what closes its connections.
+func (c *call) forwarder(ctx context.Context, scheme string, dialed net.Conn) (_ http.HandlerFunc, done func()) {
 	route := sync.OnceValues(func() (route, error) { return c.route(ctx, c.to) })
 	spare := make(chan net.Conn, 1)
 	if dialed != nil {
 		spare <- dialed
 	}
 	transport := &http.Transport{DisableCompression: true, ExpectContinueTimeout: time.Second}
-	defer transport.CloseIdleConnections()
 	if scheme == "https" {
 		transport.TLSClientConfig = &tls.Config{RootCAs: c.roots()}
 	}
@@ -65,7 +71,7 @@ func (c *call) forwardHTTP(ctx context.Context, client net.Conn, scheme string, 
 		}
 	}
 	proxy.ErrorHandler = c.answerError
-	c.serveHTTP(ctx, client, func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		// A client that has half-closed still wants its answer, but net/http would
 		// cancel the request.
 		requestCtx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
@@ -78,7 +84,7 @@ func (c *call) forwardHTTP(ctx context.Context, client net.Conn, scheme string, 
 			return
 		}
 		proxy.ServeHTTP(w, r)
-	})
+	}, transport.CloseIdleConnections
 }
 
 func (c *call) checkRequest(r *http.Request, scheme string) error {
