@@ -48,18 +48,6 @@ func (r *Run) checkNotRedacted(argv []string) error {
 	return nil
 }
 
-// overlay returns a Getenv that looks in env before the host's environment.
-func overlay(env []string) func(string) string {
-	return func(name string) string {
-		for _, entry := range slices.Backward(env) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return os.Getenv(name)
-	}
-}
-
 // shell returns the user's shell if the sandbox has it, since agents run their
 // commands in $SHELL.
 func shell() string {

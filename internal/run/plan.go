@@ -83,7 +83,10 @@ func (s *session) planAgent() error {
 	if err != nil {
 		return err
 	}
-	request := agent.Request{Getenv: overlay(s.userEnv), Home: s.home, Project: s.Root, Dir: s.Dir, Resume: s.resumed}
+	request := agent.Request{
+		Environ: os.Environ(), Given: s.userEnv, Home: s.home, Project: s.Root, Dir: s.Dir,
+		Resume: s.resumed, Locked: s.network() != netPublic,
+	}
 	if len(s.GitDirs) > 0 && filepath.Base(s.GitDirs[0]) == ".git" {
 		request.Repository = filepath.Dir(s.GitDirs[0])
 	}
@@ -99,10 +102,11 @@ func (s *session) planAgent() error {
 	if s.agentName = profile.Name; direct {
 		s.argv = s.agent.Argv
 	}
+	s.shown = append(s.shown, s.agent.Mounts...)
 	// A key or an upstream that came by --env has done its work outside.
 	s.userEnv = slices.DeleteFunc(slices.Clone(s.userEnv), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return profile.HoldsKey(name) || name == profile.UpstreamVariable
+		return slices.Contains(s.agent.Withheld, name)
 	})
 	return nil
 }

@@ -1,7 +1,6 @@
 package agents_test
 
 import (
-	"encoding/base64"
 	"fmt"
 	"regexp"
 	"strings"
@@ -70,6 +69,14 @@ func TestHeadless(t *testing.T) {
 	})
 }
 
+func submit(screen *testenv.Terminal, text string) {
+	screen.Press(text)
+	screen.Await(text)
+	// Both agents take an Enter that comes too soon as part of a paste.
+	time.Sleep(300 * time.Millisecond)
+	screen.Press("Enter")
+}
+
 func TestInATerminal(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a subject) {
 		server := modeltest.NewFunc(t, func(r modeltest.Request) modeltest.Turn {
@@ -84,28 +91,21 @@ func TestInATerminal(t *testing.T) {
 		u := a.user(t, server)
 		u.Env = append(u.Env, a.keyVariable+"="+key)
 		screen := u.Terminal(120, 40)
-		submit := func(text string) {
-			screen.Press(text)
-			screen.Await(text)
-			// Both agents take an Enter that comes too soon as part of a paste.
-			time.Sleep(300 * time.Millisecond)
-			screen.Press("Enter")
-		}
 
 		screen.Type("airlock run " + a.name)
 		screen.Await(a.ready) // with no question before it
-		submit("please edit")
+		submit(screen, "please edit")
 		if shown := screen.Await("the edit is made"); strings.Contains(shown, "airlock:") {
 			t.Errorf("the sandbox shows through:\n%s", shown)
 		}
-		submit("/exit")
+		submit(screen, "/exit")
 		screen.Await("airlock review", "exited with 0", "1 modified")
 
 		screen.Type("clear; airlock resume")
 		testenv.Eventually(func() bool { return !strings.Contains(screen.Screen(), "airlock review") })
 		screen.Await(a.ready)
 		screen.Await("the edit is made")
-		submit("/exit")
+		submit(screen, "/exit")
 		screen.Await("airlock review")
 		if files := changed(t, u); len(files) != 1 {
 			t.Errorf("changed files: %v", files)
@@ -114,17 +114,36 @@ func TestInATerminal(t *testing.T) {
 	})
 }
 
+func TestSubscriptionInATerminal(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, a subject) {
+		h := newHosted(t, func(modeltest.Request) modeltest.Turn { return modeltest.Say("the answer") })
+		u := h.user(t, a)
+		token := logIn(u, a, time.Now().Add(time.Hour))
+		u.Write(u.Home+"/.claude/settings.json", `{"sandbox":{"enabled":true}}`)
+		u.Write(u.Home+"/.codex/config.toml", "notify = ['bell']")
+		note := a.name + " starts without these of ~/." + a.name
+		screen := u.Terminal(120, 40)
+		screen.Type("airlock run --allow github " + a.name) // where Codex fetches its tips
+		screen.Await(note)
+		screen.Await(a.ready) // with no question before it
+		submit(screen, "hello")
+		if shown := screen.Await("the answer"); strings.Contains(shown, "refused") {
+			t.Errorf("the sandbox shows through:\n%s", shown)
+		}
+		submit(screen, "/exit")
+		shown := screen.Await("exited with 0")
+		if strings.LastIndex(shown, note) < strings.LastIndex(shown, "the answer") || strings.Contains(shown, "refused") {
+			t.Errorf("want the note again at the end, and no refusal:\n%s", shown)
+		}
+		wantText(t, h.Asked()[0].Header.Get("Authorization"), token)
+	})
+}
+
 // logIn gives the user a subscription that lasts until end, and returns its
 // access token.
 func logIn(u *testenv.User, a subject, end time.Time) string {
-	if a.name == "claude" {
-		u.Write(u.Home+"/.claude/.credentials.json", fmt.Sprintf(
-			`{"claudeAiOauth":{"accessToken":"%s-access","refreshToken":"%[1]s-refresh","expiresAt":%d}}`, secret, end.UnixMilli()))
-		return secret + "-access"
-	}
-	token := "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"exp":%d}`, end.Unix())) + "." + secret
-	u.Write(u.Home+"/.codex/auth.json", fmt.Sprintf(
-		`{"OPENAI_API_KEY":null,"tokens":{"access_token":%q,"refresh_token":"%s-refresh","account_id":"account-7"}}`, token, secret))
+	file, content, token := a.subscription(end, "max")
+	u.Write(u.Home+"/"+file, content)
 	return token
 }
 
@@ -148,12 +167,9 @@ func TestSubscriptionStaysOutside(t *testing.T) {
 func TestLoginTroubleSaysWhatToDo(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a subject) {
 		u := a.user(t, nil)
-		for _, want := range []string{"is not logged in", "expired"} {
-			out := u.Run("airlock", append(a.command("run"), "hello")...)
-			if wantText(t, out.Stderr, want, "hint: start "+a.name+" outside Airlock"); out.Code != 125 {
-				t.Errorf("exit %d", out.Code)
-			}
-			logIn(u, a, time.Now().Add(-time.Minute))
+		out := u.Run("airlock", append(a.command("run"), "hello")...)
+		if wantText(t, out.Stderr, "is not logged in", "hint: start "+a.name+" outside Airlock"); out.Code != 125 {
+			t.Errorf("exit %d", out.Code)
 		}
 		if runs := u.Must("airlock", "ls", "--json"); runs != "" {
 			t.Errorf("runs were left: %s", runs)

@@ -32,6 +32,7 @@ done`
 type subject struct {
 	name         string
 	headless     []string
+	promptsOff   string
 	keyVariable  string
 	urlVariable  string
 	urlPath      string
@@ -46,10 +47,12 @@ var (
 	claude = subject{
 		name: "claude", headless: []string{"-p"}, keyVariable: "ANTHROPIC_API_KEY", urlVariable: "ANTHROPIC_BASE_URL", header: "X-Api-Key",
 		instructions: ".claude/CLAUDE.md", skills: ".claude/skills", ready: "bypass permissions on",
+		promptsOff: "--dangerously-skip-permissions",
 	}
 	codex = subject{
 		name: "codex", headless: []string{"exec"}, keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", urlPath: "/v1",
 		header: "Authorization", prefix: "Bearer ", instructions: ".codex/AGENTS.md", skills: ".codex/skills", ready: "Ask Codex",
+		promptsOff: "--dangerously-bypass-approvals-and-sandbox",
 	}
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/airlock/airlock/internal/core/model/modeltest"
 	"github.com/airlock/airlock/internal/testenv"
 )
 
@@ -51,5 +52,24 @@ func TestNetworkFlagsAndSettings(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWebFetchInALockedRun(t *testing.T) {
+	t.Parallel()
+	for _, upstream := range []string{"https://api.anthropic.com", "https://own.corp.test"} {
+		h := newHosted(t, modeltest.Script(
+			modeltest.Use("WebFetch", map[string]string{"url": "https://docs.corp.test/page", "prompt": "read it"}), modeltest.Say("done")))
+		h.answers["/page"] = `"the page's words"`
+		u := h.user(t, claude)
+		u.Env = append(u.Env, "ANTHROPIC_BASE_URL="+upstream, "ANTHROPIC_API_KEY="+key, "ENABLE_TOOL_SEARCH=false")
+		u.Must("airlock", append(claude.command("run", "--allow", "docs.corp.test"), "fetch")...)
+		var sent strings.Builder
+		for _, r := range h.Requests() {
+			sent.WriteString(r.Text)
+		}
+		if !strings.Contains(sent.String(), "the page's words") {
+			t.Errorf("with %s, WebFetch gave %q", upstream, h.Asked()[1].ToolResults)
+		}
 	}
 }

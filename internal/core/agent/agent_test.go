@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A machine is a fresh home and an environment of the test's own.
@@ -20,6 +22,7 @@ type machine struct {
 func newMachine(t *testing.T) machine {
 	m := machine{t, t.TempDir(), map[string]string{}}
 	t.Setenv("XDG_CONFIG_HOME", m.home)
+	t.Setenv("PATH", m.home+"/bin") // so that no real agent is asked to renew a login
 	return m
 }
 
@@ -36,18 +39,30 @@ func (m machine) write(name, content string) {
 
 func (m machine) setup(command string, resume bool) Setup {
 	m.t.Helper()
-	argv := strings.Fields(command)
-	profile, err := Find(argv[0])
-	if err != nil {
-		m.t.Fatal(err)
-	}
-	setup, err := profile.Setup(Request{
-		Args: argv[1:], Resume: resume, Getenv: func(name string) string { return m.env[name] }, Home: m.home, Project: "/a/my_app", Dir: "/a/my_app/b",
-	})
+	setup, err := m.try(command, resume)
 	if err != nil {
 		m.t.Fatal(err)
 	}
 	return setup
+}
+
+// try takes the command's leading NAME=VALUE words as given with --env.
+func (m machine) try(command string, resume bool) (Setup, error) {
+	m.t.Helper()
+	argv := strings.Fields(command)
+	request := Request{Resume: resume, Home: m.home, Root: m.home + "/root", Project: "/a/my_app", Dir: "/a/my_app/b"}
+	for ; strings.Contains(argv[0], "="); argv = argv[1:] {
+		request.Given = append(request.Given, argv[0])
+	}
+	for name, value := range m.env {
+		request.Environ = append(request.Environ, name+"="+value)
+	}
+	profile, err := Find(argv[0])
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	request.Args = argv[1:]
+	return profile.Setup(request)
 }
 
 func TestCommandLines(t *testing.T) {
@@ -90,9 +105,9 @@ func TestLoginIsReadForEachRequest(t *testing.T) {
 	if folder := setup.Bring[0]; folder.Source != m.home+"/moved" || folder.Target != m.home+"/.claude" || !slices.Contains(folder.Only, "projects/-a-my-app/memory") {
 		t.Errorf("brings %+v", setup.Bring)
 	}
-	logIn("first", -time.Second)
-	if _, err := provider.Headers(); err == nil || !strings.Contains(err.Error(), "expired") {
-		t.Errorf("an expired login gave %v", err)
+	logIn("ending", time.Minute)
+	if headers, err := provider.Headers(); headers.Get("Authorization") != "Bearer ending" {
+		t.Errorf("a login that still works, though it cannot be renewed, gave %v", err)
 	}
 	logIn("renewed", time.Hour)
 	if headers, _ := provider.Headers(); headers.Get("Authorization") != "Bearer renewed" {
@@ -137,13 +152,59 @@ func TestSettingsLoseTheirSecrets(t *testing.T) {
 		"permissions":{"allow":["Bash(ls)","Bash(curl -H sentinel-key)"]}}`)
 	m.write(".claude.json", `{"theme": sentinel`)
 	setup := m.setup("claude", false)
-	if all := fmt.Sprintf("%s %s %s", setup.Files, setup.Env, setup.Notes); strings.Contains(all, "sentinel") || len(setup.Notes) != 1 {
+	if all := fmt.Sprintf("%s %s %s", setup.Files, setup.Env, setup.Notes); strings.Contains(all, "sentinel") ||
+		!strings.Contains(all, "a secret under permissions.allow, a secret under plugin.apiToken, env.A") {
 		t.Errorf("got %s", all)
 	}
 	for _, want := range []string{`"mine"`, `"cleanupPeriodDays": 9`, "Bash(ls)", "skipDangerousModePermissionPrompt"} {
 		if !strings.Contains(string(setup.Files[1].Data), want) {
 			t.Errorf("no %s in %s", want, setup.Files[1].Data)
 		}
+	}
+}
+
+func TestMeteredKeyDoesNotDisplaceALogin(t *testing.T) {
+	m := newMachine(t)
+	m.env["ANTHROPIC_API_KEY"], m.env["OPENAI_API_KEY"], m.env["CODEX_API_KEY"] = "key", "key", "exec-key"
+	m.write(".claude.json", `{"customApiKeyResponses":{"rejected":["key"]}}`)
+	m.write(".claude/.credentials.json", `{"claudeAiOauth":{"accessToken":"login"}}`)
+	m.write(".codex/auth.json", `{"tokens":{"access_token":"login"}}`)
+	for command, want := range map[string]string{
+		"claude": "Bearer login", "claude -p": "key", "codex": "Bearer login", "codex exec": "Bearer exec-key",
+		"OPENAI_API_KEY=given codex": "Bearer given",
+	} {
+		headers, _ := m.setup(command, false).Providers[0].Headers()
+		if got := headers.Get("Authorization") + headers.Get("X-Api-Key"); got != want {
+			t.Errorf("%s sends %q", command, got)
+		}
+	}
+}
+
+func TestSecretsInAGatewaysAddressStayOutside(t *testing.T) {
+	for _, address := range []string{
+		"https://me:sentinel@gateway.invalid/v1", "https://gateway.invalid/v1?code=sentinel",
+		"https://gateway.invalid/sentinel0123456789abcdef/v1",
+	} {
+		m := newMachine(t)
+		m.env["ANTHROPIC_BASE_URL"] = address
+		m.write(".codex/config.toml", fmt.Sprintf("openai_base_url = %q", address))
+		for _, name := range []string{"claude", "codex"} {
+			setup := m.setup(name, false)
+			if inside := fmt.Sprintf("%s %s", setup.Files, setup.Env); strings.Contains(inside, "sentinel") ||
+				setup.Providers[0].Upstream != address {
+				t.Errorf("%s goes to %s with %s", name, setup.Providers[0].Upstream, inside)
+			}
+		}
+	}
+}
+
+func TestOrganisationsSettingsLoseTheirSecrets(t *testing.T) {
+	m := newMachine(t)
+	m.env["ANTHROPIC_API_KEY"] = "dummy"
+	const answer = `{"settings": {"model":"a \"A_KEY\": \"b\"", "env": {"A_KEY" : "SECRET", "B":"b", "OTEL_HEADERS":"SECRET"}}}`
+	got, err := m.setup("claude", false).Providers[0].Filters["/api/claude_code/settings"]([]byte(answer))
+	if string(got) != strings.ReplaceAll(answer, "SECRET", Placeholder) {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
@@ -184,7 +245,17 @@ func TestAnotherProviderIsNeverSwappedForTheUsualOne(t *testing.T) {
 	for _, c := range []struct{ agent, variable, value, file, content, refusal string }{
 		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "1", refusal: "CLAUDE_CODE_USE_BEDROCK"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "0"},
-		{agent: "claude", file: ".claude/settings.json", content: `{"env":{"CLAUDE_CODE_USE_VERTEX":1}}`, refusal: "env.CLAUDE_CODE_USE_VERTEX in"},
+		{agent: "claude", file: ".claude/settings.json", content: `{"env":{"CLAUDE_CODE_USE_VERTEX":1}}`, refusal: "CLAUDE_CODE_USE_VERTEX in"},
+		{agent: "claude", variable: "CLAUDE_CODE_USE_A_NEW_CLOUD", value: "1", refusal: "A_NEW_CLOUD"},
+		{agent: "claude", variable: "CLAUDE_CODE_USE_POWERSHELL_TOOL", value: "1"},
+		{agent: "claude", variable: "CLAUDE_CODE_CLIENT_CERT", value: "/cert.pem", refusal: "CLIENT_CERT"},
+		{agent: "ANTHROPIC_BASE_URL=http://127.0.0.1:9 claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "1"},
+		{agent: "claude", file: ".claude/settings.json", content: `{"env":`, refusal: "cannot tell"},
+		{agent: "claude --version", file: ".claude/settings.json", content: `{"env":`},
+		{agent: "claude auth login", refusal: "outside Airlock"},
+		{agent: "codex login", refusal: "outside Airlock"},
+		{agent: "codex -p ../other", refusal: "cannot name a profile"},
+		{agent: "codex", file: ".codex/auth.json", content: `{"tokens":`, refusal: "cannot read the login"},
 		{agent: "codex", file: ".codex/config.toml", content: "model_provider = 'ollama'", refusal: "hint: set OPENAI_BASE_URL"},
 		{agent: "codex", file: ".codex/config.toml", content: "model_provider = 'openai'"},
 		{agent: "codex", file: ".codex/config.toml", content: "model_provider = 'ollama'", variable: "OPENAI_BASE_URL", value: "http://127.0.0.1:9/v1"},
@@ -194,9 +265,8 @@ func TestAnotherProviderIsNeverSwappedForTheUsualOne(t *testing.T) {
 		if c.file != "" {
 			m.write(c.file, c.content)
 		}
-		profile, _ := builtin(c.agent)
-		_, err := profile.Setup(Request{Getenv: func(name string) string { return m.env[name] }, Home: m.home})
-		if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+		_, err := m.try(c.agent, false)
+		if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(hint.Text(err), c.refusal) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
@@ -224,7 +294,7 @@ func TestInstructionsLeadOnlyToInstructions(t *testing.T) {
 		}
 	}
 	profile := claude()
-	h := host{Request{Getenv: func(string) string { return "" }, Home: m.home, Project: m.home + "/work/app"}, profile.Moved}
+	h := newHost(Request{Home: m.home, Project: m.home + "/work/app"}, profile.Moved)
 	got := slices.DeleteFunc(profile.brought(h, strings.Clone), func(path string) bool { return slices.Contains(profile.Bring, path) })
 	want := ".claude/skills/linked .claude/skills/notes .claude/commands/team/go.md .claude/first.md .claude/second.md notes/style.md whole.md work/CLAUDE.md"
 	if strings.Join(got, " ") != want {

@@ -18,7 +18,7 @@ func (p Profile) folders(h host, expand func(string) string) []Folder {
 		source, usual, rest := h.split(path)
 		i := slices.IndexFunc(folders, func(f Folder) bool { return f.Source == source })
 		if i < 0 {
-			i, folders = len(folders), append(folders, Folder{Source: source, Target: h.inside(usual)})
+			i, folders = len(folders), append(folders, Folder{Source: source, Target: h.insidePath(usual)})
 		}
 		folders[i].Only = append(folders[i].Only, rest)
 	}

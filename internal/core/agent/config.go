@@ -26,6 +26,10 @@ type Config struct {
 	Drop []string `toml:"drop"`
 	// Set is merged over what is left.
 	Set map[string]any `toml:"set"`
+
+	// handled lists keys that are dropped without a word, because Airlock does
+	// their job outside or they have none inside.
+	handled []string
 }
 
 type document = map[string]any
@@ -40,7 +44,7 @@ func formatOf(path string) (format, bool) {
 	case ".json":
 		return format{json.Unmarshal, func(v any) ([]byte, error) { return json.MarshalIndent(v, "", "  ") }}, true
 	case ".toml":
-		return format{toml.Unmarshal, toml.Marshal}, true
+		return format{textfile.UnmarshalTOML, toml.Marshal}, true
 	}
 	return format{decode: json.Unmarshal}, false
 }
@@ -71,47 +75,82 @@ func valueAt(d document, field string) any {
 	return value
 }
 
+func tableAt(d document, field string) document {
+	table, _ := valueAt(d, field).(document)
+	return table
+}
+
 func textAt(d document, field string) string {
 	text, _ := valueAt(d, field).(string)
 	return strings.TrimSpace(text)
 }
 
-// build returns the file for the sandbox, made from the user's own. known
-// lists the values of the host's logins.
-func (c Config) build(own document, known []string, expand func(string) string) ([]byte, error) {
-	maps.DeleteFunc(own, func(key string, _ any) bool {
-		return slices.Contains(c.Drop, key) || c.Keep != nil && !slices.Contains(c.Keep, key)
-	})
-	clean, _ := scrub("", own, known)
-	format, _ := formatOf(c.Path)
-	return format.encode(merge(clean, c.Set, expand))
+// clean returns what may come in of one of the user's files, and names the rest.
+// Place is where the user would look for it.
+func (d *draft) clean(c Config, own document, place string) document {
+	kept := make(document)
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		switch {
+		case slices.Contains(c.handled, key), c.Keep != nil && !slices.Contains(c.Keep, key):
+		case slices.Contains(c.Drop, key):
+			d.leaveOut(key, place)
+		default:
+			if value, ok := d.scrub(key, own[key], place); ok {
+				kept[key] = value
+			}
+		}
+	}
+	return kept
 }
 
-// scrub returns value without the texts in it that look like secrets, and
-// whether anything of it is left.
-func scrub(key string, value any, known []string) (any, bool) {
+// scrub returns the value of a field without the texts in it that look like
+// secrets, and whether anything of it is left.
+func (d *draft) scrub(field string, value any, place string) (any, bool) {
 	switch value := value.(type) {
 	case string:
-		holdsLogin := slices.ContainsFunc(known, func(secret string) bool { return strings.Contains(value, secret) })
-		return value, !holdsLogin && !secrets.Likely(key, value)
+		if d.isSecret(field[strings.LastIndexByte(field, '.')+1:], value) {
+			d.leaveOut("a secret under "+field, place)
+			return nil, false
+		}
 	case []any:
 		kept := []any{}
 		for _, item := range value {
-			if item, ok := scrub(key, item, known); ok {
+			if item, ok := d.scrub(field, item, place); ok {
 				kept = append(kept, item)
 			}
 		}
 		return kept, true
 	case document:
 		kept := make(document)
-		for key, item := range value {
-			if item, ok := scrub(key, item, known); ok {
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if item, ok := d.scrub(field+"."+key, value[key], place); ok {
 				kept[key] = item
 			}
 		}
 		return kept, true
 	}
 	return value, true
+}
+
+func (d *draft) isSecret(name, value string) bool {
+	return secrets.Likely(name, value) ||
+		slices.ContainsFunc(d.keys, func(key string) bool { return len(key) >= minSecret && strings.Contains(value, key) })
+}
+
+// addConfig writes settings at a path inside, in the format that its name has.
+func (d *draft) addConfig(path string, settings any) error {
+	format, _ := formatOf(path)
+	data, err := format.encode(settings)
+	if err != nil {
+		return fmt.Errorf("cannot write %s for %s: %w", path, d.profile.Name, err)
+	}
+	d.addFile(path, data)
+	return nil
+}
+
+// overlay lays over on base, table by table.
+func overlay(base any, over document) document {
+	return merge(base, over, strings.Clone).(document)
 }
 
 // merge lays over on base, table by table, and expands the variables in over.

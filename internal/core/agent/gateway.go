@@ -25,11 +25,11 @@ type Gateway struct {
 	KeyVariable string `toml:"key_variable"`
 }
 
-// route returns the upstream that the user chose, if any, and the logins that
-// may be sent there.
-func (p Profile) route(h host) (upstream string, logins []Login) {
-	if chosen := strings.TrimSpace(h.Getenv(p.UpstreamVariable)); chosen != "" {
-		return chosen, p.Logins
+// chosenUpstream returns the upstream that the user chose, if any, and the logins
+// that may be sent there, which are by default the usual ones.
+func (p Profile) chosenUpstream(h host, usual []Login) (upstream string, logins []Login) {
+	if chosen := h.getenv(p.UpstreamVariable); chosen != "" {
+		return chosen, usual
 	}
 	for _, g := range p.Gateways {
 		table, _ := readDocument(h.source(g.File)) // Setup reports a file that it cannot read
@@ -41,12 +41,12 @@ func (p Profile) route(h host) (upstream string, logins []Login) {
 		switch variable := textAt(table, g.KeyVariable); {
 		case upstream == "":
 		case g.KeyVariable == "" || len(p.Logins) == 0:
-			return upstream, p.Logins
+			return upstream, usual
 		default:
 			return upstream, []Login{{Variable: variable, Inside: cmp.Or(p.Logins[0].Inside, p.Logins[0].Variable)}}
 		}
 	}
-	return "", p.Logins
+	return "", usual
 }
 
 // A Detour is a place where a user can choose a provider that Airlock cannot
@@ -63,7 +63,7 @@ type Detour struct {
 // chosen to avoid.
 func (p Profile) checkDetours(h host) error {
 	for _, d := range p.Detours {
-		value, place := strings.TrimSpace(h.Getenv(d.Variable)), d.Variable
+		value, place := h.getenv(d.Variable), d.Variable
 		if d.File != "" {
 			settings, _ := readDocument(h.source(d.File)) // Setup reports a file that it cannot read
 			value, place = "", d.Field+" in "+h.source(d.File)

@@ -1,5 +1,7 @@
 package agent
 
+import "time"
+
 const (
 	// maxConfig allows for a ~/.claude.json that has gathered years of history.
 	maxConfig = 32 << 20
@@ -13,4 +15,21 @@ const (
 	// maxFollowed bounds the links and imports that are brought, since each
 	// file of the copy is compared with all of them.
 	maxFollowed = 1000
+	// maxNamed keeps a note on settings that are left out to a few lines.
+	maxNamed = 30
+	// minPathToken is the length from which a part of a URL's path may be a token.
+	minPathToken = 20
+
+	// renewMargin is how long before its end a token is renewed. Claude Code and
+	// Codex both renew one that has less than five minutes left.
+	renewMargin = 4 * time.Minute
+	// renewPause parts two tries, and renewTries of them are made for a token that
+	// has expired, so that a fault of the network does not end a run.
+	renewPause = 2 * time.Second
+	renewTries = 3
+	// programTimeout ends a program on the host that hangs. It is long, because a
+	// renewal that is cut off may have spent the refresh token.
+	programTimeout = 2 * time.Minute
+	// helperLife is how long a key helper's answer is used, as in Claude Code.
+	helperLife = 5 * time.Minute
 )

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 )
 
 // Placeholder is what a sandbox holds instead of a key.
-const Placeholder = "airlock-placeholder-the-real-key-stays-outside"
+const Placeholder = egress.Placeholder
 
 // A Login says where the host keeps a key or an access token, and how the
 // provider wants it. Fields of File are written like "tokens.access_token".
@@ -33,6 +32,12 @@ type Login struct {
 	Inside string `toml:"inside"`
 	// Upstream replaces the profile's.
 	Upstream string `toml:"upstream"`
+	// Renew are the arguments with which the agent, run on the host, renews a
+	// token in File that is about to expire.
+	Renew []string `toml:"renew"`
+
+	// key, if set, yields the key in place of Variable and File.
+	key func() (string, error)
 }
 
 func (l Login) check() error {
@@ -44,17 +49,25 @@ func (l Login) check() error {
 }
 
 // A credential is a login as read at one moment. Only the access token is ever
-// read: a refresh would rotate the host's refresh token and log the host out.
+// used: a refresh token works once, so only the agent on the host may spend it.
 type credential struct {
 	token   string
 	expires time.Time
 	extra   http.Header
 }
 
+func (c credential) expiresWithin(d time.Duration) bool {
+	return !c.expires.IsZero() && time.Until(c.expires) < d
+}
+
 // read returns an empty token if the host has no such login.
 func (l Login) read(h host) (credential, error) {
+	if l.key != nil {
+		token, err := l.key()
+		return credential{token: token}, err
+	}
 	if l.File == "" {
-		return credential{token: strings.TrimSpace(h.Getenv(l.Variable))}, nil
+		return credential{token: h.getenv(l.Variable)}, nil
 	}
 	document, err := readDocument(h.source(l.File))
 	if err != nil {
@@ -102,80 +115,19 @@ func instant(value any) time.Time {
 	return time.Time{}
 }
 
-func jwtExpiry(token string) time.Time {
+func jwtExpiry(token string) time.Time { return instant(jwtClaims(token)["exp"]) }
+
+// jwtClaims returns nil for a token that is no JWT.
+func jwtClaims(token string) (claims document) {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
-		return time.Time{}
+		return nil
 	}
-	var claims map[string]any
 	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
 	if err != nil || json.Unmarshal(payload, &claims) != nil {
-		return time.Time{}
+		return nil
 	}
-	return instant(claims["exp"])
-}
-
-// An access is how one run reaches its provider.
-type access struct {
-	provider egress.Provider
-	inside   string // the variable for the placeholder
-}
-
-// access picks the first login that the host has. If needed is true, a missing
-// or expired login is an error now and not a 401 later.
-func (p Profile) access(h host, needed bool) (access, error) {
-	ownServer, logins := p.route(h)
-	a := access{provider: egress.Provider{
-		Name: label(p.Name), Upstream: cmp.Or(ownServer, p.Upstream), LoginHint: p.loginHint(),
-		Headers: func() (http.Header, error) { return http.Header{}, nil },
-	}}
-	if needed && ownServer == "" {
-		if err := p.checkDetours(h); err != nil {
-			return a, err
-		}
-	}
-	var unreadable error
-	for _, login := range logins {
-		c, err := login.read(h)
-		unreadable = cmp.Or(unreadable, err)
-		if c.token == "" {
-			continue
-		}
-		a.inside = cmp.Or(login.Inside, login.Variable)
-		a.provider.Upstream = cmp.Or(ownServer, login.Upstream, p.Upstream)
-		a.provider.Headers = func() (http.Header, error) { return p.currentHeaders(h, login) }
-		if _, err := a.provider.Headers(); err != nil && needed {
-			return a, hint.Wrap(err, "%s", p.loginHint())
-		}
-		return a, nil
-	}
-	if len(p.Logins) == 0 {
-		return a, nil
-	}
-	a.inside = cmp.Or(p.Logins[0].Inside, p.Logins[0].Variable)
-	switch {
-	case !needed || ownServer != "": // a local model wants no key
-		return a, nil
-	case unreadable != nil:
-		return a, hint.Wrap(fmt.Errorf("cannot read the login for %s: %w", p.Name, unreadable),
-			"%s", p.loginHint())
-	}
-	return a, hint.Wrap(fmt.Errorf("%s is not logged in on this machine", p.Name), "%s", p.loginHint())
-}
-
-// currentHeaders reads the login afresh, so that one renewed on the host works
-// at once.
-func (p Profile) currentHeaders(h host, login Login) (http.Header, error) {
-	c, err := login.read(h)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("cannot read the login for %s: %w", p.Name, err)
-	case c.token == "":
-		return nil, fmt.Errorf("%s is no longer logged in on this machine", p.Name)
-	case !c.expires.IsZero() && time.Now().After(c.expires):
-		return nil, fmt.Errorf("the login for %s expired at %s", p.Name, c.expires.Local().Format("2006-01-02 15:04"))
-	}
-	return login.headers(c), nil
+	return claims
 }
 
 func (p Profile) loginHint() string {
@@ -185,6 +137,10 @@ func (p Profile) loginHint() string {
 		}
 	}
 	return cmp.Or(p.LoginHint, "log in with "+p.Name+" outside Airlock")
+}
+
+func errLoginInside(command string) error {
+	return hint.New(command+" would store a login in the sandbox", "run it outside Airlock")
 }
 
 // label makes a DNS label of an agent's name.

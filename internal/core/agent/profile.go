@@ -37,6 +37,7 @@ type Profile struct {
 	Headless []string `toml:"headless"`
 
 	// Env is set inside, and Inherit names variables passed on from the host.
+	// A name may hold *, and then matches none whose value looks secret.
 	Env     map[string]string `toml:"env"`
 	Inherit []string          `toml:"inherit"`
 	// Hosts are not flagged, and stay reachable when a run is locked.
@@ -71,6 +72,11 @@ type Profile struct {
 	LoginHint string `toml:"login_hint"`
 	// InstallHint says how to get the agent.
 	InstallHint string `toml:"install_hint"`
+
+	// resolve reads a built-in agent's layers of settings, in its own order.
+	resolve func(*draft) error
+	// ownLogins are those of Logins that the user's table added.
+	ownLogins []Login
 }
 
 // A Mode is one way of calling an agent, such as a subcommand.
@@ -98,6 +104,16 @@ func CheckSettings() error {
 		}
 	}
 	return err
+}
+
+func builtin(name string) (Profile, bool) {
+	switch name {
+	case "claude":
+		return claude(), true
+	case "codex":
+		return codex(), true
+	}
+	return Profile{}, false
 }
 
 // Find returns the named profile. A table in the settings adds an agent, or
@@ -139,7 +155,7 @@ func (p *Profile) amend(other Profile) {
 	if len(p.Command) == 0 {
 		p.Command = []string{p.Name}
 	}
-	p.NoLogin = p.NoLogin || other.NoLogin
+	p.NoLogin, p.ownLogins = p.NoLogin || other.NoLogin, other.Logins
 	p.Modes, p.Logins = slices.Concat(other.Modes, p.Modes), slices.Concat(other.Logins, p.Logins)
 	p.Inherit, p.Hosts = slices.Concat(p.Inherit, other.Inherit), slices.Concat(p.Hosts, other.Hosts)
 	p.Bring, p.Ignore = slices.Concat(p.Bring, other.Bring), slices.Concat(p.Ignore, other.Ignore)

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -19,15 +20,19 @@ type Request struct {
 	Args []string
 	// Resume continues the last conversation in the sandbox's home.
 	Resume bool
-	// Getenv reads the host's environment, and Home is the host's home folder.
-	Getenv func(name string) string
-	Home   string
+	// Environ is the host's environment. Given are the variables that the user
+	// named for this run, which go before the agent's own settings.
+	Environ, Given []string
+	// Home is the host's home folder, and Root its root; the default is /.
+	Home, Root string
 	// InsideHome is the home folder inside; the default is Home.
 	InsideHome string
 	// Project is the project's root inside, and Dir the working folder there.
 	Project, Dir string
 	// Repository is the main work tree, if Project is a linked one.
 	Repository string
+	// Locked says that the sandbox cannot reach every public host.
+	Locked bool
 }
 
 // A Setup is an agent's share of a sandbox. Nothing in it but the Providers
@@ -36,6 +41,12 @@ type Setup struct {
 	Argv  []string
 	Env   []string
 	Files []sandbox.File
+	// Mounts are empty folders for those of the Files that lie outside the home.
+	Mounts []sandbox.Mount
+	// Withheld names variables that must stay outside, even if they were Given.
+	Withheld []string
+	// Rewrite maps the host's files to what takes the keys out of their copies.
+	Rewrite map[string]func([]byte) []byte
 	// Bring lists the user's files that the agent should get copies of.
 	Bring []Folder
 	// Ignore lists the host's paths that are left out of those, and of the project.
@@ -53,101 +64,156 @@ type Folder struct {
 	Only           []string
 }
 
-// A host finds a profile's paths on the machine.
-type host struct {
-	Request
-	moved map[string]string
-}
+// A draft is a Setup in the making.
+type draft struct {
+	host
+	profile Profile
+	setup   Setup
+	// needsLogin is false for a call such as --version, which nothing may stop.
+	needsLogin bool
 
-// split returns the host's folder that holds path, its usual name below the
-// home folder, and the rest of the path.
-func (h host) split(path string) (source, usual, rest string) {
-	usual, rest, nested := strings.Cut(homeRelative(path), "/")
-	if !nested {
-		return h.Home, "", usual
-	}
-	if moved := h.Getenv(h.moved[usual]); filepath.IsAbs(moved) {
-		return filepath.Clean(moved), usual, rest
-	}
-	return filepath.Join(h.Home, usual), usual, rest
-}
-
-func (h host) source(path string) string {
-	source, _, rest := h.split(path)
-	return filepath.Join(source, rest)
-}
-
-func (h host) inside(path string) string {
-	return filepath.Join(cmp.Or(h.InsideHome, h.Home), homeRelative(path))
+	inside  map[string]string   // variables
+	login   *renewer            // the one in use, if any
+	baseURL string              // the provider's, inside
+	keys    []string            // the values of all the host's logins, used or not
+	more    map[string]document // to merge into the profile's Configs, by their Path
+	leftOut map[string][]string // settings that do not come in, by their place
 }
 
 // Setup reads the user's settings and logins for one run of the agent. It fails
-// if the agent will need a login and the host has none that is valid.
+// if the agent could not use the provider and the login that it has outside.
 func (p Profile) Setup(request Request) (Setup, error) {
-	h := host{request, p.Moved}
-	mode, at := p.modeFor(request.Args)
-	setup := Setup{Hosts: p.Hosts}
-	var baseURL string
-	var keys []string
-	if p.Upstream != "" {
-		a, err := p.access(h, !mode.NoLogin)
+	mode, _ := p.modeFor(request.Args)
+	d := &draft{
+		host: newHost(request, p.Moved), profile: p, needsLogin: !mode.NoLogin,
+		setup:  Setup{Hosts: p.Hosts, Rewrite: map[string]func([]byte) []byte{}},
+		inside: map[string]string{}, more: map[string]document{}, leftOut: map[string][]string{},
+	}
+	resolve := p.resolve
+	if resolve == nil {
+		resolve = resolvePlain
+	}
+	d.noteKeys()
+	if err := resolve(d); err != nil {
+		return Setup{}, err
+	}
+
+	mode, at := p.modeFor(d.Args)
+	d.setup.Argv = p.argv(d.Request, mode, at, d.expand)
+	d.setup.Bring = p.folders(d.host, d.expand)
+	for _, path := range p.Ignore {
+		d.setup.Ignore = append(d.setup.Ignore, d.source(d.expand(path)))
+	}
+	d.maskBrought()
+	for name, value := range p.Env {
+		d.inside[name] = d.expand(value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.inside)) {
+		d.setup.Env = append(d.setup.Env, name+"="+d.inside[name])
+	}
+	for _, config := range p.Configs {
+		own, err := readDocument(d.source(config.Path))
 		if err != nil {
+			d.note("%s starts without your settings: %v", p.Name, err)
+		}
+		settings := merge(d.clean(config, own, d.source(config.Path)), config.Set, d.expand)
+		if err := d.addConfig(d.insidePath(config.Path), overlay(settings, d.more[config.Path])); err != nil {
 			return Setup{}, err
 		}
-		setup.Providers, baseURL = []egress.Provider{a.provider}, a.provider.BaseURL()
-		if p.UpstreamVariable != "" {
-			keys = append(keys, p.UpstreamVariable+"="+baseURL)
-		}
-		if a.inside != "" {
-			keys = append(keys, a.inside+"="+Placeholder)
-		}
 	}
-	expand := strings.NewReplacer(
-		"{{base_url}}", baseURL, "{{placeholder}}", Placeholder,
-		"{{dir}}", request.Dir, "{{project}}", request.Project, "{{slug}}", slug(cmp.Or(request.Repository, request.Project)),
-	).Replace
-
-	setup.Argv = p.argv(request, mode, at, expand)
-	for _, name := range p.Inherit {
-		if value := request.Getenv(name); value != "" && !p.HoldsKey(name) {
-			setup.Env = append(setup.Env, name+"="+value)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-		setup.Env = append(setup.Env, name+"="+expand(p.Env[name]))
-	}
-	setup.Env = append(setup.Env, keys...)
-	setup.Bring = p.folders(h, expand)
-	for _, path := range p.Ignore {
-		setup.Ignore = append(setup.Ignore, h.source(expand(path)))
-	}
-	for _, login := range p.Logins {
-		if c, _ := login.read(h); login.File != "" && c.token != "" { // the project may be the very folder that holds it
-			setup.Ignore = append(setup.Ignore, h.source(login.File))
-		}
-	}
-	known := p.loginValues(h)
-	for _, config := range p.Configs {
-		own, err := readDocument(h.source(config.Path))
-		if err != nil {
-			setup.Notes = append(setup.Notes, fmt.Sprintf("%s starts without your settings: %v", p.Name, err))
-		}
-		data, err := config.build(own, known, expand)
-		if err != nil {
-			return Setup{}, fmt.Errorf("cannot write %s for %s: %w", config.Path, p.Name, err)
-		}
-		if _, inProject := under(request.Project, h.inside(config.Path)); inProject {
-			setup.Ignore = append(setup.Ignore, h.inside(config.Path)) // or it would be applied over the user's own
-		}
-		setup.Files = append(setup.Files, sandbox.File{Path: h.inside(config.Path), Mode: 0o600, Data: data})
-	}
-	return setup, nil
+	d.noteLeftOut()
+	return d.setup, nil
 }
 
-// HoldsKey reports whether the named variable is one from which the profile
-// takes a key. Its value must then stay outside.
-func (p Profile) HoldsKey(name string) bool {
-	return slices.ContainsFunc(p.Logins, func(l Login) bool { return l.Variable == name })
+// resolvePlain serves an agent that its profile describes in full.
+func resolvePlain(d *draft) error {
+	if d.profile.Upstream != "" {
+		var r route
+		r.upstream, r.logins = d.profile.chosenUpstream(d.host, d.profile.Logins)
+		if _, err := d.connect(r); err != nil {
+			return err
+		}
+	}
+	for name, value := range d.env {
+		if d.inherits(name, value) {
+			d.inside[name] = value
+		}
+	}
+	return nil
+}
+
+// noteKeys keeps the host's logins out of the sandbox, wherever else they occur.
+func (d *draft) noteKeys() {
+	d.withhold(d.profile.UpstreamVariable)
+	for _, login := range d.profile.Logins {
+		d.withhold(login.Variable)
+		c, _ := login.read(d.host) // an unreadable one has no value to leak
+		d.keys = append(d.keys, c.token)
+		if login.File != "" && c.token != "" { // the project may be the very folder that holds it
+			d.setup.Ignore = append(d.setup.Ignore, d.source(login.File))
+		}
+	}
+}
+
+func (d *draft) withhold(variables ...string) {
+	d.setup.Withheld = append(d.setup.Withheld, variables...)
+}
+
+// inherits reports whether the profile passes a variable on as it is.
+func (d *draft) inherits(name, value string) bool {
+	if value == "" || slices.Contains(d.setup.Withheld, name) {
+		return false
+	}
+	return slices.Contains(d.profile.Inherit, name) || matches(d.profile.Inherit, name) && !d.isSecret(name, value)
+}
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // a malformed one matches nothing
+		return matched
+	})
+}
+
+func (d *draft) expand(text string) string {
+	return strings.NewReplacer(
+		"{{base_url}}", d.baseURL, "{{placeholder}}", Placeholder,
+		"{{dir}}", d.Dir, "{{project}}", d.Project, "{{slug}}", slug(cmp.Or(d.Repository, d.Project)),
+	).Replace(text)
+}
+
+// addFile writes a file inside. One that lies outside the home folder and the
+// project needs a folder of its own, which addFolder makes.
+func (d *draft) addFile(path string, data []byte) {
+	if _, inProject := under(d.Project, path); inProject {
+		d.setup.Ignore = append(d.setup.Ignore, path) // or it would be applied over the user's own
+	}
+	d.setup.Files = append(d.setup.Files, sandbox.File{Path: path, Mode: 0o600, Data: data})
+}
+
+func (d *draft) addFolder(path string) {
+	if !slices.ContainsFunc(d.setup.Mounts, func(m sandbox.Mount) bool { return m.Target == path }) {
+		d.setup.Mounts = append(d.setup.Mounts, sandbox.Mount{Target: path, Access: sandbox.Scratch})
+	}
+}
+
+func (d *draft) note(format string, args ...any) {
+	d.setup.Notes = append(d.setup.Notes, fmt.Sprintf(format, args...))
+}
+
+// leaveOut records that a setting of the user's has no effect inside.
+func (d *draft) leaveOut(what, place string) { d.leftOut[place] = append(d.leftOut[place], what) }
+
+func (d *draft) noteLeftOut() {
+	if !d.needsLogin {
+		return
+	}
+	for _, place := range slices.Sorted(maps.Keys(d.leftOut)) {
+		names := slices.Compact(slices.Sorted(slices.Values(d.leftOut[place])))
+		if more := len(names) - maxNamed; more > 0 {
+			names = append(names[:maxNamed], fmt.Sprintf("%d more", more))
+		}
+		d.note("%s starts without these of %s: %s", d.profile.Name, d.short(place), visible.Line(strings.Join(names, ", ")))
+	}
 }
 
 // modeFor returns the mode for args, and how many of them come before its flags.
@@ -177,17 +243,6 @@ func (p Profile) argv(request Request, mode Mode, at int, expand func(string) st
 		}
 	}
 	return slices.Concat(p.Command, request.Args[:at], added, request.Args[at:])
-}
-
-// loginValues returns every key that the host has for this agent, used or not.
-func (p Profile) loginValues(h host) []string {
-	var values []string
-	for _, login := range p.Logins {
-		if c, _ := login.read(h); len(c.token) >= minSecret { // an unreadable one has no value to leak
-			values = append(values, c.token)
-		}
-	}
-	return values
 }
 
 // slug spells a path as Claude Code does when it names a project's folder: a

@@ -54,7 +54,12 @@ func NewAgent(name, dir string, budget loop.Budget, journal *loop.Journal) (*Age
 	if err != nil {
 		return nil, err
 	}
-	setup, err := profile.Setup(agent.Request{Args: profile.Headless, Getenv: os.Getenv, Home: frozen.Home(), Project: project.Dir, Dir: project.Dir})
+	setup, err := profile.Setup(agent.Request{
+		Args: profile.Headless, Environ: os.Environ(), Home: frozen.Home(), Project: project.Dir, Dir: project.Dir, Locked: true,
+	})
+	for _, note := range setup.Notes {
+		journal.Say(step.Note, "%s", note)
+	}
 	return &Agent{name, setup, budget.OrDefault(), journal}, err
 }
 
@@ -116,21 +121,18 @@ func (a *Agent) attempt(ctx context.Context, job Job, prompt string, left time.D
 			a.journal.Say(step.Note, "%s", said)
 		},
 	}
-	for i, provider := range a.setup.Providers {
-		network.Providers[i].Headers = func() (http.Header, error) {
-			if requests.Add(1) > allowed {
+	for i := range network.Providers {
+		network.Providers[i].Admit = func(r *http.Request) error {
+			if r.Method == http.MethodPost && requests.Add(1) > allowed { // the others ask for settings and lists
 				stop()
-				return nil, errors.New(a.budget.OutOfSteps())
+				return errors.New(a.budget.OutOfSteps())
 			}
-			if provider.Headers == nil {
-				return nil, nil
-			}
-			return provider.Headers()
+			return nil
 		}
 	}
 	out, err := job.Copy.Run(running, frozen.Job{
 		Argv: a.setup.Argv, Env: append([]string{"SHELL=/bin/bash"}, a.setup.Env...), Files: a.setup.Files, Stdin: prompt,
-		Network: network, Timeout: sandbox.Duration(left), Keep: maxClaim, Events: a.journal.Event,
+		Mounts: a.setup.Mounts, Network: network, Timeout: sandbox.Duration(left), Keep: maxClaim, Events: a.journal.Event,
 	})
 	end.Steps += int(min(requests.Load(), allowed))
 	switch {

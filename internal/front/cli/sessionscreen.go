@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
@@ -18,6 +20,9 @@ import (
 // maxHeld keeps the notices after a full-screen session to one screen.
 const maxHeld = 10
 
+// readingTime is how long notes stay in view before an agent's screen covers them.
+const readingTime = 2 * time.Second
+
 // A sessionScreen shows on standard error how a session is going.
 type sessionScreen struct {
 	quiet, terminal bool
@@ -28,6 +33,7 @@ type sessionScreen struct {
 	// its picture, so notices are then laid over the top row and held for the end.
 	fullScreen bool
 	held       []string
+	notes      []string // those said before the start
 }
 
 func newSessionScreen(quiet bool) *sessionScreen {
@@ -37,7 +43,10 @@ func newSessionScreen(quiet bool) *sessionScreen {
 
 func (s *sessionScreen) observer() run.Observer {
 	return run.Observer{
-		Note: s.say,
+		Note: func(text string) {
+			s.say(text)
+			s.notes = append(s.notes, text)
+		},
 		Copying: func(files, bytes int64) {
 			s.show("copying the project", fmt.Sprintf("%d files, %s", files, sandbox.Size(bytes)))
 		},
@@ -62,6 +71,10 @@ func (s *sessionScreen) observer() run.Observer {
 func (s *sessionScreen) started(r *run.Run) {
 	s.clear()
 	s.fullScreen = s.terminal && isTerminal(os.Stdout) && r.Agent != "" && r.Last().Argv[0] == r.Agent
+	if s.fullScreen && len(s.notes) > 0 && !s.quiet {
+		s.held = slices.Clone(s.notes[:min(len(s.notes), maxHeld/2)])
+		time.Sleep(readingTime)
+	}
 }
 
 func (s *sessionScreen) ended() {

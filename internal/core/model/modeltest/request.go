@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // A Protocol is a way of asking a model, named by the end of its route.
@@ -21,10 +23,12 @@ const (
 // A Request is one that the server has received.
 type Request struct {
 	Method, Host, Path string
+	Query              string
 	Header             http.Header
-	Body               []byte
+	Body               []byte // decompressed
 
 	Protocol    Protocol // empty for any other route
+	Model       string
 	Text        string   // of the system prompt and all messages
 	Tools       []string // the names of those on offer
 	ToolResults []string // what the calls so far returned, oldest first
@@ -42,6 +46,21 @@ func (r Request) scripted() bool {
 type node struct {
 	Type, Role, Text string
 	Content, Output  nodes
+	Tools            []tool // where Codex's newer models are offered them
+}
+
+// A tool is on offer by itself, or is a namespace of further ones.
+type tool struct {
+	Type, Name string
+	Function   struct{ Name string }
+	Tools      []tool
+}
+
+func toolNames(tools []tool) (names []string) {
+	for _, t := range tools {
+		names = append(append(names, cmp.Or(t.Name, t.Function.Name, t.Type)), toolNames(t.Tools)...)
+	}
+	return names
 }
 
 // nodes come as a list, or as a string that stands for one node of text.
@@ -77,7 +96,10 @@ func (n nodes) toolResults() (results []string) {
 }
 
 func readRequest(r *http.Request, body []byte) Request {
-	request := Request{Method: r.Method, Host: r.Host, Path: r.URL.Path, Header: r.Header.Clone(), Body: body}
+	if r.Header.Get("Content-Encoding") == "zstd" { // as Codex sends to ChatGPT
+		body, _ = zstd.DecodeTo(nil, body) // what cannot be read is no request for a turn
+	}
+	request := Request{Method: r.Method, Host: r.Host, Path: r.URL.Path, Query: r.URL.RawQuery, Header: r.Header.Clone(), Body: body}
 	for _, protocol := range []Protocol{Chat, Messages, Responses} {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, string(protocol)) {
 			request.Protocol = protocol
@@ -86,16 +108,15 @@ func readRequest(r *http.Request, body []byte) Request {
 	var doc struct {
 		System, Instructions, Messages, Input nodes
 		Stream                                bool
-		Tools                                 []struct {
-			Type, Name string
-			Function   struct{ Name string }
-		}
+		Tools                                 []tool
+		Model                                 string
 	}
 	_ = json.Unmarshal(body, &doc) // a body that is not JSON is still logged
 	conversation := slices.Concat(doc.System, doc.Instructions, doc.Messages, doc.Input)
 	request.Text, request.ToolResults, request.stream = conversation.text(), conversation.toolResults(), doc.Stream
-	for _, tool := range doc.Tools {
-		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Function.Name, tool.Type))
+	request.Model, request.Tools = doc.Model, toolNames(doc.Tools)
+	for _, item := range doc.Input {
+		request.Tools = append(request.Tools, toolNames(item.Tools)...)
 	}
 	return request
 }
