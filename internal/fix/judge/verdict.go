@@ -8,6 +8,7 @@ import (
 
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/fix/checks"
+	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/patch"
 	"github.com/airlock/airlock/internal/fix/step"
 )
@@ -61,7 +62,7 @@ func (b *Baseline) try(ctx context.Context, sealed []byte, result *Result) error
 		}
 		p = slices.DeleteFunc(slices.Clone(p), guard.touchesTests)
 	}
-	patched := b.tree.Copy(p.Apply)
+	patched := b.patched(p)
 	for i, each := range b.Checks.Cases {
 		_, why, err := b.runCase(ctx, patched, each)
 		if err != nil {
@@ -78,7 +79,7 @@ func (b *Baseline) try(ctx context.Context, sealed []byte, result *Result) error
 	}
 	if settings := touched(p, guard.touchesRunner); len(settings) > 0 {
 		result.Notes = append(result.Notes, "the suite ran with these as they were frozen: "+Some(settings))
-		patched = b.tree.Copy(slices.DeleteFunc(slices.Clone(p), guard.touchesRunner).Apply)
+		patched = b.patched(slices.DeleteFunc(slices.Clone(p), guard.touchesRunner))
 	}
 	return b.hearSuite(ctx, patched, result)
 }
@@ -125,6 +126,16 @@ func touched(p patch.Patch, by func(patch.File) bool) (names []string) {
 		}
 	}
 	return names
+}
+
+// patched returns a copy of the tree with p applied.
+func (b *Baseline) patched(p patch.Patch) *frozen.Copy {
+	return b.tree.Copy(func(dir string) error {
+		if err := p.Apply(dir); err != nil {
+			return err
+		}
+		return frozen.UpdateInstalled(dir, touched(p, func(patch.File) bool { return true }))
+	})
 }
 
 // weaknesses says how valid checks could still be met without a fix.
