@@ -13,7 +13,7 @@ import (
 
 func TestWhatWasNotExaminedIsQuarantined(t *testing.T) {
 	u := testenv.NewUser(t)
-	u.Write("far/.mcp.json", `{"mcpServers": {"a": {"command": "uvx", "args": ["a"]}, "b": {"url": "https://b.invalid/mcp"}}}`)
+	u.Write("far/.mcp.json", `{"mcpServers": {"a": {"command": "uvx", "args": ["a"]}, "b": {"httpUrl": "https://b.invalid/mcp"}}}`)
 	report := audited(t, u, "far")
 	if report.Verdict != trust.Quarantine || report.Coverage != trust.Partial || len(report.Findings) != 2 {
 		t.Fatalf("%+v", report)

@@ -1,6 +1,9 @@
 package recon
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Server is an MCP server that the artifact declares or is. One with Argv is
 // also among the entry points; one with a URL runs somewhere else.
@@ -30,7 +33,9 @@ func (s *survey) readServers(file *File, servers *node) {
 	for _, declared := range servers.children() {
 		server := &Server{
 			Name: declared.key, Line: declared.line, Argv: declared.argv(),
-			URL: declared.text("url"), Env: declared.get("env").strings(), Headers: declared.get("headers").strings(),
+			// Gemini CLI and Windsurf have names of their own for the URL.
+			URL: cmp.Or(declared.text("url"), declared.text("httpUrl"), declared.text("serverUrl")),
+			Env: declared.get("env").strings(), Headers: declared.get("headers").strings(),
 		}
 		if command := declared.get("command"); command != nil {
 			server.Line = command.line

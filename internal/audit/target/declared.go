@@ -97,8 +97,10 @@ func withhold(server map[string]any) {
 			}
 		}
 	}
-	if address, ok := server["url"].(string); ok && !strings.Contains(address, "${") {
-		server["url"] = withoutPassword(address)
+	for _, key := range []string{"url", "httpUrl", "serverUrl"} {
+		if address, ok := server[key].(string); ok && !strings.Contains(address, "${") {
+			server[key] = withoutPassword(address)
+		}
 	}
 	args, _ := server["args"].([]any)
 	option := ""
