@@ -38,7 +38,8 @@ func (s *session) unshown(spec sandbox.Spec) []string {
 	var paths []string
 	for _, path := range references.Paths() {
 		holds := func(dir string) bool { return fspath.Within(path, dir) }
-		if layout.Shows(entries, path) || slices.ContainsFunc(slices.Concat(hostsOwn, paths), holds) || s.isPrivate(path) {
+		named := slices.ContainsFunc(paths, holds)
+		if named || layout.Shows(entries, path) || slices.ContainsFunc(hostsOwn, holds) || s.isPrivate(path) {
 			continue
 		}
 		if _, err := s.checkSource(path); err == nil && len(paths) < maxNamed {

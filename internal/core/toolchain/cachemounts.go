@@ -64,8 +64,9 @@ func (s *Stack) AddTo(plan *Plan, root, home string, users []sandbox.Mount) (fil
 		}
 	}
 	// Maven has no variable for this, beside those that users set for themselves.
-	if store := filepath.Join(home, ".m2/repository"); plan.mayUse(root, "mvn", "pom.xml") && plan.hasRoom(store, mounted) {
-		targets[mavenVolume] = store
+	repository := filepath.Join(home, ".m2/repository")
+	if plan.mayUse(root, "mvn", "pom.xml") && plan.hasRoom(repository, mounted) {
+		targets[mavenVolume] = repository
 	}
 	// pnpm notes this path in node_modules and refuses to go on from another. Left
 	// to itself, it would choose one in the project, which is a mount of its own.
@@ -86,7 +87,7 @@ func (s *Stack) AddTo(plan *Plan, root, home string, users []sandbox.Mount) (fil
 			if err != nil {
 				return nil, fmt.Errorf("cannot keep the run's package caches: %w", err)
 			}
-			plan.Mounts = append(slices.DeleteFunc(plan.Mounts, func(m sandbox.Mount) bool { return m.Target == target }), mount)
+			plan.Mounts = append(slices.DeleteFunc(plan.Mounts, at(target)), mount)
 		}
 	}
 	return files, nil

@@ -5,7 +5,6 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"io/fs"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/sumdb/dirhash"
@@ -50,8 +48,7 @@ func (c Cache) KeepVerified(own string, project ...string) error {
 		return err
 	}
 	defer root.Close()
-	const staging = "verified" // beside the volumes, where no sandbox reaches
-	var failures []error
+	var kept []string
 	for _, kind := range downloads {
 		if !isRealFolder(root, kind.dir) {
 			continue
@@ -68,25 +65,49 @@ func (c Cache) KeepVerified(own string, project ...string) error {
 				return fs.SkipDir
 			}
 			if entry.Type().IsRegular() && verify(root, name, name[len(kind.dir)+1:], checks) {
-				kept := path.Join(staging, name)
-				if err := root.MkdirAll(path.Dir(kept), 0o755); err != nil {
-					failures = append(failures, err)
-					return fs.SkipAll
-				}
-				_ = root.Rename(name, kept) // in a read-only folder, it stays the run's own
+				kept = append(kept, name)
 			}
 			return nil
 		})
 	}
-	layer := filepath.Join(own, staging)
-	if !exists(layer) {
-		return errors.Join(failures...)
+	if len(kept) == 0 {
+		return nil
 	}
-	err = sandbox.Give(layer)
+	const staging = "verified" // beside the volumes, where no sandbox reaches
+	layer := filepath.Join(own, staging)
+	err = workspace.Remove(layer)
+	for i := 0; i < len(kept) && err == nil; i++ {
+		err = copyContent(root, kept[i], path.Join(staging, kept[i]))
+	}
+	if err == nil {
+		err = sandbox.Give(layer)
+	}
 	if err == nil {
 		err = c.Accept(layer)
 	}
-	return errors.Join(append(failures, err, workspace.Remove(layer))...)
+	for i := 0; i < len(kept) && err == nil; i++ {
+		_ = root.Remove(kept[i]) // in a read-only folder, the run keeps its own too
+	}
+	return errors.Join(err, workspace.Remove(layer))
+}
+
+// copyContent makes a new file, since the old one has the mode, attributes and
+// other names that the run gave it.
+func copyContent(root *os.Root, from, to string) error {
+	source, err := root.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := root.MkdirAll(path.Dir(to), 0o755); err != nil {
+		return err
+	}
+	target, err := root.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }
 
 // isRealFolder reports whether name is a folder that no link leads to.
@@ -105,9 +126,7 @@ func verify(root *os.Root, name, below string, checks []check) bool {
 		return false
 	}
 	defer file.Close()
-	// Through a second name, a resume could change the file afterwards.
-	info, err := file.Stat()
-	if err != nil || info.Sys().(*syscall.Stat_t).Nlink != 1 || info.Size() > modzip.MaxZipFile {
+	if info, err := file.Stat(); err != nil || info.Size() > modzip.MaxZipFile {
 		return false
 	}
 	return slices.ContainsFunc(checks, func(fits check) bool {
@@ -153,7 +172,7 @@ func goCheck(lock []byte) check {
 		if isMod {
 			kind = ".mod"
 		}
-		sums[fmt.Sprintf("%s/@v/%s%s", dir, base, kind)] = sum{module.Version{Path: fields[0], Version: version}, fields[2]}
+		sums[dir+"/@v/"+base+kind] = sum{module.Version{Path: fields[0], Version: version}, fields[2]}
 	}
 	return func(name string, file *os.File) bool {
 		want, known := sums[name]
@@ -161,7 +180,8 @@ func goCheck(lock []byte) check {
 			return false
 		}
 		if path.Ext(name) == ".mod" {
-			got, err := dirhash.Hash1([]string{"go.mod"}, func(string) (io.ReadCloser, error) { return io.NopCloser(file), nil })
+			open := func(string) (io.ReadCloser, error) { return io.NopCloser(file), nil }
+			got, err := dirhash.Hash1([]string{"go.mod"}, open)
 			return err == nil && got == want.digest
 		}
 		if _, err := modzip.CheckZip(want.module, file.Name()); err != nil { // which bounds what it unpacks to
@@ -182,6 +202,7 @@ func cargoCheck(lock []byte) check {
 		sums[crate.Name+"-"+crate.Version+".crate"] = crate.Checksum
 	}
 	return func(name string, file *os.File) bool {
-		return hasDigest(file, sha256.New(), sums[path.Base(name)])
+		_, base, _ := strings.Cut(name, "/") // after the registry's folder
+		return hasDigest(file, sha256.New(), sums[base])
 	}
 }

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"archive/zip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -37,20 +38,29 @@ func TestOnlyDownloadsThatTheProjectVouchesForAreKept(t *testing.T) {
 	write(t, dir, map[string]string{
 		"p/Cargo.lock": crates,
 		"p/go.sum": "a.invalid/M v1.0.0 " + goodSum + "\r\na.invalid/M v1.1.0 " + promised + "\n" +
-			"a.invalid/M v1.0.0/go.mod " + sumOf("go.mod", "module") + "\na.invalid/M v1.1.0/go.mod " + sumOf("go.mod", "module"),
-		"own/" + goDir + "v1.0.0.zip": good, "own/" + goDir + "v1.0.0.mod": "module", "own/" + goDir + "v1.0.0.ziphash": goodSum,
-		"own/" + goDir + "v1.1.0.zip": changed, "own/" + goDir + "v1.1.0.mod": "poison", "own/" + goDir + "v1.2.0.zip": unlisted,
+			"a.invalid/M v1.0.0/go.mod " + sumOf("go.mod", "module") +
+			"\na.invalid/M v1.1.0/go.mod " + sumOf("go.mod", "module"),
+		"own/" + goDir + "v1.0.0.zip": good, "own/" + goDir + "v1.0.0.mod": "module",
+		"own/" + goDir + "v1.0.0.ziphash": goodSum,
+		"own/" + goDir + "v1.1.0.zip":     changed, "own/" + goDir + "v1.1.0.mod": "poison",
+		"own/" + goDir + "v1.2.0.zip":          unlisted,
 		"own/" + cargoDir + "good-1.0.0.crate": "good", "own/" + cargoDir + "changed-1.0.0.crate": "good",
 		"own/" + cargoDir + "twice-1.0.0.crate": "twice", "own/" + cargoDir + "target": "link",
 	})
 	own := dir + "/own/"
-	if os.Link(own+cargoDir+"twice-1.0.0.crate", own+"cache/handle") != nil || os.Symlink("target", own+cargoDir+"link-1.0.0.crate") != nil {
-		t.Fatal("cannot make links")
+	if err := errors.Join(
+		os.Link(own+cargoDir+"twice-1.0.0.crate", own+"cache/handle"), os.Symlink("target", own+cargoDir+"link-1.0.0.crate"),
+	); err != nil {
+		t.Fatal(err)
 	}
 
 	cache := CacheOf(dir+"/state", dir+"/p")
 	if err := cache.KeepVerified(own, dir+"/p"); err != nil {
 		t.Fatal(err)
+	}
+	write(t, own, map[string]string{"cache/handle": "changed by a resume"})
+	if twice := readRegular(filepath.Join(cache.layers()[0], cargoDir, "twice-1.0.0.crate"), 100); string(twice) != "twice" {
+		t.Errorf("a kept file holds %q", twice)
 	}
 	var kept []string
 	_ = filepath.WalkDir(cache.Dir(), func(_ string, entry fs.DirEntry, err error) error {
@@ -59,12 +69,13 @@ func TestOnlyDownloadsThatTheProjectVouchesForAreKept(t *testing.T) {
 		}
 		return err
 	})
-	if want := []string{"good-1.0.0.crate", "v1.0.0.mod", "v1.0.0.zip"}; !slices.Equal(kept, want) {
+	if want := []string{"good-1.0.0.crate", "twice-1.0.0.crate", "v1.0.0.mod", "v1.0.0.zip"}; !slices.Equal(kept, want) {
 		t.Errorf("kept %q, want %q", kept, want)
 	}
 }
 
 func sumOf(name, text string) string {
-	sum, _ := dirhash.Hash1([]string{name}, func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil })
+	open := func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+	sum, _ := dirhash.Hash1([]string{name}, open)
 	return sum
 }

@@ -22,8 +22,8 @@ var (
 	settingsFolders = []string{"etc", "conf", "config", "init.d", "settings"}
 	// stateNames are what an installation gathers in use, with any extension.
 	stateNames = []string{
-		"var", "log", "logs", "cache", "tmp", "run", "backup", "backups", "history",
-		"secret", "secrets", "credentials", "private", "keys", "token", "tokens", "login", "auth", "password", "passwords",
+		"var", "log", "logs", "cache", "tmp", "run", "backup", "backups", "history", "secret", "secrets",
+		"credentials", "private", "keys", "token", "tokens", "login", "auth", "password", "passwords",
 	}
 )
 
@@ -66,7 +66,7 @@ func (v *view) isRelease(dir string) bool {
 	}
 	entries, _ := os.ReadDir(dir)
 	return filepath.Dir(dir) != v.Home && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return slices.ContainsFunc(releaseFiles, func(start string) bool { return strings.HasPrefix(entry.Name(), start) })
+		return slices.ContainsFunc(releaseFiles, func(s string) bool { return strings.HasPrefix(entry.Name(), s) })
 	})
 }
 

@@ -62,8 +62,7 @@ func (v *view) screen(dir string) {
 
 // withhold covers a file that holds a secret.
 func (v *view) withhold(path string) {
-	isHere := func(m sandbox.Mount) bool { return m.Target == path }
-	v.mounts, v.covers = slices.DeleteFunc(v.mounts, isHere), slices.DeleteFunc(v.covers, isHere)
+	v.mounts, v.covers = slices.DeleteFunc(v.mounts, at(path)), slices.DeleteFunc(v.covers, at(path))
 	source := filepath.Join(v.State, standInFile)
 	if isProgram(path) && (exists(source) || writeStandIn(source) == nil) {
 		v.covers = append(v.covers, sandbox.Mount{Source: source, Target: path})

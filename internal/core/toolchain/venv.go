@@ -47,5 +47,6 @@ func (v *view) addVenvBase(venv string) {
 }
 
 func isPython(bin string) bool {
-	return filepath.IsAbs(bin) && filepath.Base(bin) == "bin" && len(matches(filepath.Dir(bin), []string{pythonMark})) > 0
+	return filepath.IsAbs(bin) && filepath.Base(bin) == "bin" &&
+		len(matches(filepath.Dir(bin), []string{pythonMark})) > 0
 }

@@ -75,8 +75,13 @@ func (v *view) show(path string) bool {
 	return true
 }
 
+// at matches the mounts with this target.
+func at(target string) func(sandbox.Mount) bool {
+	return func(m sandbox.Mount) bool { return m.Target == target }
+}
+
 func (v *view) hide(path string) {
-	if !slices.ContainsFunc(v.mounts, func(m sandbox.Mount) bool { return m.Target == path && m.Access == sandbox.Hidden }) {
+	if i := slices.IndexFunc(v.mounts, at(path)); i < 0 || v.mounts[i].Access != sandbox.Hidden {
 		v.mounts = append(v.mounts, sandbox.Mount{Target: path, Access: sandbox.Hidden})
 	}
 }
@@ -155,7 +160,7 @@ func (v *view) showProgram(path string) bool {
 		return false
 	}
 	// A link in a folder that is shown stays a link, and its target is looked at in turn.
-	isCopy := slices.ContainsFunc(v.mounts, func(m sandbox.Mount) bool { return m.Target == path })
+	isCopy := slices.ContainsFunc(v.mounts, at(path))
 	if _, err := os.Readlink(path); (isCopy || err != nil) && holdsSecret(path) {
 		v.withhold(path)
 	}

@@ -42,7 +42,8 @@ func outcomeDocument(o *run.Outcome) any {
 		Receipts     []int64            `json:"receipts"`
 	}{
 		o.Run.ID, o.Run.ID, o.Run.Name, o.Run.Status(), o.Run.Project, o.Result,
-		last.Network, last.Limits, last.Changes, last.Totals, o.Flagged, o.Refused, o.Unshown, o.Languages, last.Receipts,
+		last.Network, last.Limits, last.Changes, last.Totals, o.Flagged, o.Refused, o.Unshown,
+		o.Languages, last.Receipts,
 	}
 }
 

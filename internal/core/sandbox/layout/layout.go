@@ -101,8 +101,10 @@ func basics(spec sandbox.Spec) []wire.Entry {
 		{Kind: wire.Link, Target: "/dev/stderr", Source: "/proc/self/fd/2"},
 		{Kind: wire.Link, Target: "/etc/mtab", Source: "/proc/self/mounts"},
 		{Kind: wire.Text, Target: "/etc/passwd", Source: fmt.Sprintf(
-			"%s:x:%d:%d::%s:/bin/sh\nroot:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid, home)},
-		{Kind: wire.Text, Target: "/etc/group", Source: fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", group, gid)},
+			"%s:x:%d:%d::%s:/bin/sh\nroot:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
+			user, uid, gid, home)},
+		{Kind: wire.Text, Target: "/etc/group", Source: fmt.Sprintf(
+			"%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", group, gid)},
 		{Kind: wire.Text, Target: "/etc/hosts", Source: "127.0.0.1 localhost airlock\n::1 localhost\n"},
 		{Kind: wire.Text, Target: "/etc/nsswitch.conf", Source: "passwd: files\ngroup: files\nhosts: files dns\n"},
 	}

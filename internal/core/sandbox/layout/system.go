@@ -41,7 +41,8 @@ var shown = []struct {
 // hardwareFacts are the parts of /sys that tell of processors and memory. The
 // rest names the machine, its disks and its network, and stays out.
 var hardwareFacts = []string{
-	"/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/kernel/mm/transparent_hugepage", "/sys/kernel/mm/hugepages",
+	"/sys/devices/system/cpu", "/sys/devices/system/node",
+	"/sys/kernel/mm/transparent_hugepage", "/sys/kernel/mm/hugepages",
 }
 
 // hardware lists those of the hardwareFacts that this kernel has.
