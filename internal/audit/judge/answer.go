@@ -5,6 +5,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 const schema = `{
@@ -42,7 +43,10 @@ func (c claim) verified(bill *recon.Bill) (finding.Finding, bool) {
 	if file == nil || len(quote) < minQuote {
 		return finding.Finding{}, false
 	}
-	offset := locate(shown(bill, file), quote)
+	offset := locate(file.Text, quote)
+	if offset < 0 && strings.Contains(quote, "*") { // as the model saw it
+		offset = locate(secrets.Redact(file.Text, file.Language.IsProgram()), quote)
+	}
 	if offset < 0 {
 		return finding.Finding{}, false
 	}

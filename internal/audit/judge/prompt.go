@@ -68,7 +68,14 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 	const overhead = 100 // of a fence
 	room := 0
 	for _, file := range files {
-		for text := withoutPadding(shown(bill, file)); text != ""; {
+		if isWithheld(bill, file) {
+			continue
+		}
+		// Secrets are looked for only in what can be shown, and a little beyond, where one may end.
+		const beyond = 16 << 10
+		text := withoutPadding(file.Text)
+		text = text[:min(len(text), (maxParts-len(parts))*maxPart+max(room, 0)+maxPart/4+beyond)]
+		for text = secrets.Redact(text, file.Language.IsProgram()); text != ""; {
 			if room < min(len(text), maxPart/4) {
 				if len(parts) == maxParts {
 					notShown = append(notShown, file.Path)
@@ -103,15 +110,6 @@ func activeFiles(bill *recon.Bill) map[string]bool {
 		active[file.Path] = active[file.Path] || strings.EqualFold(path.Base(file.Path), "SKILL.md")
 	}
 	return active
-}
-
-// shown returns a file's text as a model may see it: without the secrets in it,
-// and not at all if the file is one.
-func shown(bill *recon.Bill, file *recon.File) string {
-	if isWithheld(bill, file) {
-		return ""
-	}
-	return secrets.Redact(file.Text, file.Language.IsProgram())
 }
 
 // isWithheld reports whether a file is where a user keeps secrets. Settings that
