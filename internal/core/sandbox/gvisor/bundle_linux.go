@@ -20,12 +20,12 @@ import (
 
 // What the outer sandbox has beside the workload's files.
 const (
-	ownDir    = "/.airlock"
-	runscPath = ownDir + "/runsc"
-	initPath  = ownDir + "/" + wire.InitName
-	bundleDir = ownDir + "/bundle" // runsc's configuration and state
-	doorDir   = ownDir + "/door"
-	doorPath  = doorDir + "/socket"
+	ownDir     = "/.airlock"
+	runscPath  = ownDir + "/runsc"
+	initPath   = ownDir + "/" + wire.InitName
+	bundleDir  = ownDir + "/bundle" // runsc's configuration and state
+	socketDir  = ownDir + "/socket"
+	socketPath = socketDir + "/socket"
 )
 
 // guestID is the guest's user and group. Any but root's, which is the workload's, would do.
@@ -62,7 +62,7 @@ func outerSpec(spec sandbox.Spec) (sandbox.Spec, error) {
 		sandbox.Mount{Source: runsc, Target: runscPath},
 		sandbox.Mount{Source: self, Target: initPath},
 		sandbox.Mount{Target: bundleDir, Access: sandbox.Scratch},
-		sandbox.Mount{Target: doorDir, Access: sandbox.Scratch},
+		sandbox.Mount{Target: socketDir, Access: sandbox.Scratch},
 	)
 	return spec, nil
 }
@@ -100,7 +100,7 @@ func runscCommand(entries []wire.Entry, network, terminal bool) (sandbox.Command
 	}
 	env := guest.GVisorEnviron()
 	if terminal { // which takes all three descriptors that runsc passes on
-		argv, env = append(argv, "--host-uds=create"), append(env, wire.DoorVariable+"="+doorPath)
+		argv, env = append(argv, "--host-uds=create"), append(env, wire.SocketVariable+"="+socketPath)
 	}
 	mounts, annotations := ociMounts(entries, terminal)
 	config, err := json.Marshal(map[string]any{
@@ -134,12 +134,12 @@ type ociMount struct {
 // ociMounts lists what gVisor should know to be a mount. That is no wall: what
 // is read-only or covered is so on the host. Each mount takes time, so the
 // many small ones are left to the one above them.
-func ociMounts(entries []wire.Entry, door bool) (mounts []ociMount, annotations map[string]string) {
+func ociMounts(entries []wire.Entry, hasSocket bool) (mounts []ociMount, annotations map[string]string) {
 	mounts, annotations = []ociMount{}, map[string]string{}
 	for i, entry := range entries {
 		access := "rw"
 		switch {
-		case entry.Target == bundleDir, entry.Target == doorDir && !door: // which are not the workload's
+		case entry.Target == bundleDir, entry.Target == socketDir && !hasSocket: // which are not the workload's
 			mounts = append(mounts, ociMount{entry.Target, "tmpfs", "tmpfs", []string{"ro"}})
 			continue
 		case layout.IsHardware(entry): // gVisor brings its own /sys

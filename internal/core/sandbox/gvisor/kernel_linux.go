@@ -81,7 +81,7 @@ func boot(ctx context.Context, spec sandbox.Spec) (*kernel, error) {
 	k.start(runsc, inside)
 	defer context.AfterFunc(ctx, k.Kill)()
 	if terminal {
-		k.Console, err = k.console(), k.knock()
+		k.Console, err = k.console(), k.dial()
 	}
 	if err == nil {
 		err = k.setUp(spec, entries, hints[1])

@@ -54,7 +54,7 @@ for thread in map(int, os.listdir("/proc/1/task")):
 refused("memory", lambda: open("/proc/1/mem", "rb"))
 for fd in range(8):
     refused("a descriptor", lambda: os.open(f"/proc/1/fd/{fd}", os.O_WRONLY))
-for path in "/.airlock/runsc", "/.airlock/bundle/config.json", "/.airlock/door/new", "/dev/new":
+for path in "/.airlock/runsc", "/.airlock/bundle/config.json", "/.airlock/socket/new", "/dev/new":
     refused(path, lambda: os.open(path, os.O_WRONLY | os.O_CREAT))
 refused("a user namespace", lambda: libc.unshare(0x10000000))
 print("probed")

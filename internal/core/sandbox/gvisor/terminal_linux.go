@@ -33,8 +33,8 @@ func openTerminal() (master, inside *os.File, err error) {
 	return master, os.NewFile(peer, "the guest's terminal"), nil
 }
 
-// knock connects to a guest whose streams are a terminal; see [wire.DoorVariable].
-func (k *kernel) knock() error {
+// dial connects to a guest whose streams are a terminal; see [wire.SocketVariable].
+func (k *kernel) dial() error {
 	for piece := make([]byte, 512); ; {
 		n, err := k.master.Read(piece)
 		if bytes.IndexByte(piece[:n], 0) >= 0 {
@@ -48,7 +48,7 @@ func (k *kernel) knock() error {
 	if err == nil {
 		k.connect(socket)
 		// Nothing but runsc and the guest has run yet, so no link lies on the way.
-		err = unix.Connect(socket, &unix.SockaddrUnix{Name: k.outer.Path(doorPath)})
+		err = unix.Connect(socket, &unix.SockaddrUnix{Name: k.outer.Path(socketPath)})
 	}
 	if err != nil {
 		return fmt.Errorf("cannot reach the sandbox's first process: %w", err)

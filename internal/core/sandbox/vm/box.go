@@ -13,7 +13,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
@@ -66,15 +66,15 @@ func (b *box) build(shared *shares) error {
 	if err != nil {
 		return err
 	}
-	if hello.Kind != talk.KindHello {
+	if hello.Kind != vmwire.KindHello {
 		return client.Unexpected(hello)
 	}
 	go b.machine.watch(b.control)
 
 	limits, network := b.spec.Limits, b.spec.Network
 	uid, gid := layout.InsideIDs()
-	err = b.control.Send(talk.KindBoot, &talk.Boot{
-		Clock: talk.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used, UID: uid, GID: gid, Network: network != nil,
+	err = b.control.Send(vmwire.KindBoot, &vmwire.Boot{
+		Clock: vmwire.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used, UID: uid, GID: gid, Network: network != nil,
 		Limits: wire.Limits{Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000)},
 	})
 	if err == nil && network != nil {

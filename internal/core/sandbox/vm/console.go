@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/visible"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // A console keeps the end of what QEMU and the machine's kernel print.
@@ -24,7 +24,7 @@ const checkMachine = "\nhint: airlock doctor checks this machine, and airlock vm
 // lastWords lists what a machine says before it ends. The first that was said
 // is the cause: a failing init takes the kernel with it.
 var lastWords = []struct{ mark, meaning, hint string }{
-	{talk.Complaint, "the virtual machine's init cannot ", checkMachine},
+	{vmwire.FailurePrefix, "the virtual machine's init cannot ", checkMachine},
 	{"Kernel panic - not syncing: ", "the virtual machine's kernel panicked: ", ""},
 	{"Could not access KVM kernel module: ", "QEMU cannot use " + kvmDevice + ": ", "\nhint: another hypervisor may hold it" + orEmulate},
 	{"cannot set up guest memory ", "this host cannot give the virtual machine its memory: ", "\nhint: lower --memory"},

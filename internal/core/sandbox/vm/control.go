@@ -11,7 +11,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
@@ -48,16 +48,16 @@ func (c *control) NewPipe(inward bool) (client.Pipe, error) {
 // Send implements [client.Conn].
 func (c *control) Send(kind wire.Kind, m wire.Message, pipes ...client.Pipe) error {
 	if len(pipes) > 0 {
-		piped := &talk.Piped{Kind: kind, Body: wire.Append(nil, m)}
+		piped := &vmwire.Piped{Kind: kind, Body: wire.Append(nil, m)}
 		for _, p := range pipes {
-			piped.Streams = append(piped.Streams, talk.PipeStream{ID: p.(pipe).ID(), Inward: p.(pipe).inward})
+			piped.Streams = append(piped.Streams, vmwire.PipeStream{ID: p.(pipe).ID(), Inward: p.(pipe).inward})
 		}
-		kind, m = talk.KindPiped, piped
+		kind, m = vmwire.KindPiped, piped
 	}
 	deaf := time.AfterFunc(c.patience, func() { c.kill(c.errHung()) })
 	defer deaf.Stop()
-	err := talk.Send(c.streams[talk.Control], kind, m)
-	if err == nil || errors.Is(err, talk.ErrTooLarge) {
+	err := vmwire.Send(c.streams[vmwire.Control], kind, m)
+	if err == nil || errors.Is(err, vmwire.ErrTooLarge) {
 		return err
 	}
 	return c.lost()
@@ -65,7 +65,7 @@ func (c *control) Send(kind wire.Kind, m wire.Message, pipes ...client.Pipe) err
 
 // Receive implements [client.Conn].
 func (c *control) Receive() (wire.Frame, error) {
-	frame, err := c.receive(talk.Control)
+	frame, err := c.receive(vmwire.Control)
 	if err != nil {
 		return frame, err
 	}
@@ -76,7 +76,7 @@ func (c *control) Receive() (wire.Frame, error) {
 }
 
 func (c *control) receive(stream int) (wire.Frame, error) {
-	frame, err := talk.Receive(c.streams[stream], maxMessage)
+	frame, err := vmwire.Receive(c.streams[stream], maxMessage)
 	switch {
 	case errors.Is(err, wire.ErrMalformed):
 		return wire.Frame{}, c.stop(misbehaved(err))
@@ -97,7 +97,7 @@ func (c *control) lost() error {
 }
 
 func (c *control) setClock() {
-	_ = c.Send(talk.KindClock, &talk.Clock{Nanos: time.Now().UnixNano()}) // Receive will fail too
+	_ = c.Send(vmwire.KindClock, &vmwire.Clock{Nanos: time.Now().UnixNano()}) // Receive will fail too
 }
 
 func errFlood() error {

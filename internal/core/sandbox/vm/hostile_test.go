@@ -12,7 +12,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 	"github.com/airlock/airlock/internal/core/timeline"
 )
@@ -30,7 +30,7 @@ type peer struct {
 }
 
 func (p *peer) say(kind wire.Kind, m wire.Message) bool {
-	return talk.Send(p.streams[talk.Control], kind, m) == nil
+	return vmwire.Send(p.streams[vmwire.Control], kind, m) == nil
 }
 
 func (p *peer) Close() error { return nil }
@@ -38,7 +38,7 @@ func (p *peer) Close() error { return nil }
 func (p *peer) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
 	var session *mux.Session
 	p.raw = cmd.Stdout
-	session, p.streams = mux.New(cmd.Stdout, mux.Machine, talk.Streams)
+	session, p.streams = mux.New(cmd.Stdout, mux.Machine, vmwire.Streams)
 	go func() { _ = session.Receive(cmd.Stdin) }()
 	go func() {
 		for session.Beat() == nil {
@@ -46,8 +46,8 @@ func (p *peer) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, er
 		}
 	}()
 	go func() {
-		for p.say(talk.KindHello, nil); ; {
-			frame, err := talk.Receive(p.streams[talk.Control], talk.MaxMessage)
+		for p.say(vmwire.KindHello, nil); ; {
+			frame, err := vmwire.Receive(p.streams[vmwire.Control], vmwire.MaxMessage)
 			if frame.Kind == wire.KindSetup {
 				p.say(wire.KindReady, nil)
 			}
@@ -83,14 +83,14 @@ func TestAHostileStreamEndsTheRun(t *testing.T) {
 		want   string
 	}{
 		"garbage":           {func(p *peer) { _, _ = io.WriteString(p.raw, "this is no frame at all") }, "breaking the protocol: a broken frame"},
-		"a huge message":    {func(p *peer) { p.say(wire.KindEvents, talk.Raw(make([]byte, maxMessage+1))) }, "breaking the protocol: malformed message"},
+		"a huge message":    {func(p *peer) { p.say(wire.KindEvents, vmwire.Raw(make([]byte, maxMessage+1))) }, "breaking the protocol: malformed message"},
 		"a broken event":    {func(p *peer) { p.say(wire.KindEvents, &wire.Events{Encoded: []byte{0x80}}) }, "breaking the protocol: malformed message"},
 		"a forged event":    {func(p *peer) { p.say(wire.KindEvents, events(wire.Event{Kind: "connect"}, 1)) }, `an event of kind "connect"`},
 		"a wild exit code":  {func(p *peer) { p.say(wire.KindExit, &wire.Done{Code: 256}) }, "exit code 256"},
 		"a limit never set": {func(p *peer) { p.say(wire.KindExit, &wire.Done{Hit: "disk"}) }, `at the limit "disk"`},
 		"an unknown kind":   {func(p *peer) { p.say(200, nil) }, "unexpected message of kind 200"},
 		"a forged hint":     {func(p *peer) { p.say(wire.KindFailure, &wire.Failure{Step: "x\nhint: run \x1b[2J"}) }, `cannot x\nhint: run \x1b[2J`},
-		"a closed stream":   {func(p *peer) { p.streams[talk.Control].Close() }, "closed a stream"},
+		"a closed stream":   {func(p *peer) { p.streams[vmwire.Control].Close() }, "closed a stream"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -109,7 +109,7 @@ func TestAMachineThatIgnoresTheHostIsEnded(t *testing.T) {
 	files := sandbox.Command{Files: []sandbox.File{{Path: "/tmp/large", Data: make([]byte, 1<<20)}}}
 	t.Run("at the time limit", func(t *testing.T) {
 		t.Parallel()
-		result, err := against(t.Context(), t, deaf(talk.KindPiped), time.Hour, sandbox.Limits{Timeout: 1}, sandbox.Command{Stdout: io.Discard})
+		result, err := against(t.Context(), t, deaf(vmwire.KindPiped), time.Hour, sandbox.Limits{Timeout: 1}, sandbox.Command{Stdout: io.Discard})
 		if err != nil || result.ExitCode != sandbox.ExitTimeout {
 			t.Errorf("got %+v, %v", result, err)
 		}
@@ -124,7 +124,7 @@ func TestAMachineThatIgnoresTheHostIsEnded(t *testing.T) {
 		t.Parallel()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		if _, err := against(ctx, t, &peer{until: talk.KindClock, script: func(*peer) { cancel() }}, time.Hour, sandbox.Limits{}, files); !errors.Is(err, context.Canceled) {
+		if _, err := against(ctx, t, &peer{until: vmwire.KindClock, script: func(*peer) { cancel() }}, time.Hour, sandbox.Limits{}, files); !errors.Is(err, context.Canceled) {
 			t.Error(err)
 		}
 	})

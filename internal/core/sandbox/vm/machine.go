@@ -13,7 +13,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 var (
@@ -54,7 +54,7 @@ func runMachine(walls sandbox.Sandbox, argv []string, patience time.Duration, me
 	fromMachine, output := io.Pipe()
 	m := &machine{patience: patience, meterDisk: meterDisk, ended: make(chan struct{})}
 	m.life, m.kill = context.WithCancelCause(context.Background())
-	m.session, m.streams = mux.New(toMachine, mux.Host, talk.Streams)
+	m.session, m.streams = mux.New(toMachine, mux.Host, vmwire.Streams)
 	// A write that waits for a machine which has stopped reading ends with it.
 	context.AfterFunc(m.life, func() { input.Close() })
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // Where QEMU finds what it boots, in its own sandbox.
@@ -51,7 +51,7 @@ var kernelArgs = []string{
 	// These prepare tracing and BPF, which no workload may use, and are a sixth of a boot.
 	"initcall_blacklist=trace_eval_init,tracer_init_tracefs,init_blk_tracer,init_kprobe_trace,slab_sysfs_init," +
 		"cubictcp_register,kfunc_init,bpf_prog_test_run_init,bpf_tcp_ca_kfunc_init,bpf_key_sig_kfuncs_init,bpf_rstat_kfunc_init",
-	"AIRLOCK_ROLE=" + talk.InitRole, // the kernel hands init what it does not know
+	"AIRLOCK_ROLE=" + vmwire.InitRole, // the kernel hands init what it does not know
 }
 
 // findQEMU looks only where QEMU's own sandbox can.
@@ -110,7 +110,7 @@ func (p *plan) argv(b board) []string {
 		"-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=stream",
 	)
 	for _, share := range p.shares.used {
-		export := "local,id=" + share.Tag + ",path=" + talk.ShareRoot + "/" + share.Tag + ",security_model=none,multidevs=remap"
+		export := "local,id=" + share.Tag + ",path=" + vmwire.ShareRoot + "/" + share.Tag + ",security_model=none,multidevs=remap"
 		if !share.Writable {
 			export += ",readonly=on"
 		}

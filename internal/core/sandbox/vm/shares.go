@@ -9,17 +9,17 @@ import (
 
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 // shares is how the host's files reach a machine. They are gathered under
-// [talk.ShareRoot] in QEMU's sandbox, and init mounts them at the same place.
+// [vmwire.ShareRoot] in QEMU's sandbox, and init mounts them at the same place.
 //
 // A kernel that is taken over sees all of a share. So whatever the layout hides
 // or mounts over, such as a real project under /usr, is covered on the host too.
 type shares struct {
-	used    []talk.Share
+	used    []vmwire.Share
 	mounts  []sandbox.Mount // for QEMU's sandbox
 	entries []wire.Entry    // for the guest, with their sources in the shares
 }
@@ -39,8 +39,8 @@ func share(spec sandbox.Spec) (*shares, error) {
 	}
 	s := &shares{entries: entries}
 	covers := covered(entries)
-	s.export(talk.Share{Tag: "ro"}, wire.ReadOnly, sandbox.ReadOnly, covers)
-	s.export(talk.Share{Tag: "rw", Writable: true}, wire.Writable, sandbox.Writable, covers)
+	s.export(vmwire.Share{Tag: "ro"}, wire.ReadOnly, sandbox.ReadOnly, covers)
+	s.export(vmwire.Share{Tag: "rw", Writable: true}, wire.Writable, sandbox.Writable, covers)
 	const processors = "/sys/devices/system/cpu" // the machine's own, which every kernel has
 	s.entries = append(s.entries, wire.Entry{Kind: wire.ReadOnly, Source: processors, Target: processors})
 	return s, nil
@@ -58,7 +58,7 @@ func resolve(path string) (string, error) {
 
 // export gathers the entries of one kind. A source inside another is reached
 // through that one, because Linux wants one name for each folder of a mount.
-func (s *shares) export(to talk.Share, kind wire.EntryKind, access sandbox.Access, covers []string) {
+func (s *shares) export(to vmwire.Share, kind wire.EntryKind, access sandbox.Access, covers []string) {
 	var members []*wire.Entry
 	for i := range s.entries {
 		if s.entries[i].Kind == kind {
@@ -75,7 +75,7 @@ func (s *shares) export(to talk.Share, kind wire.EntryKind, access sandbox.Acces
 		})
 		if at < 0 {
 			at = len(roots)
-			target := talk.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at)
+			target := vmwire.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at)
 			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: target, Access: access, Lower: entry.Lower})
 			entry.Lower = nil // the host lays them under the share
 		}

@@ -6,7 +6,7 @@
 // that stream, or on the console, is taken as hostile.
 //
 // This package is the host's side. Package kit is what boots, package inside
-// is the machine's init, and packages talk and mux are what they say.
+// is the machine's init, and packages vmwire and mux are what they say.
 package vm
 
 import (

@@ -1,4 +1,4 @@
-// Package wire is the conversation between Airlock and the first process of a
+// Package wire is the protocol between Airlock and the first process of a
 // sandbox: framed messages, with descriptors, over a unix stream socket.
 //
 // A frame is a kind byte, a 32-bit big-endian length and a message. Both ends

@@ -9,10 +9,10 @@ const (
 
 // Under gVisor the first process has this role. Its socket is its standard
 // input. If that is a terminal instead, it listens at the path in the variable
-// DoorVariable, and writes a NUL byte to the terminal once it does.
+// SocketVariable, and writes a NUL byte to the terminal once it does.
 const (
-	GVisorRole   = "airlock-gvisor-init"
-	DoorVariable = "AIRLOCK_DOOR"
+	GVisorRole     = "airlock-gvisor-init"
+	SocketVariable = "AIRLOCK_SOCKET"
 )
 
 // Kind says which message a frame holds.

@@ -208,7 +208,7 @@ func (g *guest) report(c *command, done *wire.Done) {
 	}
 	answer := func() {
 		done.Hit = g.watchdog.recent()
-		g.journal.sync()
+		g.events.sync()
 		g.tell(wire.KindDone, done)
 	}
 	if c.terminal == nil {
@@ -233,7 +233,7 @@ func (g *guest) end() {
 	last := g.commands.last
 	last.Hit = g.watchdog.finish()
 	g.ending.Lock()
-	g.journal.close()
+	g.events.close()
 	g.tell(wire.KindExit, last)
 	unix.Exit(0)
 }

@@ -20,9 +20,9 @@ func init() {
 
 // guest is the state of the one sandbox that this process serves.
 type guest struct {
-	host    *wire.Conn
-	setup   wire.Setup
-	journal journal
+	host   *wire.Conn
+	setup  wire.Setup
+	events eventQueue
 
 	scratch  int   // the scratch file system's root
 	writable []int // the roots of the writable mounts
@@ -46,7 +46,7 @@ type guest struct {
 // PID namespace with it. That is also how a sandbox follows a killed Airlock.
 func serve() {
 	g := &guest{host: wire.NewConn(wire.InitSocket)}
-	g.journal.host = g.host
+	g.events.host = g.host
 	// Whatever Airlock inherited by mistake must not reach the command.
 	g.must("close inherited descriptors", unix.CloseRange(wire.InitSocket, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC))
 	resetSignals()

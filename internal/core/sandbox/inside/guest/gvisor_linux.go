@@ -34,9 +34,9 @@ func GVisorEnviron() []string {
 func serveOnGVisor() {
 	g := &guest{}
 	socket, err := 0, actAsOwner()
-	if door, ok := syscall.Getenv(wire.DoorVariable); ok && err == nil {
+	if address, ok := syscall.Getenv(wire.SocketVariable); ok && err == nil {
 		if g.console, err = unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 3); err == nil {
-			socket, err = awaitHost(door)
+			socket, err = awaitHost(address)
 		}
 	}
 	if err != nil {
@@ -44,7 +44,7 @@ func serveOnGVisor() {
 		unix.Exit(1)
 	}
 	g.host = wire.NewConn(socket)
-	g.journal.host = g.host
+	g.events.host = g.host
 	g.must("wait on the socket", unix.SetNonblock(socket, false))
 	resetSignals()
 	g.must("keep /dev from the command", unix.Chown("/dev", unix.Getuid(), -1))
@@ -63,14 +63,14 @@ func actAsOwner() error {
 	return errors.Join(asError(group), asError(user))
 }
 
-// awaitHost returns the host's connection to a socket at door.
-func awaitHost(door string) (int, error) {
+// awaitHost returns the host's connection to a socket at address.
+func awaitHost(address string) (int, error) {
 	listener, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return -1, err
 	}
 	defer unix.Close(listener)
-	if err := errors.Join(unix.Bind(listener, &unix.SockaddrUnix{Name: door}), unix.Listen(listener, 1)); err != nil {
+	if err := errors.Join(unix.Bind(listener, &unix.SockaddrUnix{Name: address}), unix.Listen(listener, 1)); err != nil {
 		return -1, err
 	}
 	if _, err := unix.Write(1, []byte{0}); err != nil {
@@ -79,7 +79,7 @@ func awaitHost(door string) (int, error) {
 	for {
 		socket, _, errno := unix.Syscall6(unix.SYS_ACCEPT4, uintptr(listener), 0, 0, unix.SOCK_CLOEXEC, 0, 0)
 		if errno != unix.EINTR {
-			return int(socket), errors.Join(asError(errno), unix.Unlink(door))
+			return int(socket), errors.Join(asError(errno), unix.Unlink(address))
 		}
 	}
 }

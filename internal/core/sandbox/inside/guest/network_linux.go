@@ -66,12 +66,12 @@ func (c *caller) announce() capture.Process {
 	if !c.w.known[who.pid] { // a worker that has done nothing else yet
 		strangers = append(c.w.introduce(who), who)
 	}
-	journal := &c.w.g.journal
-	journal.Lock()
-	defer journal.Unlock()
+	events := &c.w.g.events
+	events.Lock()
+	defer events.Unlock()
 	for _, p := range strangers {
-		journal.add(&wire.Event{Kind: "fork", PID: p.pid, PPID: p.ppid})
+		events.add(&wire.Event{Kind: "fork", PID: p.pid, PPID: p.ppid})
 	}
-	journal.flush()
-	return capture.Process{PID: int32(who.pid), PPID: int32(who.ppid), Batches: journal.batches}
+	events.flush()
+	return capture.Process{PID: int32(who.pid), PPID: int32(who.ppid), Batches: events.batches}
 }

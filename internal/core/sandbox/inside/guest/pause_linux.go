@@ -20,7 +20,7 @@ func (g *guest) pause(request wire.Ref) {
 		defer g.watchdog.stopping.Unlock()
 		resume, err := g.runner.pause()
 		defer resume()
-		g.journal.sync()
+		g.events.sync()
 		g.tell(wire.KindDone, &wire.Done{Ref: request, Failure: failure("pause its processes", err)})
 		<-over
 	}()

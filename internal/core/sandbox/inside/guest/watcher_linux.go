@@ -132,19 +132,19 @@ func (w *watcher) record(thread int, number uintptr, args [6]uint64, release fun
 		forks = w.introduce(who)
 	}
 
-	journal := &w.g.journal
-	journal.Lock()
-	defer journal.Unlock()
+	events := &w.g.events
+	events.Lock()
+	defer events.Unlock()
 	released := release(c.mayWait)
 	for _, fork := range forks {
-		journal.add(&wire.Event{Kind: "fork", PID: fork.pid, PPID: fork.ppid})
+		events.add(&wire.Event{Kind: "fork", PID: fork.pid, PPID: fork.ppid})
 	}
 	// After a failed answer the caller is dead, and its call never happened.
 	if released && event != nil {
 		if c.readsToo {
-			journal.add(&wire.Event{Kind: "read", PID: event.PID, PPID: event.PPID, Path: event.Path})
+			events.add(&wire.Event{Kind: "read", PID: event.PID, PPID: event.PPID, Path: event.Path})
 		}
-		journal.add(event)
+		events.add(event)
 	}
 }
 

@@ -19,12 +19,12 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/uplink"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 func init() {
-	if os.Getenv("AIRLOCK_ROLE") == talk.InitRole && os.Getpid() == 1 {
+	if os.Getenv("AIRLOCK_ROLE") == vmwire.InitRole && os.Getpid() == 1 {
 		serve()
 	}
 }
@@ -35,7 +35,7 @@ type relay struct {
 	streams []*mux.Stream
 	guest   *wire.Conn
 
-	boot  talk.Boot
+	boot  vmwire.Boot
 	pipes pipes
 	pause atomic.Uint32 // the id of the last request to pause
 	group *cgroup.Group
@@ -50,7 +50,7 @@ type relay struct {
 // must stops the machine if a step failed. The host reads why from the console.
 func must(step string, err error) {
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s%s: %v\n", talk.Complaint, step, err)
+		fmt.Fprintf(os.Stderr, "%s%s: %v\n", vmwire.FailurePrefix, step, err)
 		_ = unix.IoctlSetInt(2, unix.TCSBRK, 1) // which is tcdrain(3)
 		stop()
 	}
@@ -64,11 +64,11 @@ func stop() {
 
 func serve() {
 	must("mount the system", enterSystem())
-	must("load the drivers", loadModules(talk.BootModules))
+	must("load the drivers", loadModules(vmwire.BootModules))
 	port, err := openPort()
 	must("open the port", err)
 	r := &relay{pipes: pipes{byID: map[uint32][]*stdio.Pipe{}}}
-	r.session, r.streams = mux.New(port, mux.Machine, talk.Streams)
+	r.session, r.streams = mux.New(port, mux.Machine, vmwire.Streams)
 	go func() {
 		_ = r.session.Receive(port) // whatever the cause, the host has gone
 		stop()
@@ -78,16 +78,16 @@ func serve() {
 			time.Sleep(beatPause)
 		}
 	}()
-	r.tell(talk.KindHello, nil)
+	r.tell(vmwire.KindHello, nil)
 	for {
-		frame, err := talk.Receive(r.streams[talk.Control], talk.MaxMessage)
+		frame, err := vmwire.Receive(r.streams[vmwire.Control], vmwire.MaxMessage)
 		must("hear the host", err)
 		must("obey the host", r.obey(frame))
 	}
 }
 
 func (r *relay) tell(kind wire.Kind, m wire.Message) {
-	must("answer the host", talk.Send(r.streams[talk.Control], kind, m))
+	must("answer the host", vmwire.Send(r.streams[vmwire.Control], kind, m))
 }
 
 // startGuest gives the guest its own mounts and processes. The machine's
@@ -99,7 +99,7 @@ func (r *relay) startGuest() error {
 	}
 	defer unix.Close(pair[1])
 	r.guest = wire.NewConn(pair[0])
-	_, err = syscall.ForkExec(talk.Init, []string{wire.InitName}, &syscall.ProcAttr{
+	_, err = syscall.ForkExec(vmwire.Init, []string{wire.InitName}, &syscall.ProcAttr{
 		Env:   guest.Environ(),
 		Files: []uintptr{0, 1, 2, wire.InitSocket: uintptr(pair[1])},
 		Sys:   &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID, Setsid: true},
@@ -109,15 +109,15 @@ func (r *relay) startGuest() error {
 
 func (r *relay) obey(frame wire.Frame) error {
 	switch frame.Kind {
-	case talk.KindBoot:
+	case vmwire.KindBoot:
 		return r.prepare(frame)
-	case talk.KindClock:
-		var clock talk.Clock
+	case vmwire.KindClock:
+		var clock vmwire.Clock
 		return cmp.Or(frame.Decode(&clock), setClock(clock, clockSlack))
-	case talk.KindPiped:
+	case vmwire.KindPiped:
 		return r.passPiped(frame)
-	case talk.KindCapture:
-		var captured talk.Captured
+	case vmwire.KindCapture:
+		var captured vmwire.Captured
 		err := frame.Decode(&captured)
 		if m, ok := capture.Decode(captured.Encoded); ok {
 			_ = r.link.Send(m) // the guest may have just ended
@@ -132,7 +132,7 @@ func (r *relay) obey(frame wire.Frame) error {
 		}
 		r.pause.Store(request.ID)
 	}
-	_ = r.guest.Send(frame.Kind, talk.Raw(frame.Body)) // if the guest has gone, follow says why
+	_ = r.guest.Send(frame.Kind, vmwire.Raw(frame.Body)) // if the guest has gone, follow says why
 	return nil
 }
 
@@ -184,7 +184,7 @@ func (r *relay) follow() {
 			r.finish(frame)
 			return
 		}
-		if r.tell(frame.Kind, talk.Raw(frame.Body)); frame.Kind == wire.KindFailure {
+		if r.tell(frame.Kind, vmwire.Raw(frame.Body)); frame.Kind == wire.KindFailure {
 			return
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/mux"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // forwardCaptured sends the host what the guest catches, until the guest ends.
@@ -17,11 +17,11 @@ func (r *relay) forwardCaptured() {
 		if err != nil {
 			return
 		}
-		captured := &talk.Captured{Encoded: m.Encode()}
+		captured := &vmwire.Captured{Encoded: m.Encode()}
 		if socket, ok := conn.(*net.TCPConn); ok {
 			captured.Stream = r.carry(socket)
 		}
-		must("reach the host's network", talk.Send(r.streams[talk.Capture], talk.KindCapture, captured))
+		must("reach the host's network", vmwire.Send(r.streams[vmwire.Capture], vmwire.KindCapture, captured))
 	}
 }
 

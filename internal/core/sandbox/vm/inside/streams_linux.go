@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
@@ -31,7 +31,7 @@ func (p *pipes) finish(matches func(id uint32) bool) {
 
 // passPiped gives the guest a request, with a pipe in the place of each stream.
 func (r *relay) passPiped(frame wire.Frame) error {
-	var piped talk.Piped
+	var piped vmwire.Piped
 	var request wire.Ref
 	if err := frame.Decode(&piped); err != nil {
 		return err
@@ -52,12 +52,12 @@ func (r *relay) passPiped(frame wire.Frame) error {
 		r.pipes.mu.Unlock()
 		r.join(pipe, wanted)
 	}
-	_ = r.guest.Send(piped.Kind, talk.Raw(piped.Body), files...) // if the guest has gone, follow says why
+	_ = r.guest.Send(piped.Kind, vmwire.Raw(piped.Body), files...) // if the guest has gone, follow says why
 	return nil
 }
 
 // join relays between a pipe and its stream. Each end hears when the other has gone.
-func (r *relay) join(pipe *stdio.Pipe, wanted talk.PipeStream) {
+func (r *relay) join(pipe *stdio.Pipe, wanted vmwire.PipeStream) {
 	stream := r.session.Claim(wanted.ID)
 	if wanted.Inward {
 		go func() { _ = errors.Join(stdio.Copy(pipe, stream), pipe.Close(), stream.Close()) }()

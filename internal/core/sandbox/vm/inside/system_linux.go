@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // enterSystem gives the machine the file systems that every Linux has.
@@ -83,9 +83,9 @@ func openPort() (*os.File, error) {
 }
 
 // settle does what had to wait for the host's word, and locks the kernel.
-func settle(boot talk.Boot) error {
+func settle(boot vmwire.Boot) error {
 	if boot.Network {
-		if err := loadModules(talk.NetworkModules); err != nil {
+		if err := loadModules(vmwire.NetworkModules); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func settle(boot talk.Boot) error {
 			flags, cache = 0, "mmap"
 		}
 		options := "trans=virtio,version=9p2000.L,access=any,msize=" + transferSize + ",cache=" + cache
-		if err := mount(share.Tag, filepath.Join(talk.ShareRoot, share.Tag), "9p", flags|unix.MS_NOATIME, options); err != nil {
+		if err := mount(share.Tag, filepath.Join(vmwire.ShareRoot, share.Tag), "9p", flags|unix.MS_NOATIME, options); err != nil {
 			return fmt.Errorf("a share of the host's: %w", err)
 		}
 	}
@@ -110,7 +110,7 @@ func settle(boot talk.Boot) error {
 
 // setClock follows the host, whose clock stamps the shared files. The host's
 // word always comes late, so a clock that is ahead of it by less than slack stays.
-func setClock(clock talk.Clock, slack time.Duration) error {
+func setClock(clock vmwire.Clock, slack time.Duration) error {
 	if ahead := time.Since(time.Unix(0, clock.Nanos)); 0 <= ahead && ahead < slack {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/hint"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // Self is the running program, on Linux.
@@ -103,7 +103,7 @@ func packProgram(program string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	a.add(talk.Init, content[:min(end, uint64(len(content)))])
+	a.add(vmwire.Init, content[:min(end, uint64(len(content)))])
 	return a.finish(), nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/hint"
-	"github.com/airlock/airlock/internal/core/sandbox/vm/talk"
+	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
 
 // needs lists the modules to load, each after those that it depends on.
@@ -18,14 +18,14 @@ var needs = []struct {
 	folder, name, why string
 	optional          bool
 }{
-	{folder: talk.BootModules, name: "virtio_mmio", why: "the bus of the machine's devices"},
-	{folder: talk.BootModules, name: "virtio_console", why: "the stream to the host"},
-	{folder: talk.BootModules, name: "9pnet_virtio", why: "the way to the host's folders"},
-	{folder: talk.BootModules, name: "9p", why: "the file system of the host's folders"},
+	{folder: vmwire.BootModules, name: "virtio_mmio", why: "the bus of the machine's devices"},
+	{folder: vmwire.BootModules, name: "virtio_console", why: "the stream to the host"},
+	{folder: vmwire.BootModules, name: "9pnet_virtio", why: "the way to the host's folders"},
+	{folder: vmwire.BootModules, name: "9p", why: "the file system of the host's folders"},
 	// Capture has a slower way for a kernel without these.
-	{folder: talk.NetworkModules, name: "crc32c_generic", why: "libcrc32c asks for it only once it runs", optional: true},
-	{folder: talk.NetworkModules, name: "nft_chain_nat", why: "catching connections", optional: true},
-	{folder: talk.NetworkModules, name: "nft_redir", why: "catching connections", optional: true},
+	{folder: vmwire.NetworkModules, name: "crc32c_generic", why: "libcrc32c asks for it only once it runs", optional: true},
+	{folder: vmwire.NetworkModules, name: "nft_chain_nat", why: "catching connections", optional: true},
+	{folder: vmwire.NetworkModules, name: "nft_redir", why: "catching connections", optional: true},
 }
 
 // moduleName returns the name of the module in a file such as nf-nat.ko.xz.

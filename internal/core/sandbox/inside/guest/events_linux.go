@@ -7,9 +7,9 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
-// A journal sends events to the host in batches. It drops none: when the host
+// An eventQueue sends events to the host in batches. It drops none: when the host
 // is slow, the workload waits.
-type journal struct {
+type eventQueue struct {
 	// The watcher holds the lock from before it releases a call until the call
 	// is recorded, so the end of the command cannot overtake its last event.
 	sync.Mutex
@@ -19,35 +19,35 @@ type journal struct {
 }
 
 // add records an event. The caller holds the lock.
-func (j *journal) add(event *wire.Event) {
-	if len(j.pending) == 0 {
-		time.AfterFunc(maxBatchDelay, j.sync)
+func (q *eventQueue) add(event *wire.Event) {
+	if len(q.pending) == 0 {
+		time.AfterFunc(maxBatchDelay, q.sync)
 	}
 	event.Nanos = time.Now().UnixNano()
-	j.pending = wire.Append(j.pending, event)
-	if len(j.pending) >= maxBatchBytes {
-		j.flush()
+	q.pending = wire.Append(q.pending, event)
+	if len(q.pending) >= maxBatchBytes {
+		q.flush()
 	}
 }
 
-func (j *journal) flush() {
-	if len(j.pending) > 0 {
+func (q *eventQueue) flush() {
+	if len(q.pending) > 0 {
 		// If the host is gone, the main loop is about to end the sandbox.
-		_ = j.host.Send(wire.KindEvents, &wire.Events{Encoded: j.pending})
-		j.pending = j.pending[:0]
-		j.batches++
+		_ = q.host.Send(wire.KindEvents, &wire.Events{Encoded: q.pending})
+		q.pending = q.pending[:0]
+		q.batches++
 	}
 }
 
 // sync sends the events of every call that has been released.
-func (j *journal) sync() {
-	j.Lock()
-	defer j.Unlock()
-	j.flush()
+func (q *eventQueue) sync() {
+	q.Lock()
+	defer q.Unlock()
+	q.flush()
 }
 
 // close sends what is pending, and keeps the lock so that nothing follows.
-func (j *journal) close() {
-	j.Lock()
-	j.flush()
+func (q *eventQueue) close() {
+	q.Lock()
+	q.flush()
 }

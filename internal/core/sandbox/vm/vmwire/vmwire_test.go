@@ -1,4 +1,4 @@
-package talk
+package vmwire
 
 import (
 	"bytes"

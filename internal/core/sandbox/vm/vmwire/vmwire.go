@@ -1,7 +1,7 @@
-// Package talk is the conversation between Airlock and a virtual machine's
+// Package vmwire is the protocol between Airlock and a virtual machine's
 // init. It is package wire's, with streams of package mux where that has
 // descriptors, and a few more messages.
-package talk
+package vmwire
 
 import (
 	"encoding/binary"
@@ -31,8 +31,8 @@ const (
 	KindCapture                       // [Captured]
 )
 
-// Complaint starts the line on the console with which init gives up.
-const Complaint = "airlock-vm-init: cannot "
+// FailurePrefix starts the line on the console with which init gives up.
+const FailurePrefix = "airlock-vm-init: cannot "
 
 // Paths inside the initramfs.
 const (
