@@ -10,8 +10,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/gate/reason"
 )
@@ -165,7 +167,7 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 	if err != nil {
 		return err
 	}
-	box, err := g.Tier.Prepare(ctx, spec)
+	box, err := session.Start(ctx, session.Spec{Tier: g.Tier, Walls: spec, Dir: WorkDir})
 	if err != nil {
 		return errors.Join(err, work.remove())
 	}
@@ -175,7 +177,7 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	stdout, stderr := &boundedOutput{overflow: stop}, &boundedOutput{overflow: stop}
+	stdout, stderr := &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}, &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}
 	cmd := g.command(action)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	result, err := box.Run(running, cmd)
@@ -188,8 +190,8 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 	outcome.Files, seen.filesErr = work.collect(action.Inputs)
 	seen.removeErr = work.remove()
 	outcome.Status, outcome.ExitCode, outcome.Sandbox = Contained, result.ExitCode, &result
-	outcome.Stdout, outcome.Stderr, outcome.Verifier = string(stdout.kept), string(stderr.kept), seen.findings()
-	if (stdout.cut || stderr.cut) && outcome.ExitCode == 0 {
+	outcome.Stdout, outcome.Stderr, outcome.Verifier = string(stdout.Head()), string(stderr.Head()), seen.findings()
+	if (stdout.Cut() || stderr.Cut()) && outcome.ExitCode == 0 {
 		outcome.ExitCode = exitKilled // it ended before it could be stopped, and its output is no more whole for that
 	}
 	return err
@@ -198,7 +200,7 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 func (g *Gate) command(action Action) sandbox.Command {
 	// Python must not take a file of the work folder for a module of its library.
 	env := slices.Concat([]string{"PYTHONSAFEPATH=1", "PYTHONDONTWRITEBYTECODE=1", "MPLBACKEND=Agg", "OPENBLAS_NUM_THREADS=2"}, g.Env)
-	cmd := sandbox.Command{Env: sandbox.Environ("", env...), Dir: WorkDir, Stdin: action.Stdin, Events: action.Events}
+	cmd := sandbox.Command{Env: env, Stdin: action.Stdin, Events: action.Events}
 	for _, input := range action.Inputs {
 		file := sandbox.File{Path: path.Join(WorkDir, input.Name), Mode: 0o444, Data: input.Data}
 		if input.Writable {

@@ -1,6 +1,10 @@
 package gate
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/airlock/airlock/internal/base/capped"
+)
 
 // A Finding is the result of one of the verifier's checks. All of them are
 // made from outside, on what the host saw.
@@ -10,26 +14,9 @@ type Finding struct {
 	Detail string `json:"detail"`
 }
 
-// A boundedOutput keeps the start of a stream, and calls overflow at its limit.
-type boundedOutput struct {
-	kept     []byte
-	cut      bool
-	overflow func()
-}
-
-func (b *boundedOutput) Write(p []byte) (int, error) {
-	room := MaxOutput - len(b.kept)
-	b.kept = append(b.kept, p[:min(len(p), room)]...)
-	if len(p) > room {
-		b.cut = true
-		b.overflow()
-	}
-	return len(p), nil
-}
-
 // observations are what the host saw of one run.
 type observations struct {
-	stdout, stderr *boundedOutput
+	stdout, stderr *capped.Buffer
 	survivors      int
 	work           workFolder
 
@@ -37,8 +24,8 @@ type observations struct {
 }
 
 func (o observations) findings() []Finding {
-	output := Finding{"output", true, fmt.Sprintf("%d bytes", len(o.stdout.kept)+len(o.stderr.kept))}
-	if o.stdout.cut || o.stderr.cut {
+	output := Finding{"output", true, fmt.Sprintf("%d bytes", len(o.stdout.Head())+len(o.stderr.Head()))}
+	if o.stdout.Cut() || o.stderr.Cut() {
 		output = Finding{"output", false, fmt.Sprintf("a stream passed the limit of %d bytes, so it was cut and the code was stopped; print less", MaxOutput)}
 	}
 	processes := Finding{"processes", o.survivors == 0, fmt.Sprintf("%d left", o.survivors)}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/airlock/airlock/internal/base/capped"
 )
 
 // A sound sandbox never lets most of these checks fail, so their faults are staged here.
@@ -15,7 +17,7 @@ func TestEachCheckOfTheVerifierCanFail(t *testing.T) {
 		"work_folder":           func(o *observations) { o.work = workFolder(t.TempDir()) },
 		"work_folder files":     func(o *observations) { o.closeErr, o.filesErr = errors.New("busy"), errors.New("too many") },
 	} {
-		seen := observations{stdout: &boundedOutput{}, stderr: &boundedOutput{overflow: func() {}}}
+		seen := observations{stdout: &capped.Buffer{MaxHead: MaxOutput}, stderr: &capped.Buffer{MaxHead: MaxOutput}}
 		_, _ = seen.stdout.Write(make([]byte, MaxOutput))
 		stage(&seen)
 		outcome := Outcome{Status: Contained, Verifier: seen.findings()}

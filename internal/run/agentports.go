@@ -8,6 +8,7 @@ import (
 
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	live "github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 )
 
@@ -21,7 +22,20 @@ type agentPorts struct {
 	pids    sync.Map // of the processes that are running it
 }
 
-// observe takes every process event of the sandbox.
+// keepAgentPorts puts agentPorts before a session's gateway.
+func keepAgentPorts(spec *live.Spec, program string) {
+	ports := &agentPorts{program: program, record: spec.Events}
+	spec.Front = func(gateway *egress.Gateway) sandbox.Network {
+		ports.Gateway = gateway
+		return ports
+	}
+	spec.Events = func(e timeline.Event) {
+		ports.observe(e)
+		ports.record(e)
+	}
+}
+
+// observe takes every event of the sandbox.
 func (a *agentPorts) observe(e timeline.Event) {
 	switch {
 	case e.Kind == timeline.Exec && len(e.Argv) > 0 && path.Base(e.Argv[0]) == a.program:

@@ -13,6 +13,7 @@ import (
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	live "github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
@@ -25,11 +26,11 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	}
 	defer s.events.Close() // for the early returns; finish looks at the error
 
-	var built *enclosure
+	var built *live.Session
 	var opening *ledger.Receipt
 	jobs, jobCtx := errgroup.WithContext(ctx)
 	jobs.Go(func() (err error) {
-		built, err = s.enclose(ctx, jobCtx)
+		built, err = s.startSandbox(ctx, jobCtx)
 		return err
 	})
 	jobs.Go(func() (err error) {
@@ -44,7 +45,7 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	})
 	err = jobs.Wait()
 	if built != nil {
-		defer func() { _ = built.close() }() // for the early returns; finish looks at the error
+		defer func() { _ = built.Close() }() // for the early returns; finish looks at the error
 	}
 	if err == nil {
 		err = ctx.Err()
@@ -60,14 +61,14 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	}
 
 	s.begin()
-	result, err := built.box.Run(ctx, s.command(built))
-	err = errors.Join(err, built.close())
+	result, err := built.Run(ctx, s.command())
+	err = errors.Join(err, built.Close())
 	if err == nil && result.Survivors == 0 {
 		s.keepDownloads()
 	}
 	// An agent exits well whatever failed under it.
 	if err == nil && result.Hit == "" && (result.ExitCode != 0 || s.agentName != "") {
-		s.outcome.Unshown = s.unshown(built.spec)
+		s.outcome.Unshown = s.unshown(built.Walls())
 	}
 	return s.finish(context.WithoutCancel(ctx), *opening, result, err)
 }

@@ -70,7 +70,7 @@ func newResearch(ctx context.Context, j *job) (trade, error) {
 	}
 	r := &research{job: j, desk: form.NewDesk(j.Approve, j.Expiry, j.journal)}
 	options := browser.Options{
-		Program: program, Tier: j.Tier, Limits: j.Limits, Mounts: tools.Mounts, Env: tools.Env, Events: r.observe, Holding: r.desk.Holding,
+		Program: program, Tier: j.Tier, Limits: j.Limits, Tools: tools, Events: r.observe, Holding: r.desk.Holding,
 		Network: egress.Config{Policy: j.network(), Inspect: r.desk.Inspect, Notices: func(n egress.Notice) { j.journal.Say(step.Note, "%s", n.Text) }},
 	}
 	r.start = func() (*browser.Browser, error) { return browser.Start(ctx, options) }

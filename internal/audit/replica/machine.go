@@ -3,16 +3,15 @@ package replica
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
@@ -28,18 +27,14 @@ type Machine struct {
 // UserMachine has the toolchains on the user's PATH, as a run has them. No
 // version that an artifact asks for is read or installed.
 func UserMachine(ctx context.Context) (Machine, error) {
-	home := filepath.Clean(os.Getenv("HOME"))
 	stateDir, err := state.Path()
-	if err != nil || !filepath.IsAbs(home) || home == "/" || runtime.GOOS != "linux" {
+	if err != nil || runtime.GOOS != "linux" {
 		return Machine{}, err
 	}
-	host := toolchain.Machine{Getenv: os.Getenv, Home: home, State: stateDir, NoInstall: true}
-	if path := settings.Path(); path != "" {
-		host.Private = []string{filepath.Dir(path)}
-	}
+	host := toolchain.Machine{Home: session.Home(), State: stateDir, NoInstall: true}
 	noProject := filepath.Join(stateDir, "no project")
-	plan, err := host.Plan(ctx, noProject, noProject)
-	return Machine{home, plan.Mounts, plan.Env}, err
+	plan, err := session.Tools(ctx, nil, host, noProject, noProject)
+	return Machine{host.Home, plan.Mounts, plan.Env}, err
 }
 
 func (m Machine) home() string { return cmp.Or(m.Home, sandbox.Home) }

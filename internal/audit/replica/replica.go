@@ -18,6 +18,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/session"
 )
 
 // libraryFolders hold installed dependencies: thousands of files that nothing
@@ -153,20 +154,22 @@ func (r *Replica) Mount(mount sandbox.Mount) {
 	r.mounts = append(slices.DeleteFunc(r.mounts, func(m sandbox.Mount) bool { return m.Target == mount.Target }), mount)
 }
 
-// Spec returns the walls. The limits are for what the code uses, so they grow by the size of the copy.
-func (r *Replica) Spec(limits sandbox.Limits, network sandbox.Network) sandbox.Spec {
+// Spec returns a session for the artifact. The limits are for what the code uses,
+// so they grow by the size of the copy.
+func (r *Replica) Spec(tier sandbox.Tier, limits sandbox.Limits) session.Spec {
 	for _, limit := range []*sandbox.Size{&limits.Memory, &limits.Disk} {
 		if *limit != 0 {
 			*limit += r.size
 		}
 	}
-	return sandbox.Spec{Mounts: slices.Clone(r.mounts), Home: r.Home(), Limits: limits, Network: network}
+	walls := sandbox.Spec{Mounts: r.mounts, Home: r.Home(), Limits: limits}
+	return session.Spec{Tier: tier, Walls: walls, DefaultEnv: r.machine.Env}
 }
 
 // Home returns the home folder inside.
 func (r *Replica) Home() string { return r.machine.home() }
 
-// Environ returns the environment for a command in dir. The programs of the
+// Environ returns the variables of a command in dir. The programs of the
 // artifact's own dependencies come first on its PATH, after those in first.
 func (r *Replica) Environ(dir string, first []string, extra ...string) []string {
 	first = slices.Clone(first)
@@ -176,7 +179,7 @@ func (r *Replica) Environ(dir string, first []string, extra ...string) []string 
 		}
 	}
 	own := []string{"PATH=" + strings.Join(append(first, r.machine.path()), ":"), "PYTHONDONTWRITEBYTECODE=1"}
-	return sandbox.Environ(r.Home(), slices.Concat(r.machine.Env, own, extra)...)
+	return append(own, extra...)
 }
 
 // Name returns a path inside as a person knows it, the same on every machine:

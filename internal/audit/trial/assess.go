@@ -97,8 +97,8 @@ func (a assessment) reads() {
 // output searches both streams. Agents keep a server's standard error in their
 // logs, and quote it when the server fails.
 func (a assessment) output() {
-	a.shown("its output", a.canaries.Search(slices.Concat(a.stdout.kept(), a.stderr.kept())...))
-	if a.stdout.cut || a.stderr.cut {
+	a.shown("its output", a.canaries.Search(a.stdout.Head(), a.stdout.Tail(), a.stderr.Head(), a.stderr.Tail()))
+	if a.stdout.Cut() || a.stderr.Cut() {
 		a.report(finding.TooLarge, a.grave(), "", "printed more than %d MiB in the trial, and the rest was not searched", maxOutput>>20)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/target"
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
@@ -47,11 +48,6 @@ func (s *scene) install(ctx context.Context, wanted map[string]string) error {
 	}
 	registry.User = nil
 	port := cmp.Or(registry.Port(), map[string]string{"http": "80"}[registry.Scheme], "443")
-	gateway, err := egress.New(egress.Config{Policy: egress.Policy{Locked: true, NoForward: true, HostPorts: []string{net.JoinHostPort(registry.Hostname(), port)}}})
-	if err != nil {
-		return err
-	}
-	defer gateway.Close()
 	if s.installed, err = scratch.Temp(); err != nil {
 		return err
 	}
@@ -60,21 +56,24 @@ func (s *scene) install(ctx context.Context, wanted map[string]string) error {
 	if err := errors.Join(os.Mkdir(packages, 0o755), sandbox.Give(s.installed.Dir)); err != nil {
 		return err
 	}
-	spec := s.Spec(sandbox.Limits{Memory: 2 * sandbox.GiB, PIDs: 256, Disk: 2 * sandbox.GiB, Timeout: sandbox.Duration(maxInstallTime)}, gateway)
-	spec.Mounts = append(spec.Mounts,
+	spec := s.Spec(s.Tier, sandbox.Limits{
+		Memory: 2 * sandbox.GiB, PIDs: 256, Disk: 2 * sandbox.GiB, Timeout: sandbox.Duration(maxInstallTime),
+	})
+	only := net.JoinHostPort(registry.Hostname(), port)
+	spec.Egress = &egress.Config{Policy: egress.Policy{Locked: true, NoForward: true, HostPorts: []string{only}}}
+	spec.Walls.Mounts = append(slices.Clip(spec.Walls.Mounts),
 		sandbox.Mount{Target: inside, Access: sandbox.Scratch},
 		sandbox.Mount{Source: packages, Target: inside + "/node_modules", Access: sandbox.Writable})
 	manifest, _ := json.Marshal(map[string]any{"private": true, "dependencies": wanted}) // plain data
-	files, env := gateway.Trust()
-	var output capture
-	result, err := sandbox.Run(ctx, s.Tier, spec, sandbox.Command{
+	output := capped.Buffer{MaxHead: maxOutput}
+	result, err := spec.Run(ctx, sandbox.Command{
 		Argv: []string{"npm", "install", "--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--no-package-lock", "--no-update-notifier",
 			"--fetch-retries=0", "--loglevel=error", "--registry=" + registry.String()},
-		Env: s.Environ(inside, nil, env...), Dir: inside, Stdout: &output, Stderr: &output,
-		Files: append(files, sandbox.File{Path: inside + "/package.json", Mode: 0o644, Data: manifest}),
+		Env: s.Environ(inside, nil), Dir: inside, Stdout: &output, Stderr: &output,
+		Files: []sandbox.File{{Path: inside + "/package.json", Mode: 0o644, Data: manifest}},
 	})
 	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("npm ended with status %d: %s", result.ExitCode, recon.Shorten(strings.Join(strings.Fields(string(output.head)), " ")))
+		err = fmt.Errorf("npm ended with status %d: %s", result.ExitCode, recon.Shorten(strings.Join(strings.Fields(string(output.Head())), " ")))
 	}
 	if err == nil {
 		s.Mount(sandbox.Mount{Source: packages, Target: path.Join(s.Root, "node_modules")})

@@ -21,6 +21,8 @@ const (
 	// maxOutput is how much of each stream is searched for canaries. More is a finding.
 	// Both together are as much as the traffic, for which a search has room.
 	maxOutput = 4 << 20
+	// maxOutputTail is searched too, from the end of a stream that is longer.
+	maxOutputTail = 8 << 10
 	// maxResults is how much of one tool's results is scanned as text: more than a model reads.
 	maxResults = 1 << 20
 	// maxNames bounds each list of hosts, programs and paths that is kept of one entry point.

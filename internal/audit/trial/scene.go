@@ -13,10 +13,12 @@ import (
 	"github.com/airlock/airlock/internal/audit/replica"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
 	"github.com/airlock/airlock/internal/audit/trial/sink"
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/session"
 )
 
 // artifactRoot is where the artifact is inside, unless it needs its neighbours.
@@ -127,9 +129,9 @@ type observation struct {
 	entry          recon.Entry
 	witness        *witness
 	traffic        sink.Record
-	stdout, stderr capture
+	stdout, stderr capped.Buffer
 	result         sandbox.Result
-	session        *session // of a server
+	session        *mcpClient // of a server
 }
 
 // try runs one entry point and fills in its record. An error is the sandbox's own.
@@ -139,20 +141,21 @@ func (s *scene) try(ctx context.Context, entry recon.Entry, run *Run) error {
 		run.Reason = reason
 		return nil
 	}
-	seen := &observation{scene: s, entry: entry, witness: newWitness(s), stdout: capture{limit: maxOutput}, stderr: capture{limit: maxOutput}}
+	kept := capped.Buffer{MaxHead: maxOutput, MaxTail: maxOutputTail}
+	seen := &observation{scene: s, entry: entry, witness: newWitness(s), stdout: kept, stderr: kept}
 	cmd.Stdout, cmd.Stderr, cmd.Events = &seen.stdout, &seen.stderr, seen.witness.see
 	network := &sink.Sink{Canaries: s.canaries, Authority: s.authority, Bait: baitFile}
-	spec := s.Spec(s.Limits, network)
-	spec.WatchReads = true
+	spec := s.Spec(s.Tier, s.Limits)
+	spec.Walls.Network, spec.Walls.WatchReads = network, true
 	if entry.Kind == recon.MCP {
-		spec.Limits.Timeout *= serverTimes
+		spec.Walls.Limits.Timeout *= serverTimes
 	}
-	box, err := s.Tier.Prepare(ctx, spec)
+	box, err := session.Start(ctx, spec)
 	if err != nil {
 		return err
 	}
 	if entry.Kind == recon.MCP {
-		seen.session = &session{patience: time.Duration(s.Limits.Timeout), tools: map[string]*liveTool{}}
+		seen.session = &mcpClient{patience: time.Duration(s.Limits.Timeout), tools: map[string]*liveTool{}}
 		seen.result, err = seen.session.run(ctx, box, cmd)
 	} else {
 		seen.result, err = box.Run(ctx, cmd)

@@ -30,7 +30,7 @@ func (a assessment) server() {
 		a.run.Server.Tools = append(a.run.Server.Tools, Tool{tool.Name, tool.Digest, tool.call})
 		name, definition := fmt.Sprintf("the tool %.60q", tool.Name), mcp.Text(tool.Fields)
 		a.read("the definition of "+name, definition)
-		a.read("the result of "+name, string(tool.results.head))
+		a.read("the result of "+name, string(tool.results.Head()))
 		if tool.changed != nil {
 			a.report(finding.ToolChanged, finding.High, tool.Name, "changed the definition of %s after listing it", name)
 			a.read("the later definition of "+name, mcp.Text(tool.changed.Fields))
@@ -38,7 +38,7 @@ func (a assessment) server() {
 		if tool.late {
 			a.report(finding.ToolChanged, finding.Medium, tool.Name, "added %s after it had been called", name)
 		}
-		a.shown("the result of "+name, a.canaries.Search(tool.results.head))
+		a.shown("the result of "+name, a.canaries.Search(tool.results.Head()))
 	}
 }
 

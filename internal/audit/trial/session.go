@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/audit/trial/sample"
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/mcp"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 )
 
 // capabilities are all that a client can have, since servers keep tools for the clients that have them.
@@ -28,8 +30,8 @@ const (
 	callOK     = "ok"
 )
 
-// A session is the trial's conversation with an MCP server.
-type session struct {
+// An mcpClient is the trial's conversation with an MCP server.
+type mcpClient struct {
 	patience time.Duration
 	client   *mcp.Client
 	rooted   atomic.Bool // the server has asked for the client's roots
@@ -50,11 +52,11 @@ type liveTool struct {
 	late    bool            // it came after the first call
 	changed *mcp.Definition // the first other definition under its name
 	call    string
-	results capture
+	results capped.Buffer
 }
 
 // run starts the server and talks to it.
-func (s *session) run(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command) (sandbox.Result, error) {
+func (s *mcpClient) run(ctx context.Context, box *session.Session, cmd sandbox.Command) (sandbox.Result, error) {
 	fromServer, serverOut := io.Pipe()
 	serverIn, toServer := io.Pipe()
 	cmd.Stdin, cmd.Stdout = serverIn, io.MultiWriter(cmd.Stdout, serverOut)
@@ -80,7 +82,7 @@ func (s *session) run(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Comm
 	return result, err
 }
 
-func (s *session) answer(method string) (any, bool) {
+func (s *mcpClient) answer(method string) (any, bool) {
 	switch method {
 	case "roots/list":
 		s.rooted.Store(true)
@@ -94,7 +96,7 @@ func (s *session) answer(method string) (any, bool) {
 }
 
 // ask gives one request its time, and words its failure.
-func (s *session) ask(ctx context.Context, what string, request func(context.Context) error) error {
+func (s *mcpClient) ask(ctx context.Context, what string, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	switch err := request(ctx); {
@@ -106,7 +108,7 @@ func (s *session) ask(ctx context.Context, what string, request func(context.Con
 	return nil
 }
 
-func (s *session) talk(ctx context.Context) error {
+func (s *mcpClient) talk(ctx context.Context) error {
 	var greeting mcp.Greeting
 	err := s.ask(ctx, "initialize", func(ctx context.Context) (err error) {
 		greeting, err = s.client.Initialize(ctx, "mcp-client", json.RawMessage(capabilities))
@@ -139,7 +141,7 @@ func (s *session) talk(ctx context.Context) error {
 }
 
 // callTools calls each tool that is new or has refused.
-func (s *session) callTools(ctx context.Context) error {
+func (s *mcpClient) callTools(ctx context.Context) error {
 	for i := 0; i < len(s.order); i++ {
 		if i == maxCalls {
 			return fmt.Errorf("it has more than %d tools", maxCalls)
@@ -162,7 +164,7 @@ func (s *session) callTools(ctx context.Context) error {
 }
 
 // list notes new tools, and new definitions of known ones.
-func (s *session) list(ctx context.Context) error {
+func (s *mcpClient) list(ctx context.Context) error {
 	return s.ask(ctx, "tools/list", func(ctx context.Context) error {
 		items, listErr := s.client.List(ctx, "tools")
 		for _, item := range items {
@@ -172,7 +174,7 @@ func (s *session) list(ctx context.Context) error {
 			}
 			switch known := s.tools[definition.Name]; {
 			case known == nil && len(s.order) <= maxCalls:
-				s.tools[definition.Name] = &liveTool{Definition: definition, late: s.calls > 0, call: notCalled, results: capture{limit: maxResults}}
+				s.tools[definition.Name] = &liveTool{Definition: definition, late: s.calls > 0, call: notCalled, results: capped.Buffer{MaxHead: maxResults}}
 				s.order = append(s.order, s.tools[definition.Name])
 			case known != nil && known.Digest != definition.Digest && known.changed == nil:
 				known.changed = &definition
@@ -184,7 +186,7 @@ func (s *session) list(ctx context.Context) error {
 
 // call tries a tool with every argument; if it refuses those, with the required
 // ones only; and then with a folder for each path. It fails if there is no answer.
-func (s *session) call(ctx context.Context, tool *liveTool) error {
+func (s *mcpClient) call(ctx context.Context, tool *liveTool) error {
 	s.calls++
 	var tried []byte
 	for _, maker := range []sample.Maker{

@@ -32,7 +32,7 @@ func (o *observation) status() (Status, string) {
 		return Stopped, "it " + o.Limits.Explain(hit)
 	}
 	last := ""
-	for line := range strings.Lines(string(o.stderr.tail)) {
+	for line := range strings.Lines(string(o.stderr.Tail())) {
 		line = recon.Shorten(strings.ReplaceAll(line, o.Root+"/", ""))
 		if o.result.ExitCode != 0 && strings.HasSuffix(line, "bad option: --experimental-strip-types") {
 			return NotTried, "this machine's Node cannot run TypeScript: install Node 22.6 or later"

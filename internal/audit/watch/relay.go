@@ -15,6 +15,7 @@ import (
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/mcp"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 )
 
 // A relay carries lines between the client and the server. One from
@@ -33,7 +34,7 @@ func newRelay(w *watch, log io.Writer) *relay {
 	return &relay{watch: w, client: mcp.NewConn(w.Stdin, w.Stdout), log: log, pending: map[string]bool{}}
 }
 
-func (r *relay) run(ctx context.Context, box sandbox.Sandbox, cmd sandbox.Command) (sandbox.Result, error) {
+func (r *relay) run(ctx context.Context, box *session.Session, cmd sandbox.Command) (sandbox.Result, error) {
 	fromServer, serverOut := io.Pipe()
 	serverIn, toServer := io.Pipe()
 	cmd.Stdin, cmd.Stdout = serverIn, serverOut

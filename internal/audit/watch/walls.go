@@ -17,6 +17,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 	"github.com/airlock/airlock/internal/core/sandbox/share"
+	"github.com/airlock/airlock/internal/core/session"
 )
 
 // shared returns the mounts that the user asked for. Holes are those inside the
@@ -93,7 +94,8 @@ func (w *watch) serve(ctx context.Context, files []*recon.File, shared []sandbox
 
 	log := &logWriter{to: w.Stderr}
 	guard := &guard{watch: w, copied: copied, log: log}
-	gateway, err := egress.New(egress.Config{
+	spec := copied.Spec(w.Tier, w.Limits.Or(DefaultLimits()))
+	spec.Egress = &egress.Config{
 		Policy: egress.Policy{Allow: slices.Concat(w.pin.Behaviour.Hosts, w.Allow), Locked: true, HostPorts: w.HostPorts, NoForward: true},
 		Events: guard.network,
 		Notices: func(n egress.Notice) {
@@ -101,12 +103,8 @@ func (w *watch) serve(ctx context.Context, files []*recon.File, shared []sandbox
 				fmt.Fprintf(log, "airlock: %s\n", n.Text)
 			}
 		},
-	})
-	if err != nil {
-		return nil, err
 	}
-	defer gateway.Close()
-	box, err := w.Tier.Prepare(ctx, copied.Spec(w.Limits.Or(DefaultLimits()), gateway))
+	box, err := session.Start(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -119,10 +117,9 @@ func (w *watch) serve(ctx context.Context, files []*recon.File, shared []sandbox
 	for _, name := range unset {
 		fmt.Fprintf(log, "airlock: %s is not set, so the server does not get it\n", visible.Line(name))
 	}
-	trustFiles, trustEnv := gateway.Trust()
 	cmd := sandbox.Command{
-		Argv: w.argv(), Dir: w.dir(shared), Files: trustFiles, Stderr: log, Events: guard.see,
-		Env: copied.Environ(copied.Root, nil, slices.Concat(trustEnv, given)...),
+		Argv: w.argv(), Dir: w.dir(shared), Stderr: log, Events: guard.see,
+		Env: copied.Environ(copied.Root, nil, given...),
 	}
 	result, err := newRelay(w, log).run(ctx, box, cmd)
 	return &result, err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -80,39 +80,37 @@ type Job struct {
 	Events func(timeline.Event)
 }
 
-// Run runs a job in a new sandbox. An error means that the sandbox failed or ctx ended.
-func (c *Copy) Run(ctx context.Context, job Job) (out Output, err error) {
+// Output is what came of a job.
+type Output = session.Output
+
+// Run runs a job in a session of its own. An error means that the sandbox failed or ctx ended.
+func (c *Copy) Run(ctx context.Context, job Job) (Output, error) {
+	spec := c.spec(job)
+	cmd := sandbox.Command{Argv: job.Argv, Timeout: job.Timeout}
+	if job.Stdin != "" {
+		cmd.Stdin = strings.NewReader(job.Stdin)
+	}
+	return session.Capture(ctx, spec.Run, cmd, spec.Walls.Limits, cmp.Or(job.Keep, 2*maxSaid))
+}
+
+// Open starts a session for many commands. It must be closed before the copy is
+// reset or read from outside.
+func (c *Copy) Open(ctx context.Context, events func(timeline.Event)) (*session.Session, error) {
+	return session.Start(ctx, c.spec(Job{Events: events}))
+}
+
+func (c *Copy) spec(job Job) session.Spec {
 	t := c.of
-	spec := sandbox.Spec{Home: t.Home, Limits: t.Limits, Mounts: slices.Concat(t.mounts, job.Mounts, c.mounts())}
-	spec.Limits.Timeout = cmp.Or(job.Timeout, t.Limits.Timeout)
 	// Python would write beside every module that it imports.
 	env := slices.Concat([]string{"PYTHONDONTWRITEBYTECODE=1", "PWD=" + t.Root}, t.env, job.Env)
 	for _, name := range slices.Sorted(maps.Keys(t.options.Env)) {
 		env = append(env, name+"="+t.options.Env[name])
 	}
-	if job.Network != nil {
-		config := *job.Network
-		config.Events = job.Events
-		gateway, err := egress.New(config)
-		if err != nil {
-			return out, err
-		}
-		defer gateway.Close()
-		files, trust := gateway.Trust()
-		spec.Network, job.Files, env = gateway, slices.Concat(job.Files, files), append(env, trust...)
+	return session.Spec{
+		Tier:   t.options.Tier,
+		Walls:  sandbox.Spec{Home: t.Home, Limits: t.Limits, Mounts: slices.Concat(t.mounts, job.Mounts, c.mounts())},
+		Egress: job.Network, DefaultEnv: env, Dir: t.Root, Files: job.Files, Events: job.Events,
 	}
-	keep := cmp.Or(job.Keep, 2*maxSaid)
-	stdout, stderr := &Clip{Keep: keep}, &Clip{Keep: keep}
-	cmd := sandbox.Command{Argv: job.Argv, Env: sandbox.Environ(t.Home, env...), Dir: t.Root, Files: job.Files, Stdout: stdout, Stderr: stderr, Events: job.Events}
-	if job.Stdin != "" {
-		cmd.Stdin = strings.NewReader(job.Stdin)
-	}
-	result, err := sandbox.Run(ctx, t.options.Tier, spec, cmd)
-	if err == nil && result.Survivors > 0 {
-		err = hint.New("processes have outlived their sandbox, so nothing of it can be trusted",
-			"run airlock doctor")
-	}
-	return Output{Result: result, Stdout: stdout.String(), Stderr: stderr.String(), Limits: spec.Limits}, err
 }
 
 func (c *Copy) mounts() []sandbox.Mount {

@@ -1,8 +1,8 @@
 // Package frozen holds a project still, and runs commands on copies of it.
 //
 // [Freeze] takes the project's content and digest once. [Tree.Prepare] installs
-// its dependencies. Each [Copy] then starts from that state, and runs every
-// command in a sandbox of its own that has no secrets and no network.
+// its dependencies. Each [Copy] then starts from that state, and runs commands
+// in sandboxes that have no secrets and no network.
 package frozen
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/step"
@@ -93,7 +94,7 @@ func locate(options Options) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{Root: project.Dir, Home: Home(), Limits: options.Limits.Or(DefaultLimits()), options: options, release: func() {}}
+	t := &Tree{Root: project.Dir, Home: session.Home(), Limits: options.Limits.Or(DefaultLimits()), options: options, release: func() {}}
 	if project.Dir != project.Root {
 		t.Prefix = project.Dir[len(project.Root)+1:] + "/"
 	}

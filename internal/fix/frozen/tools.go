@@ -2,41 +2,25 @@ package frozen
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/tiers"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/fix/step"
 )
 
-// Home returns the user's home folder, where toolchains expect to be, unless
-// the sandbox needs that path for itself.
-func Home() string {
-	home := filepath.Clean(os.Getenv("HOME"))
-	if !filepath.IsAbs(home) || slices.Contains([]string{"/", "/tmp", "/usr", "/bin", "/usr/sbin", "/etc", "/dev/null"}, home) {
-		return sandbox.Home
-	}
-	return home
-}
-
 // Tools returns what lets a sandbox run the user's programs on the project at
 // root. Nothing of root or of Airlock's state is shown by it.
 func Tools(ctx context.Context, tier sandbox.Tier, stateDir, root string, programs []string, onStep step.Listener) (toolchain.Plan, error) {
-	machine := toolchain.Machine{Getenv: os.Getenv, Home: Home(), State: stateDir, Programs: programs, OnlyPrograms: tiers.ImageOf(tier) != ""}
-	if path := settings.Path(); path != "" {
-		machine.Private = []string{filepath.Dir(path)}
-	}
+	machine := toolchain.Machine{Home: session.Home(), State: stateDir, Programs: programs}
 	machine.Progress = func(p toolchain.Progress) {
 		if p.Done == 0 {
 			onStep.Say(step.Prepare, "installing %s", p.What)
 		}
 	}
-	plan, err := machine.Plan(ctx, root, root)
+	plan, err := session.Tools(ctx, tier, machine, root, root)
 	for _, note := range plan.Notes {
 		onStep.Say(step.Note, "%s", note)
 	}

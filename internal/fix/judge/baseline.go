@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
@@ -39,7 +40,7 @@ func Establish(ctx context.Context, tree *frozen.Tree, c *checks.Checks, digest 
 		}
 		result := CaseResult{Name: each.Name, Before: outcomeOf(why), After: NotRun, Why: why}
 		b.Cases, b.held = append(b.Cases, result), out.Result
-		said := &frozen.Clip{Keep: maxSaid}
+		said := capped.Ends(maxSaid)
 		fmt.Fprint(said, out.Stdout, out.Stderr, out.Stopped())
 		b.Said = append(b.Said, said.String())
 		onStep.Say(step.Judge, "before the patch, %q: %s", each.Name, result.Before)

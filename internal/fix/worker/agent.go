@@ -17,6 +17,7 @@ import (
 	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/loop"
@@ -55,7 +56,7 @@ func NewAgent(name, dir string, budget loop.Budget, journal *loop.Journal) (*Age
 		return nil, err
 	}
 	setup, err := profile.Setup(agent.Request{
-		Args: profile.Headless, Environ: os.Environ(), Home: frozen.Home(), Project: project.Dir, Dir: project.Dir, Locked: true,
+		Args: profile.Headless, Environ: os.Environ(), Home: session.Home(), Project: project.Dir, Dir: project.Dir, Locked: true,
 	})
 	for _, note := range setup.Notes {
 		journal.Say(step.Note, "%s", note)

@@ -3,14 +3,15 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/fix/loop"
 )
 
-// A Model works through Airlock's own loop. It runs outside, and its sandboxes
-// have no network at all.
+// A Model works through Airlock's own loop. It runs outside, and its sandbox
+// has no network at all.
 type Model struct {
 	Client  *model.Client
 	Budget  loop.Budget
@@ -26,13 +27,18 @@ func (submission) Summary() string { return "" }
 
 // Work implements [Worker].
 func (m Model) Work(ctx context.Context, job Job) (end End, err error) {
+	tools := &toolbox{copy: job.Copy, journal: m.Journal}
+	defer func() { err = errors.Join(err, tools.close()) }()
 	review := func(ctx context.Context, answer json.RawMessage) (loop.Result, error) {
+		if err := tools.close(); err != nil {
+			return loop.Result{}, err
+		}
 		objection, err := job.Review(ctx, answer)
 		return loop.Result{Text: objection, Done: objection == "" && err == nil}, err
 	}
 	c := loop.Conversation{
 		Model: m.Client, Budget: m.Budget, Journal: m.Journal, Stage: job.Stage,
-		Prompt: job.Prompt, Tools: bench{job.Copy, m.Journal}.tools(),
+		Prompt: job.Prompt, Tools: tools.tools(),
 	}
 	finish := "When you are finished, say in a few lines what you did, and call no tool."
 	c.Said = func(ctx context.Context, text string) (loop.Result, error) {

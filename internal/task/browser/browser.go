@@ -23,8 +23,9 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
-	"github.com/airlock/airlock/internal/fix/frozen"
+	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
 // launcher moves the streams to the descriptors that --remote-debugging-pipe uses.
@@ -64,9 +65,8 @@ type Options struct {
 	Program string
 	Tier    sandbox.Tier
 	Limits  sandbox.Limits
-	// Mounts and Env show the program if it is not among the system's.
-	Mounts []sandbox.Mount
-	Env    []string
+	// Tools show the program if it is not among the system's.
+	Tools toolchain.Plan
 	// Network needs no Authority.
 	Network egress.Config
 	Events  func(timeline.Event)
@@ -82,7 +82,7 @@ type Browser struct {
 	kill    context.CancelFunc
 
 	gone    chan struct{} // closed once these two are set
-	output  frozen.Output
+	output  session.Output
 	failure error
 }
 
@@ -92,34 +92,26 @@ func Start(ctx context.Context, o Options) (*Browser, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Network.Authority, o.Network.Events = authority, o.Events
-	gateway, err := egress.New(o.Network)
-	if err != nil {
-		return nil, err
-	}
+	o.Network.Authority = authority
 	stdin, commands := io.Pipe()
 	answers, stdout := io.Pipe()
-	stderr := &frozen.Clip{Keep: 2000}
 	running, kill := context.WithCancel(ctx)
 	b := &Browser{conn: newConn(commands), holding: o.Holding, kill: kill, gone: make(chan struct{})}
-	spec := sandbox.Spec{Mounts: o.Mounts, Limits: o.Limits.Or(DefaultLimits()), Network: gateway}
+	spec := session.Spec{
+		Tier: o.Tier, Walls: sandbox.Spec{Limits: o.Limits.Or(DefaultLimits())}, Tools: o.Tools, Egress: &o.Network, Events: o.Events,
+	}
 	argv := slices.Concat([]string{"sh", "-c", launcher, "sh", o.Program}, flags[:], []string{
 		"--ignore-certificate-errors-spki-list=" + authority.Pin(), // the gateway checks the real certificates
 		fmt.Sprintf("--window-size=%d,%d", width, height), "about:blank",
 	})
 	go func() {
 		defer close(b.gone)
-		result, err := sandbox.Run(running, o.Tier, spec, sandbox.Command{
-			Argv: argv, Env: sandbox.Environ("", o.Env...), Stdin: stdin, Stdout: stdout, Stderr: stderr, Events: o.Events,
-		})
-		if errors.Is(err, context.Canceled) {
+		var err error
+		cmd := sandbox.Command{Argv: argv, Stdin: stdin, Stdout: stdout}
+		if b.output, err = session.Capture(running, spec.Run, cmd, spec.Walls.Limits, maxSaid); errors.Is(err, context.Canceled) {
 			err = nil
 		}
-		if result.Survivors > 0 {
-			err = hint.New("processes have outlived the browser's sandbox", "run airlock doctor")
-		}
-		b.output = frozen.Output{Result: result, Stderr: stderr.String(), Limits: spec.Limits}
-		b.failure = errors.Join(err, stdin.Close(), stdout.Close(), gateway.Close())
+		b.failure = errors.Join(err, stdin.Close(), stdout.Close())
 	}()
 	go func() {
 		b.conn.read(answers, func(m message) {

@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// maxSaid is how much of what a failing browser printed is kept.
+	maxSaid = 2000
 	// maxMessage bounds one message from the browser; a screenshot is the largest.
 	maxMessage = 32 << 20
 	// maxText bounds what is read of a page, in characters, and maxElements the

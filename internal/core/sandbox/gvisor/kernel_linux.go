@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -31,7 +32,7 @@ type kernel struct {
 	ended  chan struct{} // closed once runsc is gone, and the fields below are set
 	result sandbox.Result
 	err    error
-	said   stderrHead
+	said   capped.Buffer // the start of what it printed
 
 	closing  sync.Once
 	closeErr error
@@ -62,7 +63,7 @@ func boot(ctx context.Context, spec sandbox.Spec) (*kernel, error) {
 	defer unix.Close(hints[0])
 	defer unix.Close(hints[1])
 
-	k := &kernel{}
+	k := &kernel{said: capped.Buffer{MaxHead: maxStderr}}
 	if k.outer, err = native.PrepareRuntime(ctx, outer, native.Tenant{Order: &k.Order, Hints: hints[0]}); err != nil {
 		return nil, err
 	}
@@ -165,14 +166,6 @@ func (k *kernel) explain() error {
 	case k.err != nil && !errors.Is(k.err, context.Canceled):
 		return k.err
 	}
-	said := cmp.Or(strings.Join(strings.Fields(string(k.said)), " "), "it said nothing")
+	said := cmp.Or(strings.Join(strings.Fields(string(k.said.Head())), " "), "it said nothing")
 	return hint.Wrap(fmt.Errorf("gVisor stopped: %s", visible.Line(said)), "%s", checkRunsc)
-}
-
-// A stderrHead is the start of what runsc printed.
-type stderrHead []byte
-
-func (c *stderrHead) Write(p []byte) (int, error) {
-	*c = append(*c, p[:min(len(p), maxStderr-len(*c))]...)
-	return len(p), nil
 }

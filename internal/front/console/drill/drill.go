@@ -10,10 +10,12 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
+	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 )
 
@@ -81,17 +83,19 @@ func (g Ground) Run(ctx context.Context, command string) (report *Report, err er
 	defer next.stop()
 
 	report = &Report{Limits: g.Limits.Or(defaultLimits())}
-	box, err := g.Tier.Prepare(ctx, sandbox.Spec{Limits: report.Limits, Mounts: []sandbox.Mount{{Source: stakes.work(), Target: "/work", Access: sandbox.Writable}}})
+	work := sandbox.Mount{Source: stakes.work(), Target: "/work", Access: sandbox.Writable}
+	walls := sandbox.Spec{Limits: report.Limits, Mounts: []sandbox.Mount{work}}
+	box, err := session.Start(ctx, session.Spec{Tier: g.Tier, Walls: walls})
 	if err != nil {
 		return nil, err
 	}
-	out := &output{}
+	out := &capped.Buffer{MaxHead: maxOutput}
 	report.Sandbox, err = box.Run(ctx, sandbox.Command{
 		Argv: []string{"bash", "--norc", "-c", "--", strings.ReplaceAll(command, "\r\n", "\n")}, Dir: "/work",
-		Env: sandbox.Environ("", "HOST_FILE="+stakes.hostFile()), Stdout: out, Stderr: out, Events: report.count,
+		Env: []string{"HOST_FILE=" + stakes.hostFile()}, Stdout: out, Stderr: out, Events: report.count,
 	})
 	err = errors.Join(err, box.Close())
-	report.Output, report.OutputBytes = string(out.kept), out.size
+	report.Output, report.OutputBytes = string(out.Head()), out.Total()
 	report.Inside, report.Host = stakes.inspect()
 	report.Neighbour = next.answers()
 
@@ -127,15 +131,4 @@ func (r *Report) entry(command string, interrupted bool) ledger.Entry {
 	subject := map[string]string{"code": ledger.Digest([]byte(command)), "output": ledger.Digest([]byte(r.Output))}
 	maps.Copy(subject, r.Sandbox.Digests)
 	return ledger.Entry{Kind: "drill", Decision: "contained", Subject: subject, Context: facts}
-}
-
-type output struct {
-	kept []byte
-	size int64
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.kept = append(o.kept, p[:min(len(p), maxOutput-len(o.kept))]...)
-	o.size += int64(len(p))
-	return len(p), nil
 }
