@@ -26,6 +26,7 @@ const (
 type Conn struct {
 	fd      int
 	sending sync.Mutex
+	frame   []byte // is used again by each Send, so that a large file leaves no garbage
 	buffer  []byte
 }
 
@@ -50,13 +51,16 @@ func (f Frame) Decode(m Message) error {
 
 // Send sends m, which may be nil, with copies of the descriptors.
 func (c *Conn) Send(kind Kind, m Message, files ...int) error {
-	frame := make([]byte, headerSize, 512)
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	frame := append(c.frame[:0], make([]byte, headerSize)...)
 	if m != nil {
 		frame = Append(frame, m)
 	}
 	if len(frame)-headerSize > maxMessage {
 		return unix.E2BIG
 	}
+	c.frame = frame
 	frame[0] = byte(kind)
 	binary.BigEndian.PutUint32(frame[1:], uint32(len(frame)-headerSize))
 	var rights []byte
@@ -64,8 +68,6 @@ func (c *Conn) Send(kind Kind, m Message, files ...int) error {
 		rights = unix.UnixRights(files...)
 	}
 
-	c.sending.Lock()
-	defer c.sending.Unlock()
 	for len(frame) > 0 {
 		n, err := unix.SendmsgN(c.fd, frame, rights, nil, unix.MSG_NOSIGNAL)
 		if err == unix.EINTR {
