@@ -80,7 +80,7 @@ func (c *Client) execute(ctx context.Context, cmd *command) (result sandbox.Resu
 	} else if c.Hit != nil {
 		result.Hit = cmp.Or(result.Hit, c.Hit())
 	}
-	cmd.streams.close()
+	cmd.close(ctx)
 	if err == nil && cmd.failure.Step != "" {
 		err = cmd.reportFailure(&result)
 	}
@@ -221,6 +221,7 @@ func (cmd *command) kill() wire.Done {
 	if done, err := c.await(ctx, cmd.request); err == nil {
 		return done
 	}
+	cmd.sent = false // so its pipes will not be ended from inside
 	return killed
 }
 

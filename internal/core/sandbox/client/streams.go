@@ -2,10 +2,12 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/sandbox/wire"
@@ -16,7 +18,7 @@ import (
 // after close.
 type streams struct {
 	pipes   []Pipe
-	sent    bool // the guest has their other ends
+	sent    bool // the guest has their other ends, and sees to them
 	outputs sync.WaitGroup
 	pty     stdio.PTY       // nil without a terminal
 	user    *stdio.Terminal // nil unless that is tied to the user's
@@ -96,7 +98,15 @@ func (cmd *command) openTerminal(start *wire.Start) error {
 }
 
 // close returns when all output is delivered. The command must have ended.
-func (s *streams) close() {
+func (s *streams) close(ctx context.Context) {
+	// A hostile guest can keep a stream open, but not past a cancellation.
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(killGrace, func() {
+			for _, pipe := range s.pipes {
+				pipe.Close()
+			}
+		})
+	})()
 	for _, pipe := range s.pipes {
 		if pipe.Finish(); !s.sent {
 			discard(pipe)

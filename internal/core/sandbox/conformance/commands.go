@@ -146,7 +146,7 @@ func (l live) terminals(t *testing.T) {
 	first.await(t, "echo interrupted $?\r", "interrupted 130")
 	first.await(t, "sleep 600 & seq 3000; exit 3\r", "\n3000\r")
 	first.exits(t, 3)
-	second.await(t, "echo still $((2+3)); exit\r", "still 5")
+	second.await(t, "t=$(tty); exec sh -c 'sleep 0.2; echo still $((2+3)) >$0' $t <&- >&- 2>&-\r", "still 5")
 	second.exits(t, 0)
 }
 

@@ -125,7 +125,7 @@ func (g *guest) openStreams(c *command, pipes []int) (opened []int, err error) {
 		if c.terminal, tty, err = g.openTerminal(c, pipes[own], pipes[own+1]); err != nil {
 			return opened, err
 		}
-		opened = append(pipes[:own:own], tty)
+		opened = pipes[:own:own]
 	}
 	for i, stream := range c.Streams {
 		switch stream {

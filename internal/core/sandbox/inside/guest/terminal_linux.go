@@ -15,7 +15,8 @@ import (
 // relays between it and two pipes, so that the host holds nothing from inside.
 type terminal struct {
 	master int
-	pipes  [2]int
+	// held are the pipes, and the command's side, which it may close and open again.
+	held   []int
 	editor *editor // nil where the kernel has a line discipline of its own
 	// Closing ended[1] tells the relays that the command has ended.
 	ended  [2]int
@@ -23,7 +24,7 @@ type terminal struct {
 }
 
 // openTerminal returns a terminal, and its side for the command. Unless it
-// fails, it takes over the pipes.
+// fails, it takes over the pipes, and keeps that side.
 func (g *guest) openTerminal(c *command, keys, screen int) (_ *terminal, tty int, err error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 	t := &terminal{}
@@ -54,7 +55,7 @@ func (g *guest) openTerminal(c *command, keys, screen int) (_ *terminal, tty int
 	}
 	t.relays.Go(func() { t.relayKeys(keys) })
 	t.relays.Go(func() { t.relayScreen(screen) })
-	t.pipes = [2]int{keys, screen}
+	t.held = []int{keys, screen, tty}
 	return t, tty, nil
 }
 
@@ -131,7 +132,7 @@ func (t *terminal) relayScreen(to int) {
 		case n > 0:
 			_ = writeAll(to, shown[:n]) // with nobody looking, the command goes on
 		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN) && running:
-		default: // nobody has the other side open
+		default: // all is read
 			return
 		}
 		if !running {
@@ -144,5 +145,5 @@ func (t *terminal) relayScreen(to int) {
 func (t *terminal) drain() {
 	unix.Close(t.ended[1])
 	t.relays.Wait()
-	closeAll(t.master, t.ended[0], t.pipes[0], t.pipes[1])
+	closeAll(append(t.held, t.master, t.ended[0])...)
 }
