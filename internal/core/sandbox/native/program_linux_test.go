@@ -84,3 +84,12 @@ for _ in range(8):
     if os.fork() == 0: time.sleep(0.5); os._exit(0)
 sys.exit(any([os.wait()[1] for _ in range(8)]))`)
 }
+
+// Go raises the limit on open files for itself, and ignores the signals that nohup did.
+func TestTheCommandInheritsNothingOfTheGuestsRuntime(t *testing.T) {
+	got := testenv.NewUser(t).Must("prlimit", "--nofile=1000:1020", "nohup", testenv.Program(t, "airlock"), "run", "--",
+		"sh", "-c", `ulimit -Sn; ulimit -Hn; exec grep -E '^Sig(Blk|Ign)' /proc/self/status`)
+	if want := "1000\n1020\nSigBlk:\t0000000000000000\nSigIgn:\t0000000000000000"; strings.TrimSpace(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
