@@ -18,14 +18,14 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/fix/report"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/worker"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/model/loop"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/loop"
 	"github.com/airlock/airlock/internal/task/browser"
 )
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/patch"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/run"
 )
 

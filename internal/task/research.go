@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/task/browser"
 	"github.com/airlock/airlock/internal/task/form"
 )

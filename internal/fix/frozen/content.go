@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fix/step"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
 

@@ -16,12 +16,12 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
 	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/core/workspace"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // Options say what is frozen and what holds its sandboxes.

@@ -13,10 +13,10 @@ import (
 	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/scratch"
 	"github.com/airlock/airlock/internal/core/timeline"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // preparedFolder holds dependencies by project and manifests. Only a preparing

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // Tools returns what lets a sandbox run the user's programs on the project at

@@ -6,10 +6,10 @@ import (
 	"path"
 
 	"github.com/airlock/airlock/internal/base/capped"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/suite"
 )
 

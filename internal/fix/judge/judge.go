@@ -12,10 +12,10 @@ import (
 	"errors"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/suite"
 )
 

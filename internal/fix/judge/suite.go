@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/suite"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/patch"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // Judge gives the verdict on a patch, which the caller must not change

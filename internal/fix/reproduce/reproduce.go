@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/fix/worker"
 )
 

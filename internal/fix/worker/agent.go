@@ -16,12 +16,12 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // answerFile is where an agent hands in its answer, at the root of the copy.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/airlock/airlock/internal/core/model"
-	"github.com/airlock/airlock/internal/fix/loop"
+	"github.com/airlock/airlock/internal/core/model/loop"
 )
 
 // A Model works through Airlock's own loop. It runs outside, and its sandbox

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/capped"
+	"github.com/airlock/airlock/internal/core/model/loop"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/loop"
 )
 
 // A toolbox is a model's tools for a copy. They work in one live session, so no

@@ -8,9 +8,9 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/frozen"
-	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // A Worker does jobs. Each is a conversation that knows nothing of any other.

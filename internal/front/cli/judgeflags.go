@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/core/model/loop"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/loop"
 )
 
 // projectFlags are the flags that judge and fix share.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/judge"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // stepWidth keeps a step to a line or two.

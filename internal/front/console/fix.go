@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix"
 	"github.com/airlock/airlock/internal/fix/report"
-	"github.com/airlock/airlock/internal/fix/step"
 	"github.com/airlock/airlock/internal/task"
 )
 

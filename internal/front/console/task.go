@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/airlock/airlock/internal/fix/step"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/task"
 )

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/loop"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/fix/loop"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // An Approver asks a person. It is called for one request at a time, and must

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/loop"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/fix/loop"
 )
 
 const encoded = "application/x-www-form-urlencoded"

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/model"
-	"github.com/airlock/airlock/internal/fix/step"
+	"github.com/airlock/airlock/internal/core/model/step"
 )
 
 // A Conversation is a job for a model.

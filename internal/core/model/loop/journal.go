@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/core/timeline"
-	"github.com/airlock/airlock/internal/fix/step"
 )
 
 // A Journal puts the steps of one fix or task into the ledger and the timeline,
