@@ -24,14 +24,14 @@ func Fix(ctx context.Context, request fix.Request) (*fix.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	errand, err := run.BeginErrand(project.Dir, session)
+	record, err := run.BeginJob(project.Dir, session)
 	if err != nil {
 		return nil, err
 	}
-	request.Run, request.Events = errand.ID, errand.Events.Add
+	request.Run, request.Events = record.ID, record.Events.Add
 	result, err := fix.Run(ctx, request)
 	if err != nil {
-		return nil, breakOff(ctx, errand, run.Ending{Failure: err})
+		return nil, breakOff(ctx, record, run.Ending{Failure: err})
 	}
 	ending := run.Ending{ExitCode: 1, Receipts: []int64{result.Receipt.Index}}
 	if result.Outcome == fix.Fixed {
@@ -47,17 +47,17 @@ func Fix(ctx context.Context, request fix.Request) (*fix.Result, error) {
 			return p.Apply(dir)
 		}
 	}
-	if err := errand.End(ctx, ending); err != nil { // the verdict and the patch stand
-		request.OnStep.Say(step.Note, "%v", fmt.Errorf("run %s does not hold the patch: %w", errand.ID, err))
+	if err := record.End(ctx, ending); err != nil { // the verdict and the patch stand
+		request.OnStep.Say(step.Note, "%v", fmt.Errorf("run %s does not hold the patch: %w", record.ID, err))
 	}
 	return result, nil
 }
 
-// breakOff ends an errand whose work failed, and returns that failure. Nothing
+// breakOff ends a run whose work failed, and returns that failure. Nothing
 // is kept of work that never began.
-func breakOff(ctx context.Context, errand *run.Errand, ending run.Ending) error {
-	if errand.Events.Totals().Events == 0 {
-		return errors.Join(ending.Failure, errand.Discard())
+func breakOff(ctx context.Context, record *run.Job, ending run.Ending) error {
+	if record.Events.Totals().Events == 0 {
+		return errors.Join(ending.Failure, record.Discard())
 	}
-	return errors.Join(ending.Failure, errand.End(ctx, ending))
+	return errors.Join(ending.Failure, record.End(ctx, ending))
 }

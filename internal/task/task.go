@@ -115,22 +115,22 @@ func Run(ctx context.Context, request Request) (_ *Result, err error) {
 	if j.browses() {
 		session.Network = "locked"
 	}
-	errand, err := run.BeginErrand(j.Dir, session)
+	record, err := run.BeginJob(j.Dir, session)
 	if err != nil {
 		return nil, err
 	}
 	r := &j.result
-	*r = Result{Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []form.Decision{}, Files: []File{}, Folder: "task-" + errand.ID, Run: errand.ID, Tier: session.Tier}
-	j.journal.Subject, j.journal.Events = map[string]string{"run": errand.ID, "goal": ledger.Digest([]byte(j.Goal))}, errand.Events.Add
+	*r = Result{Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []form.Decision{}, Files: []File{}, Folder: "task-" + record.ID, Run: record.ID, Tier: session.Tier}
+	j.journal.Subject, j.journal.Events = map[string]string{"run": record.ID, "goal": ledger.Digest([]byte(j.Goal))}, record.Events.Add
 
 	ending := run.Ending{Deliver: r.deliver}
 	if ending.Failure = j.work(ctx); ending.Failure != nil {
-		return nil, breakOff(ctx, errand, ending)
+		return nil, breakOff(ctx, record, ending)
 	}
 	if ending.Receipts = []int64{r.Receipt.Index}; r.Status != Answered {
 		ending.ExitCode = 1
 	}
-	if err := errand.End(ctx, ending); err != nil {
+	if err := record.End(ctx, ending); err != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("the run does not hold all the files: %v", err))
 	}
 	return r, nil
