@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/egress/standin"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -124,7 +125,7 @@ func (c *call) checkName() error {
 	case c.rules.opens(c.to):
 		return nil
 	case c.to.host == hostMachine:
-		return refusal("it is the host's loopback" + hostPortHint(c.to))
+		return withHostPortHint(refusal("it is the host's loopback"), c.to)
 	case strings.HasSuffix(c.to.host, internalDomain):
 		return refusal("this run has no provider of that name")
 	case addr.IsValid():
@@ -136,10 +137,10 @@ func (c *call) checkName() error {
 		return refusal("it is an address in the form of a name")
 	}
 	if !c.rules.within.passes(c.to) {
-		return refusal("the project's .airlock.toml does not allow it\nhint: add it to allow in that file")
+		return hint.Wrap(refusal("the project's .airlock.toml does not allow it"), "add it to allow in that file")
 	}
 	if !c.rules.permits(c.to) {
-		return refusal(notAllowed + allowHint(c.to))
+		return hint.Wrap(refusal(notAllowed), "%s", allowHint(c.to))
 	}
 	return nil
 }
@@ -149,7 +150,7 @@ func allowHint(e endpoint) string {
 	if e.port == 80 || e.port == 443 {
 		value = e.host
 	}
-	return "\nhint: to let it through, run with --allow " + value
+	return "to let it through, run with --allow " + value
 }
 
 // record notes a permitted connection that is meant for host.
@@ -198,7 +199,7 @@ func (c *call) checkClaim(field, claim string) error {
 	}
 	why := fmt.Sprintf("its %s is %.260q, which is another host", field, host)
 	if named := (endpoint{host, c.to.port}); standin.Valid(host) && !c.rules.allow.passes(named) {
-		why += allowHint(named) + " and connect to it by name"
+		return hint.Wrap(refusal(why), "%s and connect to it by name", allowHint(named))
 	}
 	return refusal(why)
 }

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"strconv"
 	"sync"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // scope says what it takes to reach a guarded address.
@@ -85,19 +87,19 @@ func guardFor(addr netip.Addr) (guard, bool) {
 	return guard{scope: never, what: "not an address"}, !addr.IsValid()
 }
 
-// hint names the flag that would open e, if any does.
-func (g guard) hint(e endpoint) string {
+// withHint gives err the flag that would open e, if any does.
+func (g guard) withHint(err error, e endpoint) error {
 	switch {
 	case g.scope == never:
-		return ""
+		return err
 	case g.scope == loopback && e.addr().IsValid():
-		return hostPortHint(endpoint{hostMachine, e.port})
+		return withHostPortHint(err, endpoint{hostMachine, e.port})
 	default:
-		return hostPortHint(e)
+		return withHostPortHint(err, e)
 	}
 }
 
-func hostPortHint(e endpoint) string {
+func withHostPortHint(err error, e endpoint) error {
 	value := "PORT"
 	if e.port != 0 {
 		value = strconv.Itoa(int(e.port))
@@ -105,7 +107,7 @@ func hostPortHint(e endpoint) string {
 	if e.host != hostMachine {
 		value = net.JoinHostPort(e.host, value)
 	}
-	return "\nhint: to open that one port, run with --host-port " + value
+	return hint.Wrap(err, "to open that one port, run with --host-port %s", value)
 }
 
 // localNetworks lists the networks that the host's interfaces are on. With
@@ -150,9 +152,9 @@ func (g *Gateway) checkAddress(e endpoint, addr netip.Addr) error {
 	switch {
 	case guarded && (found.scope == never || !g.rules.opens(e)):
 		if e.addr().IsValid() {
-			return refusal("it is " + found.what + found.hint(e))
+			return found.withHint(refusal("it is "+found.what), e)
 		}
-		return refusal("it resolves to " + addr.String() + ", which is " + found.what + found.hint(e))
+		return found.withHint(refusal("it resolves to "+addr.String()+", which is "+found.what), e)
 	case claimed(console, e.port) && ownAddress(addr):
 		return refusal("that port is Airlock's console, which no sandbox may reach")
 	}

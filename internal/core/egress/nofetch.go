@@ -25,7 +25,8 @@ func checkNoFetch(r *http.Request) error {
 		body, err = decodeBody(raw, r.Header.Get("Content-Encoding"))
 	}
 	if err != nil {
-		return refusal(fmt.Sprintf("the run is locked, and its request to the provider is not JSON of up to %d MiB", maxBody>>20))
+		return refusal(fmt.Sprintf("the run is locked, and its request to the provider is not JSON of up to %d MiB",
+			maxBody>>20))
 	}
 	if what := fetchIn(body); what != "" {
 		return refusal("the run is locked, and the provider would call other hosts for its " + what)

@@ -57,7 +57,7 @@ func parsePatterns(lists []string) (patterns, error) {
 	return all, nil
 }
 
-const patternHint = "\nhint: write it like example.com, '*.example.com' or example.com:443"
+const patternHint = "write it like example.com, '*.example.com' or example.com:443"
 
 func parsePattern(entry string) (pattern, error) {
 	if link, err := url.Parse(entry); err == nil && link.Scheme != "" && link.Host != "" {
@@ -70,11 +70,11 @@ func parsePattern(entry string) (pattern, error) {
 	}
 	host, port, err := splitPort(entry)
 	if err != nil {
-		return pattern{}, fmt.Errorf("%w"+patternHint, err)
+		return pattern{}, hint.Wrap(err, patternHint)
 	}
 	if prefix, ok := parseRange(host); ok {
 		if g, guarded := guardFor(prefix.Addr()); guarded && g.prefix.Bits() <= prefix.Bits() {
-			return pattern{}, fmt.Errorf("it is %s%s", g.what, g.hint(endpoint{prefix.Addr().String(), port}))
+			return pattern{}, g.withHint(errors.New("it is "+g.what), endpoint{prefix.Addr().String(), port})
 		}
 		return pattern{prefix: prefix, port: port}, nil
 	}
@@ -82,9 +82,9 @@ func parsePattern(entry string) (pattern, error) {
 	name, ok := parseName(rest)
 	switch {
 	case !ok:
-		return pattern{}, fmt.Errorf("it is not a host name or an address" + patternHint)
+		return pattern{}, hint.New("it is not a host name or an address", patternHint)
 	case standin.Loopback(name) || name == hostMachine:
-		return pattern{}, fmt.Errorf("it is the host itself%s", hostPortHint(endpoint{hostMachine, port}))
+		return pattern{}, withHostPortHint(errors.New("it is the host itself"), endpoint{hostMachine, port})
 	case wildcard:
 		return pattern{name: "." + name, port: port}, nil
 	case !strings.ContainsAny(entry, ".:"):
@@ -96,14 +96,14 @@ func parsePattern(entry string) (pattern, error) {
 
 // parseHostPort reads one entry of --host-port.
 func parseHostPort(entry string) (endpoint, error) {
-	const cure = "\nhint: write it like --host-port 5432, or --host-port db.lan:5432 for the local network"
+	const cure = "write it like --host-port 5432, or --host-port db.lan:5432 for the local network"
 	full := entry
 	if !strings.Contains(entry, ":") {
 		full = "localhost:" + entry
 	}
 	host, port, err := splitPort(full)
 	if err != nil || port == 0 {
-		return endpoint{}, fmt.Errorf("cannot open %q: it needs a port from 1 to 65535"+cure, entry)
+		return endpoint{}, hint.Wrap(fmt.Errorf("cannot open %q: it needs a port from 1 to 65535", entry), cure)
 	}
 	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
 		addr = addr.Unmap()
@@ -117,7 +117,7 @@ func parseHostPort(entry string) (endpoint, error) {
 	}
 	name, ok := parseName(host)
 	if !ok {
-		return endpoint{}, fmt.Errorf("cannot open %q: %q is not one host"+cure, entry, host)
+		return endpoint{}, hint.Wrap(fmt.Errorf("cannot open %q: %q is not one host", entry, host), cure)
 	}
 	if standin.Loopback(name) {
 		name = hostMachine

@@ -116,8 +116,9 @@ func (g *Gateway) newInjector(p Provider) (*injector, error) {
 		roots = func() *x509.CertPool { return g.readTrust(p.Getenv).roots() }
 	}
 	in.transport = &http.Transport{
-		ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: idleTimeout, TLSHandshakeTimeout: dialTimeout,
-		TLSClientConfig: &tls.Config{},
+		ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: idleTimeout,
+		TLSHandshakeTimeout: dialTimeout,
+		TLSClientConfig:     &tls.Config{},
 	}
 	in.prepare = sync.OnceFunc(func() { in.transport.TLSClientConfig.RootCAs = roots() })
 	in.transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
@@ -150,7 +151,8 @@ func (in *injector) serve(ctx context.Context, c *call) {
 }
 
 func (in *injector) record(c *call, to endpoint) {
-	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Reason: "the provider " + in.Name}
+	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port),
+		Reason: "the provider " + in.Name}
 	c.report.event(c.from, event)
 }
 
@@ -195,7 +197,8 @@ func (in *injector) check(base *url.URL, r *http.Request) error {
 	full := path.Join("/", base.Path, asked)
 	granted, ok := in.grant(r.Method, full)
 	if !ok {
-		return refusal(fmt.Sprintf("a key is not added to %s %.200q, which is no part of using the model", r.Method, asked))
+		return refusal(fmt.Sprintf("a key is not added to %s %.200q, which is no part of using the model", r.Method,
+			asked))
 	}
 	for _, closed := range closedPaths {
 		holds := func(path string) bool { return strings.Contains(strings.ToLower(path)+"/", closed.part) }
@@ -241,7 +244,8 @@ func (in *injector) forward(c *call, base *url.URL, w http.ResponseWriter, r *ht
 	filter := in.Filters[path.Join("/", base.Path, r.URL.Path)]
 	proxy := newReverseProxy(in.transport)
 	proxy.Rewrite = func(r *httputil.ProxyRequest) {
-		r.SetURL(&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath, RawQuery: in.upstream.RawQuery})
+		r.SetURL(&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath,
+			RawQuery: in.upstream.RawQuery})
 		for _, name := range slices.Concat(keyHeaders, accountHeaders) {
 			r.Out.Header.Del(name)
 		}
@@ -271,7 +275,7 @@ func (in *injector) forward(c *call, base *url.URL, w http.ResponseWriter, r *ht
 	}
 	proxy.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil {
-			masked := errors.New(secrets.maskString(err.Error())) // it may quote a malformed answer
+			masked := errors.New(secrets.maskString(hint.Text(err))) // it may quote a malformed answer
 			apiError(w, http.StatusBadGateway, "api_error", c.report.failed(endpointOf(base), masked))
 		}
 	}

@@ -32,17 +32,18 @@ func (c *call) serveProviders(ctx context.Context, providers []*injector) {
 		forward, closeIdle = c.forwarder(ctx, "https", nil)
 		return forward
 	})
-	c.serveHTTP(ctx, tls.Server(c.client, c.authority.TLSConfig(c.to.host)), func(w http.ResponseWriter, r *http.Request) {
-		i := slices.IndexFunc(providers, func(in *injector) bool { return in.check(base, r) == nil })
-		placeholder, ownKey := keysIn(r.Header)
-		if !ownKey && (i >= 0 || placeholder) {
-			providers[max(i, 0)].handle(c, base, w, r)
-		} else if err := c.checkName(); err != nil {
-			c.answerError(w, r, err)
-		} else {
-			forwarder()(w, r)
-		}
-	})
+	c.serveHTTP(ctx, tls.Server(c.client, c.authority.TLSConfig(c.to.host)),
+		func(w http.ResponseWriter, r *http.Request) {
+			i := slices.IndexFunc(providers, func(in *injector) bool { return in.check(base, r) == nil })
+			placeholder, ownKey := keysIn(r.Header)
+			if !ownKey && (i >= 0 || placeholder) {
+				providers[max(i, 0)].handle(c, base, w, r)
+			} else if err := c.checkName(); err != nil {
+				c.answerError(w, r, err)
+			} else {
+				forwarder()(w, r)
+			}
+		})
 	if closeIdle != nil {
 		closeIdle()
 	}

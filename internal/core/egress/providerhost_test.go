@@ -80,7 +80,8 @@ func TestProviderFetchesNothingForALockedRun(t *testing.T) {
 		for encoding, data := range map[string][]byte{"": []byte(body), "zstd": zstd.EncodeTo(nil, []byte(body))} {
 			r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(data))
 			r.Header.Set("Content-Encoding", encoding)
-			if err := checkNoFetch(r); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			if err := checkNoFetch(r); (err == nil) != (want == "") || err != nil &&
+				!strings.Contains(err.Error(), want) {
 				t.Errorf("%s, encoded as %q: %v", body, encoding, err)
 			}
 		}
@@ -91,7 +92,8 @@ func TestProviderFetchesNothingForALockedRun(t *testing.T) {
 		config.Locked = locked
 		w := newWorld(t, config)
 		w.serveHTTP("127.0.0.1:9000", describe)
-		response, err := w.client().Post(providerURL, "application/json", strings.NewReader(`{"tools":[{"type":"mcp"}]}`))
+		response, err := w.client().Post(providerURL, "application/json",
+			strings.NewReader(`{"tools":[{"type":"mcp"}]}`))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
@@ -33,7 +34,7 @@ type Notice struct {
 }
 
 // A refusal is the gateway's own decision, as against a failure of the
-// network. Its first line is the reason; a hint may follow.
+// network.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
@@ -79,7 +80,8 @@ func (r *reporter) notice(notice Notice) {
 	}
 	r.told[notice] = true
 	if r.counts[notice.Kind]++; r.counts[notice.Kind] > maxNotices {
-		notice = Notice{Kind: notice.Kind, Text: fmt.Sprintf("further %q notices are not shown\nhint: see airlock timeline", notice.Kind)}
+		further := hint.Wrap(fmt.Errorf("further %q notices are not shown", notice.Kind), "see airlock timeline")
+		notice = Notice{Kind: notice.Kind, Text: hint.Text(further)}
 	}
 	r.notices(notice)
 }
@@ -88,7 +90,7 @@ func (r *reporter) notice(notice Notice) {
 func (r *reporter) refused(from sandbox.Process, to endpoint, why error) string {
 	reason, _, _ := strings.Cut(why.Error(), "\n")
 	r.event(from, timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Flagged: true, Refused: true, Reason: reason})
-	text := fmt.Sprintf("refused %s: %v", visible.Line(to.String()), why)
+	text := hint.Text(fmt.Errorf("refused %s: %w", visible.Line(to.String()), why))
 	r.notice(Notice{Kind: Refused, Text: text})
 	return visible.Text(text)
 }
@@ -96,7 +98,7 @@ func (r *reporter) refused(from sandbox.Process, to endpoint, why error) string 
 // failed tells the user why a permitted host could not be reached, which the
 // program inside sees only as a reset, and returns what it told them.
 func (r *reporter) failed(to endpoint, why error) string {
-	text := fmt.Sprintf("cannot reach %s: %v", to, why)
+	text := hint.Text(fmt.Errorf("cannot reach %s: %w", to, why))
 	r.notice(Notice{Kind: Failed, Text: text})
 	return visible.Text(text)
 }

@@ -34,7 +34,7 @@ func (g *Gateway) route(ctx context.Context, to endpoint) (route, error) {
 	addrs, err := g.resolve(ctx, to.host, proxied)
 	if err != nil && proxied {
 		if privateName(to.host) {
-			return way, refusal("it is a name for a private network" + hostPortHint(to))
+			return way, withHostPortHint(refusal("it is a name for a private network"), to)
 		}
 		return way, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -84,7 +85,8 @@ func (g *Gateway) readTrust(getenv func(string) string) trust {
 		read = append(read, path)
 		certificates, err := readCertificates(path)
 		if err != nil {
-			g.report.notice(Notice{Kind: Failed, Text: fmt.Sprintf("ignoring %s: %v\nhint: point it at a PEM file, or unset it", name, err)})
+			err = hint.Wrap(fmt.Errorf("ignoring %s: %w", name, err), "point it at a PEM file, or unset it")
+			g.report.notice(Notice{Kind: Failed, Text: hint.Text(err)})
 		}
 		bundle = append(bundle, certificates...)
 	}
