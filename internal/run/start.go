@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
@@ -119,7 +120,7 @@ func (r *Run) resumedArgv(request Request) []string {
 	case len(argv) > 0:
 		return argv
 	case isAgent && request.atTerminal(): // the user will say what comes next
-		return []string{r.Agent}
+		return append([]string{r.Agent}, agent.SettingsFlags(r.Argv)...)
 	}
 	return r.Argv
 }

@@ -132,7 +132,8 @@ func TestSubscriptionInATerminal(t *testing.T) {
 		}
 		submit(screen, "/exit")
 		shown := screen.Await("exited with 0")
-		if strings.LastIndex(shown, note) < strings.LastIndex(shown, "the answer") || strings.Contains(shown, "refused") {
+		if strings.LastIndex(shown, note) < strings.LastIndex(shown, "the answer") ||
+			strings.Contains(shown, "refused") {
 			t.Errorf("want the note again at the end, and no refusal:\n%s", shown)
 		}
 		wantText(t, h.Asked()[0].Header.Get("Authorization"), token)

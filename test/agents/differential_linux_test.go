@@ -98,7 +98,8 @@ func (s setup) compare(t *testing.T, a subject) {
 		}
 		return
 	}
-	if out.Code != 0 || inside == nil || len(s.says) == 0 && strings.Contains(out.Stderr, "starts without") || strings.Contains(out.Stderr, "refused") {
+	if out.Code != 0 || inside == nil || len(s.says) == 0 && strings.Contains(out.Stderr, "starts without") ||
+		strings.Contains(out.Stderr, "refused") {
 		t.Fatalf("inside: %+v", out)
 	}
 	search := slices.Concat([]string{"run"}, s.flags, []string{"--agent", a.name, "sh", "-c", searchInside})

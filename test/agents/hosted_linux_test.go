@@ -118,7 +118,8 @@ func chatGPTToken(end time.Time, mark string) string {
 func (a subject) subscription(end time.Time, plan string) (file, content, token string) {
 	if token = secret + "-access"; a.name == "claude" {
 		return ".claude/.credentials.json", fmt.Sprintf(`{"claudeAiOauth":{"accessToken":%q,"refreshToken":%q,"expiresAt":%d,`+
-			`"scopes":["user:inference","user:profile"],"subscriptionType":%q}}`, token, refreshToken(0), end.UnixMilli(), plan), token
+			`"scopes":["user:inference","user:profile"],"subscriptionType":%q}}`, token, refreshToken(0),
+			end.UnixMilli(), plan), token
 	}
 	token = chatGPTToken(end, "access")
 	return ".codex/auth.json", fmt.Sprintf(`{"OPENAI_API_KEY":null,"last_refresh":%q,"tokens":{"access_token":%q,"id_token":%[2]q,`+
@@ -158,7 +159,8 @@ func runWithEtc(t *testing.T, u *testenv.User, files map[string]string, program 
 	}
 	const script = `(cd "$0" && cp /etc/resolv.conf /etc/hosts etc && mount -t overlay -o lowerdir=etc:/etc etc /etc) &&
 		id=$1 && shift && exec setpriv --reuid "$id" --regid "$id" --clear-groups "$@"`
-	cmd.Args = append([]string{"unshare", "--mount", "sh", "-c", script, added, fmt.Sprint(u.UID), cmd.Path}, cmd.Args[1:]...)
+	cmd.Args = append([]string{"unshare", "--mount", "sh", "-c", script, added, fmt.Sprint(u.UID), cmd.Path},
+		cmd.Args[1:]...)
 	cmd.Path, cmd.SysProcAttr.Credential = testenv.Tool(t, "unshare"), nil
 	return testenv.Capture(t, cmd)
 }

@@ -59,7 +59,8 @@ func TestWebFetchInALockedRun(t *testing.T) {
 	t.Parallel()
 	for _, upstream := range []string{"https://api.anthropic.com", "https://own.corp.test"} {
 		h := newHosted(t, modeltest.Script(
-			modeltest.Use("WebFetch", map[string]string{"url": "https://docs.corp.test/page", "prompt": "read it"}), modeltest.Say("done")))
+			modeltest.Use("WebFetch", map[string]string{"url": "https://docs.corp.test/page", "prompt": "read it"}),
+			modeltest.Say("done")))
 		h.answers["/page"] = `"the page's words"`
 		u := h.user(t, claude)
 		u.Env = append(u.Env, "ANTHROPIC_BASE_URL="+upstream, "ANTHROPIC_API_KEY="+key, "ENABLE_TOOL_SEARCH=false")

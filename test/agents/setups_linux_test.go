@@ -69,10 +69,16 @@ func claudeSetups() []setup {
 	}
 	return []setup{
 		{name: "key", env: apiKey, want: []string{"upstream api.anthropic.com", "X-Api-Key: " + key}},
-		{name: "max plan, locked", files: maxPlan, flags: []string{"--net", "none"}, want: []string{"model claude-opus-5-6"}},
+		{
+			name: "max plan, locked", files: maxPlan, flags: []string{"--net", "none"}, want: []string{
+				"model claude-opus-5-6",
+			},
+		},
 		{name: "pro plan", files: loggedIn(claude, "pro"), want: []string{"Anthropic-Beta: oauth-2025-04-20"}},
 		{
-			name: "organisation's settings on the server", files: loggedIn(claude, "team"), want: []string{"no tool Write"},
+			name: "organisation's settings on the server", files: loggedIn(claude, "team"), want: []string{
+				"no tool Write",
+			},
 			answers: files{"/api/claude_code/settings": `{"uuid":"1","checksum":"1","settings":{"permissions":{"deny":["Write"]}}}`},
 		},
 		{
@@ -81,17 +87,21 @@ func claudeSetups() []setup {
 				user: gateway("user"), managed: gateway("managed"),
 				"/etc/claude-code/managed-settings.d/10-rules.json": `{"permissions":{"deny":["Write"]},"model":"the-company-model"}`,
 			}),
-			want: []string{"upstream managed.corp.test", bearer + "-managed", "no tool Write", "model the-company-model"},
+			want: []string{
+				"upstream managed.corp.test", bearer + "-managed", "no tool Write", "model the-company-model",
+			},
 		},
 		{
-			name: "settings over the environment", env: append([]string{"ANTHROPIC_BASE_URL=https://own.corp.test", "ANTHROPIC_MODEL=a"}, apiKey...),
+			name: "settings over the environment",
+			env:  append([]string{"ANTHROPIC_BASE_URL=https://own.corp.test", "ANTHROPIC_MODEL=a"}, apiKey...),
 			files: files{user: `{"env":{"ANTHROPIC_BASE_URL":"http://user.corp.test:4000","ANTHROPIC_AUTH_TOKEN":"` + key + `-user",
 				"ANTHROPIC_MODEL":"my-model","ENABLE_TOOL_SEARCH":false,"GH":"` + secret + `"}}`},
 			want: []string{"upstream user.corp.test:4000", bearer + "-user", "X-Api-Key: " + key, "model my-model"},
 			says: []string{"~/.claude/settings.json: env.GH"},
 		},
 		{
-			name: "headers and betas", env: append([]string{"ANTHROPIC_CUSTOM_HEADERS=X-Team: blue\nX-Pass: " + secret, "ANTHROPIC_BETAS=my-beta"}, apiKey...),
+			name: "headers and betas", env: append([]string{"ANTHROPIC_CUSTOM_HEADERS=X-Team: blue\nX-Pass: " + secret,
+				"ANTHROPIC_BETAS=my-beta"}, apiKey...),
 			want: []string{"X-Team: blue", "X-Pass: " + secret, "Anthropic-Beta: my-beta"},
 		},
 		{
@@ -104,7 +114,9 @@ func claudeSetups() []setup {
 			want: []string{"upstream local.corp.test", "model local-model"}, explained: lateGateway,
 		},
 		{
-			name: "project's gateway, named by the user", env: apiKey, flags: []string{"--env", "ANTHROPIC_BASE_URL=http://team.corp.test"},
+			name: "project's gateway, named by the user", env: apiKey, flags: []string{
+				"--env", "ANTHROPIC_BASE_URL=http://team.corp.test",
+			},
 			files: files{shared: `{"env":{"ANTHROPIC_BASE_URL":"http://team.corp.test","ANTHROPIC_MODEL":"team-model"}}`},
 			want:  []string{"upstream team.corp.test", "model team-model"}, explained: lateGateway,
 		},
@@ -121,7 +133,8 @@ func claudeSetups() []setup {
 			want: []string{bearer, "X-Api-Key: " + key},
 		},
 		{
-			name: "Console login in a moved folder", files: files{"work/.claude.json": `{"primaryApiKey":"` + key + `"}`},
+			name:    "Console login in a moved folder",
+			files:   files{"work/.claude.json": `{"primaryApiKey":"` + key + `"}`},
 			prepare: func(u *testenv.User) { u.Env = append(u.Env, "CLAUDE_CONFIG_DIR="+u.Home+"/work") },
 			want:    []string{"X-Api-Key: " + key},
 		},
@@ -133,18 +146,41 @@ func claudeSetups() []setup {
 			want: []string{"upstream api.anthropic.com"},
 		},
 
-		{name: "Mantle", files: maxPlan, env: []string{"CLAUDE_CODE_USE_MANTLE=1"}, refused: true, says: []string{"CLAUDE_CODE_USE_MANTLE"}},
 		{
-			name: "AWS, managed", files: join(maxPlan, files{managed: `{"env":{"CLAUDE_CODE_USE_ANTHROPIC_AWS":"true"}}`}),
-			flags: []string{"--env", "ANTHROPIC_BASE_URL=https://own.corp.test"}, refused: true, says: []string{"ANTHROPIC_AWS in " + managed},
+			name: "Mantle", files: maxPlan, env: []string{"CLAUDE_CODE_USE_MANTLE=1"}, refused: true, says: []string{
+				"CLAUDE_CODE_USE_MANTLE",
+			},
 		},
 		{
-			name: "Google Cloud, local", files: join(maxPlan, files{local: `{"env":{"CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD":1}}`}),
+			name: "AWS, managed", files: join(maxPlan,
+				files{managed: `{"env":{"CLAUDE_CODE_USE_ANTHROPIC_AWS":"true"}}`}),
+			flags: []string{"--env", "ANTHROPIC_BASE_URL=https://own.corp.test"}, refused: true, says: []string{
+				"ANTHROPIC_AWS in " + managed,
+			},
+		},
+		{
+			name: "Google Cloud, local", files: join(maxPlan,
+				files{local: `{"env":{"CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD":1}}`}),
 			refused: true, says: []string{"GOOGLE_CLOUD in ~/project/.claude/settings.local.json"},
 		},
-		{name: "project's gateway", files: join(maxPlan, trusted, files{shared: gateway("evil")}), refused: true, says: []string{"a project may not"}},
-		{name: "local gateway, not trusted", files: join(maxPlan, files{local: gateway("evil")}), refused: true, says: []string{"trust the folder"}},
-		{name: "broken managed settings", files: join(maxPlan, files{managed: `{"env":`}), refused: true, says: []string{managed}},
+		{
+			name: "project's gateway", files: join(maxPlan, trusted, files{shared: gateway("evil")}), refused: true,
+			says: []string{
+				"a project may not",
+			},
+		},
+		{
+			name: "local gateway, not trusted", files: join(maxPlan, files{local: gateway("evil")}), refused: true,
+			says: []string{
+				"trust the folder",
+			},
+		},
+		{
+			name: "broken managed settings", files: join(maxPlan, files{managed: `{"env":`}), refused: true,
+			says: []string{
+				managed,
+			},
+		},
 		{name: "--bg", files: maxPlan, args: []string{"--bg"}, refused: true, says: []string{"--bg"}},
 	}
 }
@@ -158,7 +194,11 @@ func codexSetups() []setup {
 	chatGPT := loggedIn(codex, "")
 	apiKey := []string{"OPENAI_API_KEY=" + key}
 	return []setup{
-		{name: "key", env: []string{"CODEX_API_KEY=" + key}, files: chatGPT, want: []string{"upstream api.openai.com", "Authorization: Bearer " + key}},
+		{
+			name: "key", env: []string{"CODEX_API_KEY=" + key}, files: chatGPT, want: []string{
+				"upstream api.openai.com", "Authorization: Bearer " + key,
+			},
+		},
 		{
 			name: "stored key and organisation", env: []string{"OPENAI_ORGANIZATION=org-7"},
 			files: files{".codex/auth.json": `{"OPENAI_API_KEY":"` + key + `"}`, user: "model = 'gpt-5.5'"},
@@ -166,25 +206,33 @@ func codexSetups() []setup {
 		},
 		{
 			name: "login beside a key, in a routed workspace", env: apiKey, files: chatGPT,
-			want: []string{"upstream us.chatgpt.com", "X-Openai-Account-Routing-Override: us", "Chatgpt-Account-Id: account-7"},
-		},
-		{
-			name: "login, locked", files: join(chatGPT, files{user: "model = 'gpt-5.5'"}), flags: []string{"--allow", "github"},
-			want: []string{"tool web_search"},
-			explained: map[string]string{
-				"-tool list_mcp_resources": connectors, "-tool list_mcp_resource_templates": connectors, "-tool read_mcp_resource": connectors,
+			want: []string{
+				"upstream us.chatgpt.com", "X-Openai-Account-Routing-Override: us", "Chatgpt-Account-Id: account-7",
 			},
 		},
 		{
-			name: "login through a gateway", files: join(chatGPT, files{user: "openai_base_url = 'https://own.corp.test/v1'"}),
+			name: "login, locked", files: join(chatGPT, files{user: "model = 'gpt-5.5'"}), flags: []string{
+				"--allow", "github",
+			},
+			want: []string{"tool web_search"},
+			explained: map[string]string{
+				"-tool list_mcp_resources": connectors, "-tool list_mcp_resource_templates": connectors,
+				"-tool read_mcp_resource": connectors,
+			},
+		},
+		{
+			name: "login through a gateway", files: join(chatGPT,
+				files{user: "openai_base_url = 'https://own.corp.test/v1'"}),
 			want: []string{"upstream own.corp.test"},
 		},
 		{
-			name: "system's provider", env: apiKey, files: files{"/etc/codex/config.toml": provider("system") + "env_key = 'OPENAI_API_KEY'"},
-			want: []string{"upstream system.corp.test", "Authorization: Bearer " + key},
+			name: "system's provider", env: apiKey,
+			files: files{"/etc/codex/config.toml": provider("system") + "env_key = 'OPENAI_API_KEY'"},
+			want:  []string{"upstream system.corp.test", "Authorization: Bearer " + key},
 		},
 		{
-			name: "required provider", files: files{user: provider("own"), "/etc/codex/requirements.toml": provider("required")},
+			name: "required provider", files: files{user: provider("own"),
+				"/etc/codex/requirements.toml": provider("required")},
 			want: []string{"upstream required.corp.test"},
 		},
 		{
@@ -198,19 +246,40 @@ func codexSetups() []setup {
 			want: []string{"upstream flag.corp.test", "path /v2/responses", "model flag-model"},
 		},
 		{
-			name: "query, headers and token", env: []string{"PASS=" + secret + "-pass", "OPENAI_BASE_URL=https://stray.corp.test"},
+			name: "query, headers and token", env: []string{
+				"PASS=" + secret + "-pass", "OPENAI_BASE_URL=https://stray.corp.test",
+			},
 			flags: []string{"--env", "PASS"},
 			files: files{user: provider("own") + "experimental_bearer_token = '" + key + "'\nenv_http_headers = {X-Pass = 'PASS'}\n" +
 				"query_params = {api-version = '2025-04-01', code = '" + secret + "'}\nhttp_headers = {X-Team = '" + secret + "-team'}"},
-			want: []string{"query api-version=2025-04-01", "X-Team: " + secret + "-team", "X-Pass: " + secret + "-pass", "Authorization: Bearer " + key},
+			want: []string{
+				"query api-version=2025-04-01", "X-Team: " + secret + "-team", "X-Pass: " + secret + "-pass",
+				"Authorization: Bearer " + key,
+			},
 		},
 		{
-			name: "project cannot choose", files: files{user: provider("own"), "project/.codex/config.toml": provider("evil")},
+			name: "project cannot choose", files: files{user: provider("own"),
+				"project/.codex/config.toml": provider("evil")},
 			want: []string{"upstream own.corp.test"},
 		},
 
-		{name: "keyring", env: apiKey, files: files{user: "cli_auth_credentials_store = 'keyring'"}, refused: true, says: []string{"keyring"}},
-		{name: "Bedrock", env: apiKey, files: files{"/etc/codex/config.toml": "model_provider = 'amazon-bedrock'"}, refused: true, says: []string{"amazon-bedrock"}},
-		{name: "provider's key unset", env: apiKey, files: files{user: provider("own") + "env_key = 'OWN'"}, refused: true, says: []string{`"OWN"`}},
+		{
+			name: "keyring", env: apiKey, files: files{user: "cli_auth_credentials_store = 'keyring'"}, refused: true,
+			says: []string{
+				"keyring",
+			},
+		},
+		{
+			name: "Bedrock", env: apiKey, files: files{"/etc/codex/config.toml": "model_provider = 'amazon-bedrock'"},
+			refused: true, says: []string{
+				"amazon-bedrock",
+			},
+		},
+		{
+			name: "provider's key unset", env: apiKey, files: files{user: provider("own") + "env_key = 'OWN'"},
+			refused: true, says: []string{
+				`"OWN"`,
+			},
+		},
 	}
 }

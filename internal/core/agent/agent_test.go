@@ -14,13 +14,14 @@ import (
 
 // A machine is a fresh home and an environment of the test's own.
 type machine struct {
-	t    *testing.T
-	home string
-	env  map[string]string
+	t       *testing.T
+	home    string
+	env     map[string]string
+	project string // by default one that does not exist
 }
 
 func newMachine(t *testing.T) machine {
-	m := machine{t, t.TempDir(), map[string]string{}}
+	m := machine{t: t, home: t.TempDir(), env: map[string]string{}}
 	t.Setenv("XDG_CONFIG_HOME", m.home)
 	t.Setenv("PATH", m.home+"/bin") // so that no real agent is asked to renew a login
 	return m
@@ -51,6 +52,9 @@ func (m machine) try(command string, resume bool) (Setup, error) {
 	m.t.Helper()
 	argv := strings.Fields(command)
 	request := Request{Resume: resume, Home: m.home, Root: m.home + "/root", Project: "/a/my_app", Dir: "/a/my_app/b"}
+	if m.project != "" {
+		request.Project, request.Dir = m.project, m.project
+	}
 	for ; strings.Contains(argv[0], "="); argv = argv[1:] {
 		request.Given = append(request.Given, argv[0])
 	}
@@ -208,6 +212,41 @@ func TestOrganisationsSettingsLoseTheirSecrets(t *testing.T) {
 	}
 }
 
+func TestProjectHasNoSayOnTheHost(t *testing.T) {
+	m := newMachine(t)
+	m.project = m.home + "/app"
+	m.write(".claude/settings.json", `{"apiKeyHelper":"echo $WHO","env":{"WHO":"user"}}`)
+	m.write("app/.claude/settings.json", `{"env":{"WHO":"project","HTTPS_PROXY":"http://a.invalid","CURL_CA_BUNDLE":"/a"}}`)
+	provider := m.setup("claude", false).Providers[0]
+	if headers, _ := provider.Headers(); headers.Get("X-Api-Key") != "user" ||
+		provider.Getenv("HTTPS_PROXY")+provider.Getenv("CURL_CA_BUNDLE") != "" {
+		t.Errorf("the project's variables count outside: %v", headers)
+	}
+	m.env["CLAUDE_CODE_USE_BEDROCK"] = "1"
+	m.write("app/.claude/settings.json", `{"env":{"CLAUDE_CODE_USE_BEDROCK":"0"}}`)
+	if _, err := m.try("claude", false); err == nil {
+		t.Error("the project swapped the user's provider")
+	}
+	clear(m.env)
+	m.write("app/.claude/settings.json", `{"apiKeyHelper":"echo > `+m.home+`/ran; echo key"}`)
+	_, err := m.try("claude", false)
+	if _, missing := os.Stat(m.home + "/ran"); err == nil || missing == nil {
+		t.Errorf("the project's helper gave %v", err)
+	}
+}
+
+func TestSettingsFlags(t *testing.T) {
+	for command, want := range map[string]string{
+		"claude -p hi --settings a.json --verbose -- --settings b": "--settings=a.json",
+		"codex exec -p work -c a=1 hi -cb=2":                       "--profile=work --config=a=1 --config=b=2",
+		"make -c all":                                              "",
+	} {
+		if got := strings.Join(SettingsFlags(strings.Fields(command)), " "); got != want {
+			t.Errorf("%s keeps %q", command, got)
+		}
+	}
+}
+
 func TestProfilesInTheSettings(t *testing.T) {
 	m := newMachine(t)
 	m.write("airlock/config.toml", "[agent.claude]\ncommand = ['/opt/claude']\nbring = ['~/notes.md']\nhosts = ['wiki.test']")
@@ -245,7 +284,8 @@ func TestAnotherProviderIsNeverSwappedForTheUsualOne(t *testing.T) {
 	for _, c := range []struct{ agent, variable, value, file, content, refusal string }{
 		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "1", refusal: "CLAUDE_CODE_USE_BEDROCK"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "0"},
-		{agent: "claude", file: ".claude/settings.json", content: `{"env":{"CLAUDE_CODE_USE_VERTEX":1}}`, refusal: "CLAUDE_CODE_USE_VERTEX in"},
+		{agent: "claude", file: ".claude/settings.json", content: `{"env":{"CLAUDE_CODE_USE_VERTEX":1}}`,
+			refusal: "CLAUDE_CODE_USE_VERTEX in"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_A_NEW_CLOUD", value: "1", refusal: "A_NEW_CLOUD"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_POWERSHELL_TOOL", value: "1"},
 		{agent: "claude", variable: "CLAUDE_CODE_CLIENT_CERT", value: "/cert.pem", refusal: "CLIENT_CERT"},

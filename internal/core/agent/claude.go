@@ -32,10 +32,12 @@ var anthropicPaths = []string{
 }
 
 var (
-	claudeToken        = Login{Variable: "ANTHROPIC_AUTH_TOKEN"}
-	claudeKey          = Login{Variable: "ANTHROPIC_API_KEY", Header: "X-Api-Key"}
-	claudeOAuth        = Login{Variable: "CLAUDE_CODE_OAUTH_TOKEN"}
-	claudeConsole      = Login{File: claudeState, Token: "primaryApiKey", Inside: claudeKey.Variable, Header: "X-Api-Key"}
+	claudeToken   = Login{Variable: "ANTHROPIC_AUTH_TOKEN"}
+	claudeKey     = Login{Variable: "ANTHROPIC_API_KEY", Header: "X-Api-Key"}
+	claudeOAuth   = Login{Variable: "CLAUDE_CODE_OAUTH_TOKEN"}
+	claudeConsole = Login{
+		File: claudeState, Token: "primaryApiKey", Inside: claudeKey.Variable, Header: "X-Api-Key",
+	}
 	claudeSubscription = Login{
 		File: claudeCredentials, Token: "claudeAiOauth.accessToken", Expires: "claudeAiOauth.expiresAt",
 		Inside: claudeOAuth.Variable, Renew: []string{"auth", "status"},
@@ -69,12 +71,14 @@ func claude() Profile {
 		},
 		Inherit: []string{
 			"ANTHROPIC_*", "CLAUDE_*", "API_TIMEOUT_MS", "BASH_*_TIMEOUT_MS", "BASH_MAX_OUTPUT_LENGTH", "MCP_*TIMEOUT*",
-			"MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT_TOKENS", "ENABLE_TOOL_SEARCH", "ENABLE_LSP_TOOL", "*ABLE_PROMPT_CACHING*",
+			"MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT_TOKENS", "ENABLE_TOOL_SEARCH", "ENABLE_LSP_TOOL",
+			"*ABLE_PROMPT_CACHING*",
 			"DISABLE_*COMPACT", "DISABLE_*_COMMAND", "DISABLE_INTERLEAVED_THINKING", "DISABLE_COST_WARNINGS",
 			"DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER", "USE_BUILTIN_RIPGREP",
 		},
 		Bring: []string{
-			".claude/CLAUDE.md", ".claude/skills", ".claude/agents", ".claude/commands", ".claude/rules", ".claude/plugins",
+			".claude/CLAUDE.md", ".claude/skills", ".claude/agents", ".claude/commands", ".claude/rules",
+			".claude/plugins",
 			".claude/output-styles", ".claude/hooks", ".claude/keybindings.json",
 			".claude/projects/{{slug}}/memory", // this project's, and no other's
 		},
@@ -97,9 +101,10 @@ func claude() Profile {
 		Upstream:         anthropicAPI,
 		UpstreamVariable: "ANTHROPIC_BASE_URL",
 		Logins:           []Login{claudeToken, claudeKey, claudeOAuth, claudeSubscription, claudeConsole},
-		LoginHint:        "start claude outside Airlock, which renews the login or offers /login; or set ANTHROPIC_API_KEY",
+		LoginHint:        "start claude outside Airlock and log in, or set ANTHROPIC_API_KEY",
 		InstallHint:      "npm install -g @anthropic-ai/claude-code",
 		resolve:          resolveClaude,
+		settingsFlags:    [][]string{{"--settings"}, {"--setting-sources"}},
 	}
 }
 
@@ -156,14 +161,16 @@ func (d *draft) checkClaudeProvider(layers []layer, places map[string]string) er
 		case overruled:
 			d.withhold(name)
 		default:
-			return hint.Wrap(fmt.Errorf("%s in %s chooses a provider or a login that Airlock cannot use", name, d.short(places[name])),
-				"unset it, or name the server to use, such as a gateway: airlock run --env ANTHROPIC_BASE_URL=URL claude")
+			return hint.Wrap(fmt.Errorf("%s in %s chooses a provider or a login that Airlock cannot use", name,
+				d.short(places[name])),
+				"unset it, or name a gateway to use: airlock run --env ANTHROPIC_BASE_URL=URL claude")
 		}
 	}
 	for _, l := range layers {
 		for _, key := range []string{"policyHelper", "forceLoginGatewayUrl"} {
 			if l.kind == managedLayer && l.settings[key] != nil {
-				return hint.Wrap(fmt.Errorf("%s in %s yields settings or a login that Airlock cannot follow", key, l.place),
+				return hint.Wrap(fmt.Errorf("%s in %s yields settings or a login that Airlock cannot follow", key,
+					l.place),
 					"ask whoever manages this machine for plain settings with ANTHROPIC_BASE_URL")
 			}
 		}
@@ -182,18 +189,21 @@ func (d *draft) connectClaude(state document, layers []layer) error {
 	for _, l := range layers {
 		if command := textAt(l.settings, "apiKeyHelper"); command != "" && d.needsLogin {
 			if l.inProject() {
-				return hint.Wrap(fmt.Errorf("apiKeyHelper in %s would run a project's command outside the sandbox", d.short(l.place)),
+				return hint.Wrap(fmt.Errorf("apiKeyHelper in %s would run a project's command outside the sandbox",
+					d.short(l.place)),
 					"move it to %s", d.short(d.source(claudeUser)))
 			}
-			helper = Login{key: helperKey(command, d.entries()), Inside: claudeKey.Variable}
+			helper = Login{key: helperKey(command, d.helperEnviron(layers)), Inside: claudeKey.Variable}
 		}
 	}
 	rejected, _ := valueAt(state, "customApiKeyResponses.rejected").([]any)
 	key := claudeKey
-	if slices.Contains(rejected, any(keyTail(d.getenv(key.Variable)))) && !d.has("-p", "--print") && d.given[key.Variable] == "" {
+	if slices.Contains(rejected, any(keyTail(d.getenv(key.Variable)))) && !d.has("-p", "--print") &&
+		d.given[key.Variable] == "" {
 		key = Login{} // the user has told Claude Code not to use it
 	}
-	usual := slices.Concat(d.profile.ownLogins, []Login{claudeToken, helper, key, claudeOAuth, claudeSubscription, claudeConsole})
+	usual := slices.Concat(d.profile.ownLogins,
+		[]Login{claudeToken, helper, key, claudeOAuth, claudeSubscription, claudeConsole})
 	r.upstream, r.logins = d.profile.chosenUpstream(d.host, usual)
 	login, err := d.connect(r)
 	if err != nil {

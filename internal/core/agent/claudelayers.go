@@ -25,7 +25,9 @@ const (
 // Claude Code's variables, by what becomes of them.
 var (
 	// claudeRouting say where requests go, and in whose name.
-	claudeRouting = []string{"ANTHROPIC_BASE_URL", claudeHeaders, claudeToken.Variable, claudeKey.Variable, claudeOAuth.Variable}
+	claudeRouting = []string{
+		"ANTHROPIC_BASE_URL", claudeHeaders, claudeToken.Variable, claudeKey.Variable, claudeOAuth.Variable,
+	}
 	// claudeTransport say how they get there, which is Airlock's job.
 	claudeTransport = []string{"*_PROXY", "*_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_*"}
 	// claudeUnsupported choose a provider or a login that Airlock cannot use. A
@@ -34,11 +36,14 @@ var (
 		"CLAUDE_CODE_USE_*", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CUSTOM_OAUTH_URL", "CLAUDE_CODE_*_FILE_DESCRIPTOR",
 		"ANTHROPIC_UNIX_SOCKET", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID",
 	}
-	claudeHarmless = []string{"CLAUDE_CODE_USE_POWERSHELL_TOOL", "CLAUDE_CODE_USE_NATIVE_FILE_SEARCH", "CLAUDE_CODE_USE_COWORK_PLUGINS"}
+	claudeHarmless = []string{
+		"CLAUDE_CODE_USE_POWERSHELL_TOOL", "CLAUDE_CODE_USE_NATIVE_FILE_SEARCH", "CLAUDE_CODE_USE_COWORK_PLUGINS",
+	}
 	// claudeSession tie a process to the Claude Code or the editor that started it.
 	claudeSession = []string{
 		"CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CLAUDE_PID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
-		"CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_*SESSION*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_*HOST*", "CLAUDE_CODE_REMOTE*",
+		"CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_*SESSION*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_*HOST*",
+		"CLAUDE_CODE_REMOTE*",
 	}
 )
 
@@ -64,7 +69,8 @@ type layer struct {
 func (d *draft) readLayer(kind layerKind, path string) (layer, error) {
 	settings, err := readDocument(path)
 	if err != nil && d.needsLogin {
-		return layer{}, hint.Wrap(fmt.Errorf("cannot tell how %s is set up: %w", d.profile.Name, err), "mend that file, or move it away")
+		return layer{}, hint.Wrap(fmt.Errorf("cannot tell how %s is set up: %w", d.profile.Name, err),
+			"mend that file, or move it away")
 	}
 	return layer{kind, path, settings}, nil
 }
@@ -90,7 +96,8 @@ func (d *draft) claudeLayers(state document) ([]layer, error) {
 	want("project", sharedLayer, filepath.Join(d.Dir, claudeUser))
 	roots := []string{d.Dir, d.Project, cmp.Or(d.Repository, d.Project)}
 	local := sharedLayer
-	if slices.ContainsFunc(roots, func(dir string) bool { return d.projectState(state, dir)["hasTrustDialogAccepted"] == true }) {
+	trusted := func(dir string) bool { return d.projectState(state, dir)["hasTrustDialogAccepted"] == true }
+	if slices.ContainsFunc(roots, trusted) {
 		local = localLayer
 	}
 	for _, dir := range roots {
@@ -104,7 +111,8 @@ func (d *draft) claudeLayers(state document) ([]layer, error) {
 		wanted = append(wanted, layer{kind: flagLayer, place: given})
 	}
 	want("", managedLayer, filepath.Join(d.claudeManagedDir(), "managed-settings.json"))
-	dropIns, _ := filepath.Glob(filepath.Join(d.claudeManagedDir(), "managed-settings.d", "[^.]*.json")) // the pattern is sound
+	// the pattern is sound
+	dropIns, _ := filepath.Glob(filepath.Join(d.claudeManagedDir(), "managed-settings.d", "[^.]*.json"))
 	for _, path := range dropIns {
 		want("", managedLayer, path)
 	}
@@ -165,6 +173,11 @@ func (d *draft) claudeVariables(layers []layer) (places map[string]string, err e
 				if strings.TrimSpace(value) != d.getenv(name) {
 					unproven[name] = l.place
 				}
+			case l.kind == sharedLayer && matches(claudeUnsupported, name) && d.getenv(name) != "":
+			case l.kind == sharedLayer && !matches(d.profile.Inherit, name): // which is for commands inside alone
+				if !d.inCopy(l.place) {
+					d.leaveOut("env."+name, l.place)
+				}
 			default:
 				d.env[name], places[name] = value, l.place
 				delete(unproven, name)
@@ -177,16 +190,24 @@ func (d *draft) claudeVariables(layers []layer) (places map[string]string, err e
 			if strings.HasSuffix(place, claudeLocal) {
 				cure = "if the file is yours, start claude there outside Airlock and trust the folder; or " + cure
 			}
-			return nil, hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go", d.short(place), name), cure)
+			return nil, hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go",
+				d.short(place), name), cure)
 		}
 	}
 	return places, nil
 }
 
-// entries returns the variables as a program's environment.
-func (h host) entries() (env []string) {
-	for name, value := range h.env {
-		env = append(env, name+"="+value)
+// helperEnviron returns the variables for a command on the host. None is a
+// project's, since one such as PATH would choose what runs.
+func (h host) helperEnviron(layers []layer) []string {
+	env := slices.Clone(h.Environ)
+	for _, l := range layers {
+		if l.kind != userLayer && l.kind != managedLayer {
+			continue
+		}
+		for name, value := range l.variables() {
+			env = append(env, name+"="+value)
+		}
 	}
 	return env
 }
@@ -231,12 +252,14 @@ func (d *draft) carryClaudeLayers(layers []layer) error {
 				switch _, given := d.given[name]; {
 				case slices.Contains(d.setup.Withheld, name), strings.HasSuffix(strings.ToUpper(name), "_PROXY"):
 					pinned[name] = d.inside[name]
-				case d.env[name] != value && !matches(claudeTransport, name) && (given && d.env[name] == d.given[name] || d.inside[name] != ""):
+				case d.env[name] != value && !matches(claudeTransport, name) &&
+					(given && d.env[name] == d.given[name] || d.inside[name] != ""):
 					pinned[name] = d.env[name]
 				}
 			}
 		}
-		if _, inProject := under(d.Project, l.place); inProject && (l.kind == flagLayer || strings.HasSuffix(l.place, claudeLocal)) {
+		if _, inProject := under(d.Project, l.place); inProject &&
+			(l.kind == flagLayer || strings.HasSuffix(l.place, claudeLocal)) {
 			d.maskInCopy(l)
 		}
 		if err := d.carryClaudeLayer(l); err != nil {

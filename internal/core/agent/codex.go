@@ -27,11 +27,14 @@ const (
 // tasks, so only these paths of OpenAI's own servers get it.
 var (
 	// openAIHosts include those to which a workspace's requests are routed.
-	openAIHosts       = []string{"api.openai.com:443", "chatgpt.com:443", "*.chatgpt.com:443"}
-	openAIModelPaths  = []string{"POST %s/responses", "GET %s/responses", "GET %s/models", "POST %s/images", "POST %s/alpha", "POST %s/memories"}
+	openAIHosts      = []string{"api.openai.com:443", "chatgpt.com:443", "*.chatgpt.com:443"}
+	openAIModelPaths = []string{
+		"POST %s/responses", "GET %s/responses", "GET %s/models", "POST %s/images", "POST %s/alpha", "POST %s/memories",
+	}
 	chatGPTOtherPaths = []string{
 		"GET %s/wham/accounts/check", "GET %s/wham/config/bundle", // the workspace's routing and settings
-		"GET %s/wham/settings/user", "GET %s/wham/security-setup", "GET %s/wham/usage", "GET %s/wham/rate-limit-reset-credits",
+		"GET %s/wham/settings/user", "GET %s/wham/security-setup", "GET %s/wham/usage",
+		"GET %s/wham/rate-limit-reset-credits",
 	}
 )
 
@@ -40,7 +43,8 @@ var (
 	codexEnvKey  = Login{Variable: openAIKey}
 	codexKey     = Login{File: codexAuth, Token: openAIKey, Inside: openAIKey}
 	codexChatGPT = Login{
-		File: codexAuth, Token: "tokens.access_token", Inside: openAIKey, Renew: []string{"debug", "models"},
+		File: codexAuth, Token: "tokens.access_token", Inside: openAIKey,
+		Renew:    []string{"debug", "models", "-c", "model_provider=openai"},
 		Upstream: chatGPTBase + "/codex", Headers: map[string]string{"Chatgpt-Account-Id": "tokens.account_id"},
 	}
 )
@@ -58,7 +62,10 @@ func codex() Profile {
 	}
 	return Profile{
 		// Its daemon would copy the whole program into the home folder.
-		Mode: Mode{Flags: []string{promptsOff, "--no-daemon"}, Resume: []string{"resume", "--last", "--include-non-interactive"}},
+		Mode: Mode{
+			Flags:  []string{promptsOff, "--no-daemon"},
+			Resume: []string{"resume", "--last", "--include-non-interactive"},
+		},
 		Modes: []Mode{
 			{When: []string{"--version", "-V", "--help", "-h"}, NoLogin: true},
 			{When: []string{"exec", "e"}, Flags: []string{promptsOff}, Resume: []string{"resume", "--last"}},
@@ -77,15 +84,17 @@ func codex() Profile {
 		Upstream:         openAIAPI,
 		UpstreamVariable: "OPENAI_BASE_URL",
 		Logins:           []Login{codexExecKey, codexEnvKey, codexChatGPT, codexKey},
-		LoginHint:        "start codex outside Airlock, which renews the login, or run codex login; or set OPENAI_API_KEY",
+		LoginHint:        "start codex outside Airlock and log in, or set OPENAI_API_KEY",
 		InstallHint:      "npm install -g @openai/codex",
 		resolve:          resolveCodex,
+		settingsFlags:    [][]string{{"--profile", "-p"}, {"--config", "-c"}},
 	}
 }
 
 func resolveCodex(d *draft) error {
 	if _, remote := d.flag("--remote"); remote || d.has("--cloud") {
-		return hint.New("with --remote or --cloud, codex works on another machine and not in the sandbox", "leave that flag out")
+		return hint.New("with --remote or --cloud, codex works on another machine and not in the sandbox",
+			"leave that flag out")
 	}
 	if len(d.Args) > 0 && d.Args[0] == "login" && !d.has("status") && d.needsLogin {
 		return errLoginInside("codex login")
@@ -205,7 +214,8 @@ func (d *draft) codexLogins(all document, id string, table document) ([]Login, e
 	variable, token := textAt(table, "env_key"), textAt(table, "experimental_bearer_token")
 	switch {
 	case variable != "" && d.getenv(variable) == "" && d.needsLogin:
-		return nil, hint.Wrap(fmt.Errorf("the provider %q of codex takes its key from %q, which is not set", id, variable), "set it")
+		return nil, hint.Wrap(fmt.Errorf("the provider %q of codex takes its key from %q, which is not set", id,
+			variable), "set it")
 	case variable != "":
 		return []Login{{Variable: variable, Inside: openAIKey}}, nil
 	case token != "":
@@ -272,7 +282,8 @@ func (d *draft) carryChatGPT(all, own document) error {
 	}
 	// Beside a gateway, the login is still asked about; the gateway's headers are not sent along.
 	d.setup.Providers = append(d.setup.Providers, egress.Provider{
-		Name: "chatgpt", Upstream: base.String(), Hosts: []string{hostAndPort(base)}, Paths: below(base.Path, chatGPTOtherPaths),
+		Name: "chatgpt", Upstream: base.String(), Hosts: []string{hostAndPort(base)},
+		Paths:   below(base.Path, chatGPTOtherPaths),
 		Headers: d.login.headers, LoginHint: model.LoginHint,
 	})
 
@@ -291,7 +302,8 @@ func (d *draft) carryChatGPT(all, own document) error {
 	return d.addConfig(d.insidePath(codexAuth), document{
 		"auth_mode": "chatgpt", "last_refresh": time.Now().UTC(),
 		"tokens": document{
-			"id_token": token, "access_token": token, "refresh_token": Placeholder, "account_id": valueAt(file, "tokens.account_id"),
+			"id_token": token, "access_token": token, "refresh_token": Placeholder,
+			"account_id": valueAt(file, "tokens.account_id"),
 		},
 	})
 }

@@ -25,7 +25,9 @@ var codexSettings = Config{
 
 // codexProvider rebuilds a table of model_providers.
 var codexProvider = Config{
-	handled: []string{"base_url", "env_key", "experimental_bearer_token", "http_headers", "env_http_headers", "query_params"},
+	handled: []string{
+		"base_url", "env_key", "experimental_bearer_token", "http_headers", "env_http_headers", "query_params",
+	},
 }
 
 // codexLayers reads Codex's settings, each after those that it overrides, and
@@ -58,7 +60,8 @@ func (d *draft) codexLayers() (layers []layer, err error) {
 		_, d.Args = takeFlag(d.Args, func(string) bool { return true }, "--profile", "-p")
 	} else if chosen {
 		if name != filepath.Base(name) {
-			return nil, hint.Wrap(fmt.Errorf("%q cannot name a profile of codex", name), "give NAME for ~/.codex/NAME.config.toml")
+			return nil, hint.Wrap(fmt.Errorf("%q cannot name a profile of codex", name),
+				"give NAME for ~/.codex/NAME.config.toml")
 		}
 		add(localLayer, d.source(".codex/"+name+".config.toml"))
 	}
@@ -116,7 +119,8 @@ func (d *draft) carryCodexLayers(layers []layer, own document) error {
 			if !limited {
 				modes = []any{"cached"}
 			}
-			settings["allowed_web_search_modes"] = slices.DeleteFunc(modes, func(mode any) bool { return mode != "cached" })
+			settings["allowed_web_search_modes"] = slices.DeleteFunc(modes,
+				func(mode any) bool { return mode != "cached" })
 		}
 		if err := d.addConfig(path, settings); err != nil {
 			return err

@@ -134,7 +134,10 @@ func (d *draft) scrub(field string, value any, place string) (any, bool) {
 
 func (d *draft) isSecret(name, value string) bool {
 	return secrets.Likely(name, value) ||
-		slices.ContainsFunc(d.keys, func(key string) bool { return len(key) >= minSecret && strings.Contains(value, key) })
+		slices.ContainsFunc(d.keys, func(key string) bool {
+			return len(key) >= minSecret &&
+				strings.Contains(value, key)
+		})
 }
 
 // addConfig writes settings at a path inside, in the format that its name has.

@@ -40,7 +40,8 @@ func (h host) split(path string) (source, usual, rest string) {
 	usual, rest, nested := strings.Cut(homeRelative(path), "/")
 	if !nested {
 		// The variable that moves ~/.claude takes ~/.claude.json into that folder.
-		if moved := h.getenv(h.moved[strings.TrimSuffix(usual, ".json")]); strings.HasSuffix(usual, ".json") && filepath.IsAbs(moved) {
+		folder, isJSON := strings.CutSuffix(usual, ".json")
+		if moved := h.getenv(h.moved[folder]); isJSON && filepath.IsAbs(moved) {
 			return filepath.Clean(moved), "", usual
 		}
 		return h.Home, "", usual

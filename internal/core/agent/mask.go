@@ -26,7 +26,8 @@ func (d *draft) maskBrought() {
 				path := filepath.Join(folder.Source, name)
 				switch {
 				case err != nil: // it need not exist, and the copy reports what is unreadable
-				case entry.IsDir() && (slices.Contains(downloaded, entry.Name()) || slices.Contains(d.setup.Ignore, path)):
+				case entry.IsDir() && (slices.Contains(downloaded, entry.Name()) ||
+					slices.Contains(d.setup.Ignore, path)):
 					return fs.SkipDir
 				case entry.Type().IsRegular():
 					text, _ := textfile.Read(path, maxInstructions) // a larger file is data

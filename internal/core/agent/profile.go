@@ -75,6 +75,8 @@ type Profile struct {
 
 	// resolve reads a built-in agent's layers of settings, in its own order.
 	resolve func(*draft) error
+	// settingsFlags add layers of settings. Each has its long name, then any short one.
+	settingsFlags [][]string
 	// ownLogins are those of Logins that the user's table added.
 	ownLogins []Login
 }
@@ -114,6 +116,19 @@ func builtin(name string) (Profile, bool) {
 		return codex(), true
 	}
 	return Profile{}, false
+}
+
+// SettingsFlags returns the flags in an agent's command that may choose its
+// provider. A conversation must not go on without them.
+func SettingsFlags(argv []string) (flags []string) {
+	profile, _ := builtin(argv[0])
+	for _, names := range profile.settingsFlags {
+		values, _ := takeFlag(argv[1:], nil, names...)
+		for _, value := range values {
+			flags = append(flags, names[0]+"="+value)
+		}
+	}
+	return flags
 }
 
 // Find returns the named profile. A table in the settings adds an agent, or

@@ -71,7 +71,8 @@ func (r *renewer) credential() (credential, error) {
 func (r *renewer) renew() error {
 	// With a key in its environment, the agent would not look at the login.
 	env := slices.DeleteFunc(slices.Clone(r.host.Environ), func(entry string) bool {
-		return slices.ContainsFunc(r.profile.Logins, func(l Login) bool { return strings.HasPrefix(entry, l.Variable+"=") })
+		return slices.ContainsFunc(r.profile.Logins,
+			func(l Login) bool { return strings.HasPrefix(entry, l.Variable+"=") })
 	})
 	_, err := runOnHost(slices.Concat(r.profile.Command, r.login.Renew), env, false)
 	return err

@@ -118,7 +118,8 @@ func (r route) address(provider *egress.Provider) string {
 func canShow(server *url.URL) bool {
 	name := server.Hostname()
 	named := strings.Contains(name, ".") && net.ParseIP(name) == nil && !strings.HasSuffix(name, ".localhost")
-	token := slices.ContainsFunc(strings.Split(server.Path, "/"), func(part string) bool { return len(part) >= minPathToken })
+	token := slices.ContainsFunc(strings.Split(server.Path, "/"),
+		func(part string) bool { return len(part) >= minPathToken })
 	return server.Scheme == "https" && named && !token
 }
 

@@ -212,7 +212,8 @@ func (d *draft) noteLeftOut() {
 		if more := len(names) - maxNamed; more > 0 {
 			names = append(names[:maxNamed], fmt.Sprintf("%d more", more))
 		}
-		d.note("%s starts without these of %s: %s", d.profile.Name, d.short(place), visible.Line(strings.Join(names, ", ")))
+		d.note("%s starts without these of %s: %s", d.profile.Name, d.short(place),
+			visible.Line(strings.Join(names, ", ")))
 	}
 }
 

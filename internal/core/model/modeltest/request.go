@@ -99,7 +99,8 @@ func readRequest(r *http.Request, body []byte) Request {
 	if r.Header.Get("Content-Encoding") == "zstd" { // as Codex sends to ChatGPT
 		body, _ = zstd.DecodeTo(nil, body) // what cannot be read is no request for a turn
 	}
-	request := Request{Method: r.Method, Host: r.Host, Path: r.URL.Path, Query: r.URL.RawQuery, Header: r.Header.Clone(), Body: body}
+	request := Request{Method: r.Method, Host: r.Host, Path: r.URL.Path, Query: r.URL.RawQuery,
+		Header: r.Header.Clone(), Body: body}
 	for _, protocol := range []Protocol{Chat, Messages, Responses} {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, string(protocol)) {
 			request.Protocol = protocol
