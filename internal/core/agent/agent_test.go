@@ -235,6 +235,30 @@ func TestProjectHasNoSayOnTheHost(t *testing.T) {
 	}
 }
 
+func TestWhatIsLeftOutIsNamed(t *testing.T) {
+	m := newMachine(t)
+	m.env = map[string]string{
+		"ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_EFFORT_LEVEL": "max", "CLAUDE_ENV_FILE": "/env",
+		"CLAUDE_CODE_SSE_PORT": "1",
+		"OPENAI_API_KEY":       "dummy", "CODEX_NEW_SETTING": "1", "CODEX_THREAD_ID": "1", "OTHER": "1",
+	}
+	m.write(".claude.json", `{"projects":{"/a/my_app":{"mcpServers":{"db":{}}},"/other":{"mcpServers":{"x":{}}}}}`)
+	m.write(".codex/config.toml", "features.apps = true\n[mcp_servers.db]")
+	for name, want := range map[string][]string{
+		"claude": {"~/.claude.json: the MCP server db", "the environment: CLAUDE_ENV_FILE"},
+		"codex":  {"~/.codex/config.toml: features.apps, mcp_servers", "the environment: CODEX_NEW_SETTING"},
+	} {
+		setup := m.setup(name, false)
+		for i := range want {
+			want[i] = name + " starts without these of " + want[i]
+		}
+		if !slices.Equal(setup.Notes, want) ||
+			slices.Contains(setup.Env, "CLAUDE_CODE_EFFORT_LEVEL=max") != (name == "claude") {
+			t.Errorf("notes %q, variables %q", setup.Notes, setup.Env)
+		}
+	}
+}
+
 func TestSettingsFlags(t *testing.T) {
 	for command, want := range map[string]string{
 		"claude -p hi --settings a.json --verbose -- --settings b": "--settings=a.json",

@@ -49,6 +49,13 @@ var (
 	}
 )
 
+// codexHandled are variables that Airlock follows outside, or that tie a process
+// to the Codex that started it.
+var codexHandled = []string{
+	"CODEX_HOME", "CODEX_CA_CERTIFICATE", "CODEX_MANAGED_*", "CODEX_SANDBOX*", "CODEX_*_ID", "CODEX_CI",
+	"CODEX_VERSION",
+}
+
 // codex describes OpenAI's Codex.
 func codex() Profile {
 	const promptsOff = "--dangerously-bypass-approvals-and-sandbox"
@@ -112,14 +119,18 @@ func resolveCodex(d *draft) error {
 			}
 		}
 	}
-	for name, value := range d.env {
-		if d.inherits(name, value) {
-			d.inside[name] = value
-		}
-	}
 	own, err := d.connectCodex(all)
 	if err != nil {
 		return err
+	}
+	for name, value := range d.env {
+		switch _, given := d.given[name]; {
+		case d.inherits(name, value):
+			d.inside[name] = value
+		case value == "", given, slices.Contains(d.setup.Withheld, name), matches(codexHandled, name):
+		case strings.HasPrefix(name, "CODEX_"):
+			d.leaveOut(name, environment)
+		}
 	}
 	return d.carryCodexLayers(layers, own)
 }
@@ -240,6 +251,8 @@ func (d *draft) codexLogins(all document, id string, table document) ([]Login, e
 	switch {
 	case d.getenv("CODEX_ACCESS_TOKEN") != "":
 		return unsupported("CODEX_ACCESS_TOKEN")
+	case d.getenv("OPENAI_FEDERATION_RULE_ID") != "":
+		return unsupported("OPENAI_FEDERATION_RULE_ID")
 	case store == "keyring", store == "auto" && file == nil:
 		return unsupported("the system's keyring")
 	case mode == "chatgpt":
