@@ -97,8 +97,9 @@ func (s *Session) Exec(ctx context.Context, cmd sandbox.Command) (sandbox.Result
 		subject := map[string]string{}
 		maps.Copy(subject, s.spec.Subject)
 		subject["command"] = ledger.Digest([]byte(strings.Join(cmd.Argv, "\x00")))
-		facts := map[string]any{"tier": s.spec.Tier.Name()}
-		_, err := s.spec.Ledger.Append(ledger.Entry{Kind: "command", Decision: "started", Subject: subject, Context: facts})
+		_, err := s.spec.Ledger.Append(ledger.Entry{
+			Kind: "command", Decision: "started", Subject: subject, Context: map[string]any{"tier": s.spec.Tier.Name()},
+		})
 		if err != nil {
 			return sandbox.Result{}, fmt.Errorf("the command has no receipt, so it does not run: %w", err)
 		}

@@ -58,7 +58,9 @@ type Spec struct {
 func (spec *Spec) mount() error {
 	spec.Tools.Env = slices.Clone(spec.Tools.Env)
 	spec.Tools.Mounts = slices.DeleteFunc(slices.Clone(spec.Tools.Mounts), func(tool sandbox.Mount) bool {
-		return slices.ContainsFunc(spec.Shown, func(m sandbox.Mount) bool { return fspath.Within(tool.Target, m.Target) })
+		return slices.ContainsFunc(spec.Shown, func(m sandbox.Mount) bool {
+			return fspath.Within(tool.Target, m.Target)
+		})
 	})
 	if spec.Caches != nil {
 		files, err := spec.Caches.AddTo(&spec.Tools, spec.Project, spec.Walls.Home, spec.Shown)

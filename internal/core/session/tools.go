@@ -16,19 +16,20 @@ import (
 // the sandbox needs that path for itself.
 func Home() string {
 	home := filepath.Clean(os.Getenv("HOME"))
-	if !filepath.IsAbs(home) || slices.Contains([]string{"/", "/tmp", "/usr", "/bin", "/usr/sbin", "/etc", "/dev/null"}, home) {
+	taken := []string{"/", "/tmp", "/usr", "/bin", "/usr/sbin", "/etc", "/dev/null"}
+	if !filepath.IsAbs(home) || slices.Contains(taken, home) {
 		return sandbox.Home
 	}
 	return home
 }
 
 // Tools returns what lets a sandbox of the tier run the user's programs in dir,
-// a folder of the project at root. It completes the machine: Airlock's settings
+// a folder of the project at root. It completes the host: Airlock's settings
 // are never shown, and an image brings its own toolchains.
-func Tools(ctx context.Context, tier sandbox.Tier, machine toolchain.Machine, root, dir string) (toolchain.Plan, error) {
-	machine.Getenv, machine.OnlyPrograms = os.Getenv, tiers.ImageOf(tier) != ""
+func Tools(ctx context.Context, tier sandbox.Tier, host toolchain.Machine, root, dir string) (toolchain.Plan, error) {
+	host.Getenv, host.OnlyPrograms = os.Getenv, tiers.ImageOf(tier) != ""
 	if path := settings.Path(); path != "" {
-		machine.Private = append([]string{filepath.Dir(path)}, machine.Private...)
+		host.Private = append([]string{filepath.Dir(path)}, host.Private...)
 	}
-	return machine.Plan(ctx, root, dir)
+	return host.Plan(ctx, root, dir)
 }

@@ -116,7 +116,8 @@ func (cmd *command) start(ctx context.Context) error {
 	defer func() { <-c.turn }()
 	cmd.request = c.newRequest()
 	start := &wire.Start{
-		Ref: cmd.Ref, Argv: cmd.Argv, Env: cmd.Env, Dir: cmp.Or(cmd.Dir, c.Home), Main: cmd.main, MeterLater: c.MeterLater,
+		Ref: cmd.Ref, Argv: cmd.Argv, Env: cmd.Env, Dir: cmp.Or(cmd.Dir, c.Home),
+		Main: cmd.main, MeterLater: c.MeterLater,
 	}
 	if err := cmd.openStreams(start); err != nil {
 		return err

@@ -22,7 +22,8 @@ import (
 
 // ReadFile implements [sandbox.FileSystem].
 func (c *Client) ReadFile(ctx context.Context, name string, w io.Writer) error {
-	return c.fileOp(ctx, "read", wire.FileOp{Op: wire.OpRead, Path: name}, func(p Pipe) error { return stdio.Copy(w, p) })
+	op := wire.FileOp{Op: wire.OpRead, Path: name}
+	return c.fileOp(ctx, "read", op, func(p Pipe) error { return stdio.Copy(w, p) })
 }
 
 // WriteFile implements [sandbox.FileSystem].

@@ -128,7 +128,8 @@ func (l live) terminals(t *testing.T) {
 		})
 	}
 	resized := make(chan sandbox.WindowSize)
-	first, second := open(sandbox.WindowSize{Rows: 30, Columns: 100}, resized), open(sandbox.WindowSize{Rows: 5, Columns: 70}, nil)
+	first := open(sandbox.WindowSize{Rows: 30, Columns: 100}, resized)
+	second := open(sandbox.WindowSize{Rows: 5, Columns: 70}, nil)
 	first.await(t, "", "ready$")
 	second.await(t, "", "ready$")
 	first.await(t, "stty size\r", "30 100")
@@ -159,9 +160,11 @@ func (l live) pause(t *testing.T) {
 		return info.Size()
 	}
 	// With job control, the shell would go on if it saw its job stop.
-	writer := background(t, l.Exec, sandbox.Command{Env: sandbox.Environ(""), Terminal: &sandbox.Terminal{}, Argv: []string{
-		"bash", "--norc", "-ic", `sh -c 'echo >/work/ticks; echo ready; until [ -e /tmp/enough ]; do echo >>/work/ticks; done; exit 5'; exit $?`,
-	}})
+	const ticker = `echo >/work/ticks; echo ready; until [ -e /tmp/enough ]; do echo >>/work/ticks; done; exit 5`
+	writer := background(t, l.Exec, sandbox.Command{
+		Argv: []string{"bash", "--norc", "-ic", `sh -c "$0"; exit $?`, ticker},
+		Env:  sandbox.Environ(""), Terminal: &sandbox.Terminal{},
+	})
 	writer.await(t, "", "ready")
 	for range 3 {
 		resume, err := l.Pause(t.Context())

@@ -22,7 +22,8 @@ func (l live) files(t *testing.T) {
 	if onHost, err := os.ReadFile(l.work + "/a/b/big"); err != nil || string(onHost) != content {
 		t.Errorf("%d bytes reached the host as %d (%v)", len(content), len(onHost), err)
 	}
-	l.sh(t, `cd /work/a; test -O b/big -a -x b/big && echo more >>b/big && ln -s b/big link && : >"$(printf 'odd\n\377')"`)
+	l.sh(t, `cd /work/a; test -O b/big -a -x b/big && echo more >>b/big &&
+		ln -s b/big link && : >"$(printf 'odd\n\377')"`)
 	var read bytes.Buffer
 	if err := l.ReadFile(ctx, "/work/a/link", &read); err != nil || read.String() != content+"more\n" {
 		t.Errorf("read %d bytes, %v", read.Len(), err)
@@ -44,13 +45,15 @@ func (l live) files(t *testing.T) {
 	if err := l.ReadFile(ctx, "/work/a/b/big", full); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("reading to a writer that fails: %v", err)
 	}
-	if err := l.WriteFile(ctx, "/work/a/b/big", 0, strings.NewReader("short")); err != nil || l.sh(t, "cat /work/a/b/big") != "short" {
+	err = l.WriteFile(ctx, "/work/a/b/big", 0, strings.NewReader("short"))
+	if err != nil || l.sh(t, "cat /work/a/b/big") != "short" {
 		t.Errorf("overwriting: %v", err)
 	}
 	if err := l.Remove(ctx, "/work/a/b"); !errors.Is(err, syscall.ENOTEMPTY) {
 		t.Errorf("removing a folder with a file in it: %v", err)
 	}
-	if err := errors.Join(l.Remove(ctx, "/work/a/link"), l.Remove(ctx, "/work/a/b/big"), l.Remove(ctx, "/work/a/b/")); err != nil {
+	err = errors.Join(l.Remove(ctx, "/work/a/link"), l.Remove(ctx, "/work/a/b/big"), l.Remove(ctx, "/work/a/b/"))
+	if err != nil {
 		t.Error(err)
 	}
 	if _, err := l.Stat(ctx, "/work/a/b"); !errors.Is(err, fs.ErrNotExist) {
@@ -64,7 +67,8 @@ func (l live) fileRights(t *testing.T) {
 	l.sh(t, `cd /work; mkfifo /tmp/fifo; echo x >/tmp/locked; chmod 0 /tmp/locked
 		ln -s `+outside+` host; ln -s /proc/self/environ guest; ln -s /proc/self/mem memory`)
 	for _, name := range []string{
-		"/work/host", "/work/guest", "/work/memory", "/proc/self/fd/3", "/tmp/fifo", "/tmp/locked", "/dev/zero", "/work", "relative",
+		"/work/host", "/work/guest", "/work/memory", "/proc/self/fd/3",
+		"/tmp/fifo", "/tmp/locked", "/dev/zero", "/work", "relative",
 	} {
 		if err := l.ReadFile(ctx, name, io.Discard); err == nil {
 			t.Errorf("read %s", name)

@@ -74,7 +74,8 @@ func (b *box) build(shared *shares) error {
 	limits, network := b.spec.Limits, b.spec.Network
 	uid, gid := layout.InsideIDs()
 	err = b.control.Send(vmwire.KindBoot, &vmwire.Boot{
-		Clock: vmwire.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used, UID: uid, GID: gid, Network: network != nil,
+		Clock: vmwire.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used,
+		UID: uid, GID: gid, Network: network != nil,
 		Limits: wire.Limits{Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000)},
 	})
 	if err == nil && network != nil {

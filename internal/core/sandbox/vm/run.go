@@ -14,7 +14,9 @@ import (
 
 // guestKinds lists the events that a guest can know of. The others are the
 // host's own, and a machine must not forge them.
-var guestKinds = []timeline.Kind{timeline.Exec, timeline.Fork, timeline.Write, timeline.Delete, timeline.Rename, timeline.Read}
+var guestKinds = []timeline.Kind{
+	timeline.Exec, timeline.Fork, timeline.Write, timeline.Delete, timeline.Rename, timeline.Read,
+}
 
 // begin precedes the first request.
 func (b *box) begin() error {

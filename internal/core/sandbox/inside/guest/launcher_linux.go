@@ -63,7 +63,8 @@ func (l *launcher) beginFiltering() {
 	l.thread <- func() {
 		l.id, l.watcher = unix.Gettid(), newWatcher(g)
 		rules := append(l.watcher.rules(), g.runtimeRules()...)
-		rules = append(rules, seccomp.Rule{Call: unix.SYS_PRLIMIT64, Verdict: seccomp.IfEqual(0, 0, seccomp.Allow(), seccomp.Notify())})
+		ofAnother := seccomp.IfEqual(0, 0, seccomp.Allow(), seccomp.Notify()) // see [watcher.serve]
+		rules = append(rules, seccomp.Rule{Call: unix.SYS_PRLIMIT64, Verdict: ofAnother})
 		if milli := g.setup.Held.MilliCPUs; milli > 0 {
 			g.must("limit the CPUs", keepCores((milli+999)/1000))
 			// Programs that pin their threads carry on, on the cores that they have.

@@ -12,7 +12,7 @@ import (
 func TestMessagesSurviveTheWay(t *testing.T) {
 	for _, sent := range []wire.Message{
 		&Boot{Clock{1}, []Share{{"ro", false}, {"rw", true}}, wire.Limits{Memory: 2, Tasks: 3, MilliCPUs: 4}, 5, 6, true},
-		&Pipes{Cooked: true}, &Size{24, 80}, &Captured{7, []byte("x")},
+		&Piped{Streams: []PipeStream{{ID: 1, Inward: true}}, Kind: 3, Body: []byte("body")}, &Captured{7, []byte("x")},
 	} {
 		var way bytes.Buffer
 		got := reflect.New(reflect.TypeOf(sent).Elem()).Interface().(wire.Message)
