@@ -2,10 +2,9 @@ package run
 
 import (
 	"context"
+	"errors"
 
 	"github.com/airlock/airlock/internal/core/ledger"
-	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -22,24 +21,37 @@ func (r *Run) Diff(ctx context.Context) (*workspace.Diff, error) {
 // fails while the run is live. Conflicts are no error: they are in the Outcome,
 // which is never nil and says how far a failed apply came.
 func (r *Run) Apply(ctx context.Context, selection workspace.Selection) (*workspace.Outcome, error) {
-	return r.transact(func(setting workspace.Setting) (*workspace.Outcome, error) {
+	return r.ApplyChosen(ctx, func() (*workspace.Diff, workspace.Choice, error) {
 		diff, err := r.Diff(ctx)
 		if err != nil {
-			return nil, err
+			return nil, workspace.Choice{}, err
 		}
 		choice, err := diff.Select(selection)
-		if err != nil {
-			return nil, err
-		}
-		return diff.Apply(ctx, choice, setting)
+		return diff, choice, err
 	})
 }
 
 // ApplyReviewed is [Run.Apply] for a part of a diff that a person has looked
 // at. It fails, and changes nothing, if a resume has touched a chosen file since.
 func (r *Run) ApplyReviewed(ctx context.Context, diff *workspace.Diff, choice workspace.Choice) (*workspace.Outcome, error) {
+	choice.Ticked = true
+	return r.ApplyChosen(ctx, func() (*workspace.Diff, workspace.Choice, error) { return diff, choice, nil })
+}
+
+// ApplyChosen is [Run.Apply] for what choose returns, which is called once no one else can change the run.
+func (r *Run) ApplyChosen(ctx context.Context, choose func() (*workspace.Diff, workspace.Choice, error)) (*workspace.Outcome, error) {
 	return r.transact(func(setting workspace.Setting) (*workspace.Outcome, error) {
-		return diff.Apply(ctx, choice, setting)
+		diff, choice, err := choose()
+		if err != nil {
+			return nil, err
+		}
+		outcome, err := diff.Apply(ctx, choice, setting)
+		if err == nil && len(outcome.Conflicts)+len(outcome.Held)+len(outcome.HeldCommits)+len(outcome.Waiting) == 0 {
+			if changes, diffErr := r.Changes(ctx); diffErr == nil && changes.Waiting == 0 {
+				err = r.acceptCaches()
+			}
+		}
+		return outcome, err
 	})
 }
 
@@ -52,7 +64,11 @@ func (r *Run) Undo(ctx context.Context, dir string, paths []string) (*workspace.
 		if err != nil {
 			return nil, err
 		}
-		return copied.Undo(ctx, dir, paths, setting)
+		outcome, err := copied.Undo(ctx, dir, paths, setting)
+		if len(outcome.Files)+len(outcome.Commits) > 0 {
+			err = errors.Join(err, r.withdrawCaches())
+		}
+		return outcome, err
 	})
 }
 
@@ -71,14 +87,5 @@ func (r *Run) transact(do func(workspace.Setting) (*workspace.Outcome, error)) (
 	if err != nil {
 		return nil, err
 	}
-	return do(workspace.Setting{Run: r.ID, Ledger: receipts, Tier: r.tier})
-}
-
-// tier returns the isolation that the run last had, whatever the default is by
-// now: its repository is as hostile as its command was.
-func (r *Run) tier() (sandbox.Tier, error) {
-	choice := r.Options.Sandbox
-	choice.Isolation, choice.Image = r.Last().Tier, tiers.NoImage // git is the host's
-	tier, _, err := choice.Resolve()
-	return tier, err
+	return do(workspace.Setting{Run: r.ID, Ledger: receipts})
 }

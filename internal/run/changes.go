@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -13,7 +12,9 @@ type Changes struct {
 	Added    int `json:"added"`
 	Modified int `json:"modified"`
 	Deleted  int `json:"deleted"`
-	// Flagged counts those of the above that could run on the user's machine.
+	// Moved counts the pairs among Added and Deleted that are moves.
+	Moved int `json:"moved,omitempty"`
+	// Flagged counts those of the above that are applied only on request.
 	Flagged int `json:"flagged"`
 	// Ignored counts the changed files that git ignores.
 	Ignored int `json:"ignored"`
@@ -21,6 +22,8 @@ type Changes struct {
 	Branches int `json:"branches"`
 	// Skipped counts what could not be compared.
 	Skipped int `json:"skipped"`
+	// Waiting counts the listed changes and the branches that are not applied.
+	Waiting int `json:"waiting,omitempty"`
 	// Unapplied says that removing the run would lose work.
 	Unapplied bool `json:"unapplied"`
 }
@@ -42,8 +45,19 @@ func changesOf(diff *workspace.Diff) *Changes {
 		case workspace.Deleted:
 			c.Deleted++
 		}
-		if change.Flagged() {
+		if change.MovedFrom != nil {
+			c.Moved++
+		}
+		if change.Flagged() && change.MovedTo == nil {
 			c.Flagged++
+		}
+		if !change.Applied && change.MovedTo == nil {
+			c.Waiting++
+		}
+	}
+	for _, branch := range diff.Branches {
+		if !branch.Applied {
+			c.Waiting++
 		}
 	}
 	for _, group := range diff.Ignored {
@@ -52,30 +66,27 @@ func changesOf(diff *workspace.Diff) *Changes {
 	return c
 }
 
-// Workspace opens the run's copy.
-func (r *Run) Workspace() (*workspace.Workspace, error) {
-	copied, err := workspace.Open(r.WorkspaceDir())
-	if errors.Is(err, workspace.ErrIncomplete) && !r.Live() {
-		return nil, hint.Wrap(err, "nothing ran in it; airlock rm %s discards it", r.Ref())
-	}
-	return copied, err
-}
-
 // Changes sums up the copy as it is now, with what has been applied since.
 func (r *Run) Changes(ctx context.Context) (Changes, error) {
-	if stored := r.Last().Changes; stored != nil && stored.Empty() {
-		return *stored, nil // and nothing can have been applied
-	}
-	copied, err := workspace.Open(r.WorkspaceDir())
-	if errors.Is(err, workspace.ErrIncomplete) && len(r.Sessions) <= 1 && r.Last().Ended.IsZero() {
-		return Changes{}, nil // nothing has run yet
-	}
-	if err != nil {
-		return Changes{}, err
-	}
-	diff, err := copied.Diff(ctx)
-	if err != nil {
+	diff, err := r.diffIfAny(ctx)
+	if diff == nil {
 		return Changes{}, err
 	}
 	return *changesOf(diff), nil
+}
+
+// diffIfAny returns nil for a run that is known to have changed nothing.
+func (r *Run) diffIfAny(ctx context.Context) (*workspace.Diff, error) {
+	copied, err := r.Workspace()
+	if errors.Is(err, workspace.ErrIncomplete) && len(r.Sessions) <= 1 && r.Last().Ended.IsZero() {
+		return nil, nil // nothing has run yet
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A sum of version 1 left out some of git's state and all that is outside the project.
+	if stored := r.Last().Changes; stored != nil && stored.Empty() && len(r.Sessions) == 1 && r.Version > 1 {
+		return nil, nil
+	}
+	return copied.Diff(ctx)
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -22,8 +23,11 @@ type Sweep struct {
 	// Unapplied includes runs whose work would be lost, and every cache that no
 	// remaining run uses.
 	Unapplied bool
-	// OlderThan spares runs that were active more lately.
-	OlderThan time.Duration
+	// Caches frees every cache, and keeps all runs.
+	Caches bool
+	// OlderThan, if set, spares the runs that were active more lately. It takes the
+	// place of the times for which undo data and conversations are kept.
+	OlderThan *time.Duration
 	// DryRun removes nothing.
 	DryRun bool
 }
@@ -34,6 +38,10 @@ type Verdict struct {
 	Name    string `json:"name,omitempty"`
 	Removed bool   `json:"removed"`
 	Reason  Reason `json:"reason"`
+	// Bytes is the disk space that the run alone takes.
+	Bytes int64 `json:"bytes"`
+	// Until is when a run that is kept only for a while may go.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // A Reason is why a run was removed or kept.
@@ -41,23 +49,29 @@ type Reason string
 
 // The reasons in a [Verdict].
 const (
-	Unchanged   Reason = "no changes"
-	OnlyIgnored Reason = "only ignored files"
-	Applied     Reason = "all applied"
-	Unapplied   Reason = "unapplied work"
-	InUse       Reason = "in use"
-	Recent      Reason = "too recent"
-	Unreadable  Reason = "cannot be read"
+	Unchanged    Reason = "no changes"
+	Rebuildable  Reason = "only rebuildable files"
+	Reverted     Reason = "applied, but no longer in the project"
+	Undoable     Reason = "can still be undone"
+	Conversation Reason = "has an agent's conversation"
+	Applied      Reason = "all applied"
+	Unapplied    Reason = "unapplied work"
+	InUse        Reason = "in use"
+	Recent       Reason = "too recent"
+	Unreadable   Reason = "cannot be read"
 )
 
-// Collect removes the runs that hold no unapplied work, the debris of crashes,
-// and caches that have long been unused. It goes on after a failure.
-func Collect(ctx context.Context, sweep Sweep) ([]Verdict, error) {
+// Collect removes the runs whose work is provably at home or rebuildable, the
+// debris of crashes, and caches that have long been unused. It also returns the
+// bytes that caches gave up. It goes on after a failure.
+func Collect(ctx context.Context, sweep Sweep) (verdicts []Verdict, cacheBytes int64, err error) {
 	runs, damaged, err := List()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	var verdicts []Verdict
+	if sweep.Caches {
+		runs, damaged = slices.DeleteFunc(runs, func(r *Run) bool { return !r.Live() }), nil
+	}
 	var failures []error
 	var projects []string
 	for _, r := range runs {
@@ -69,7 +83,7 @@ func Collect(ctx context.Context, sweep Sweep) ([]Verdict, error) {
 	}
 	for _, d := range damaged {
 		_, newer := errors.AsType[newerError](d.Cause)
-		verdict := Verdict{ID: d.ID, Reason: Unreadable, Removed: sweep.Unapplied && sweep.OlderThan == 0 && !newer}
+		verdict := Verdict{ID: d.ID, Reason: Unreadable, Removed: sweep.Unapplied && sweep.OlderThan == nil && !newer, Bytes: workspace.DiskUse(d.folder)}
 		if verdict.Removed && !sweep.DryRun {
 			err := d.Remove()
 			if verdict.Removed = err == nil; !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrBusy) {
@@ -78,16 +92,17 @@ func Collect(ctx context.Context, sweep Sweep) ([]Verdict, error) {
 		}
 		verdicts = append(verdicts, verdict)
 	}
-	if !sweep.DryRun {
-		failures = append(failures, collectRest(sweep, projects))
+	cacheBytes, err = collectCaches(sweep, projects)
+	if failures = append(failures, err); !sweep.DryRun {
+		failures = append(failures, collectDebris())
 	}
-	return verdicts, errors.Join(failures...)
+	return verdicts, cacheBytes, errors.Join(failures...)
 }
 
 // collect judges the run under its lock, so that no resume comes in between.
 func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
-	verdict := Verdict{ID: r.ID, Name: r.Name, Reason: InUse}
-	if r.Live() {
+	verdict := Verdict{ID: r.ID, Name: r.Name, Reason: InUse, Bytes: workspace.DiskUse(r.folder)}
+	if sweep.Caches || r.Live() {
 		return verdict, nil
 	}
 	release, err := r.Lock()
@@ -98,26 +113,28 @@ func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
 		return verdict, err
 	}
 	defer release()
-	if sweep.OlderThan > 0 && min(time.Since(r.Started()), time.Since(r.Last().Ended)) < sweep.OlderThan {
-		verdict.Reason = Recent
-		return verdict, nil
-	}
-	switch changes, err := r.Changes(ctx); {
-	case err != nil:
-		verdict.Reason = Unreadable
-	case changes.Unapplied:
-		verdict.Reason = Unapplied
-	case changes.Files()+changes.Branches == 0 && changes.Ignored > 0:
-		verdict.Reason = OnlyIgnored
-	case changes.Files()+changes.Branches == 0:
-		verdict.Reason = Unchanged
-	default:
-		verdict.Reason = Applied
-	}
+	var applied time.Time
+	verdict.Reason, applied = r.judge(ctx)
 	if err := ctx.Err(); err != nil {
 		return verdict, err
 	}
-	if !sweep.Unapplied && (verdict.Reason == Unapplied || verdict.Reason == Unreadable) {
+	active := slices.MaxFunc([]time.Time{r.Started(), r.Last().Ended, applied}, time.Time.Compare)
+	keep := func(reason Reason, until time.Time) {
+		if time.Now().Before(until) && until.After(verdict.Until) {
+			verdict.Reason, verdict.Until = reason, until.UTC()
+		}
+	}
+	switch {
+	case !sweep.Unapplied && verdict.Reason.HoldsWork():
+		return verdict, nil
+	case sweep.OlderThan != nil:
+		keep(Recent, active.Add(*sweep.OlderThan))
+	case !sweep.Unapplied:
+		if keep(Undoable, applied.Add(undoLife)); r.Agent != "" {
+			keep(Conversation, active.Add(conversationLife))
+		}
+	}
+	if !verdict.Until.IsZero() {
 		return verdict, nil
 	}
 	if !sweep.DryRun {
@@ -127,25 +144,78 @@ func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
 	return verdict, err
 }
 
-// collectRest removes debris, and the caches of all but the given projects
-// once they have had their time.
-func collectRest(sweep Sweep, projects []string) error {
+// HoldsWork reports whether removing a run for this reason could lose work.
+func (reason Reason) HoldsWork() bool {
+	return reason == Unapplied || reason == Reverted || reason == Unreadable
+}
+
+// judge says what the run holds, and when it was last applied if that can be undone.
+func (r *Run) judge(ctx context.Context) (Reason, time.Time) {
+	diff, err := r.diffIfAny(ctx)
+	switch {
+	case err != nil:
+		return Unreadable, time.Time{}
+	case diff == nil:
+		return Unchanged, time.Time{}
+	}
+	switch applied, atHome := diff.LastApplied(), diff.AtHome(ctx); {
+	case !atHome && diff.Unapplied():
+		return Unapplied, applied
+	case !atHome:
+		return Reverted, applied
+	case diff.Empty():
+		return Unchanged, applied
+	case applied.IsZero() && len(diff.Files)+len(diff.Branches) == 0:
+		return Rebuildable, applied
+	default:
+		return Applied, applied
+	}
+}
+
+// collectCaches removes the caches of all but the given projects once they have
+// had their time, and returns the bytes that this frees.
+func collectCaches(sweep Sweep, projects []string) (freed int64, err error) {
+	stateDir, err := state.Dir()
+	if err != nil {
+		return 0, err
+	}
+	life := cacheLife
+	if sweep.Unapplied || sweep.Caches {
+		life = *cmp.Or(sweep.OlderThan, new(time.Duration))
+	}
+	freed, err = workspace.Prune(filepath.Join(stateDir, copiesFolder), life, sweep.DryRun)
+	for _, cache := range toolchain.Caches(stateDir) {
+		needed := slices.ContainsFunc(projects, func(root string) bool { return toolchain.CacheOf(stateDir, root) == cache })
+		if needed || time.Since(cache.Used()) <= life {
+			continue
+		}
+		if freed += workspace.DiskUse(cache.Dir()); !sweep.DryRun {
+			err = errors.Join(err, workspace.Remove(cache.Dir()))
+		}
+	}
+	if !sweep.Caches {
+		return freed, err
+	}
+	runs, _, listErr := List()
+	for _, r := range runs {
+		if release, busy := r.Lock(); busy == nil {
+			if freed += workspace.DiskUse(r.ownCaches()); !sweep.DryRun {
+				err = errors.Join(err, workspace.Remove(r.ownCaches()))
+			}
+			release()
+		}
+	}
+	return freed, errors.Join(err, listErr)
+}
+
+// collectDebris removes what crashes have left.
+func collectDebris() error {
 	stateDir, err := state.Dir()
 	if err != nil {
 		return err
 	}
 	scratch.Sweep(stateDir)
-	life := cacheLife
-	if sweep.Unapplied {
-		life = sweep.OlderThan
-	}
-	failures := []error{workspace.Prune(filepath.Join(stateDir, copiesFolder), life)}
-	for _, cache := range toolchain.Caches(stateDir) {
-		needed := slices.ContainsFunc(projects, func(root string) bool { return toolchain.CacheOf(stateDir, root) == cache })
-		if !needed && time.Since(cache.Used()) > life {
-			failures = append(failures, workspace.Remove(cache.Dir()))
-		}
-	}
+	var failures []error
 	runs := filepath.Join(stateDir, runsFolder)
 	entries, _ := os.ReadDir(runs) // List has reported any failure
 	for _, entry := range entries {

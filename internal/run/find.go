@@ -74,7 +74,16 @@ func isID(s string) bool {
 // Find returns the run that ref names: by id, by name, or by a unique prefix
 // of its id. An empty ref means the newest run of the current folder. If the
 // run cannot be read, the error is a [*Damaged].
+// A run whose project has been moved follows it.
 func Find(ref string) (*Run, error) {
+	r, err := find(ref)
+	if here, dirErr := workingDir(""); err == nil && dirErr == nil {
+		r.follow(here)
+	}
+	return r, err
+}
+
+func find(ref string) (*Run, error) {
 	if isID(ref) {
 		if dir, err := runsDir(); err == nil {
 			if r, err := load(filepath.Join(dir, ref)); err == nil {
@@ -114,9 +123,22 @@ func newestHere(runs []*Run) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	gone := map[string]bool{}
+	for _, r := range runs {
+		if _, known := gone[r.Project]; !known {
+			_, err := os.Lstat(r.Project)
+			gone[r.Project] = err != nil
+		}
+		if gone[r.Project] {
+			r.follow(here)
+		}
+	}
 	i := slices.IndexFunc(runs, func(r *Run) bool { return r.Dir == here })
 	if i < 0 {
 		i = slices.IndexFunc(runs, func(r *Run) bool { return fspath.Within(here, r.Project) })
+	}
+	if i < 0 { // something else may have taken the project's old path
+		i = slices.IndexFunc(runs, func(r *Run) bool { return r.follow(here) && fspath.Within(here, r.Project) })
 	}
 	if i < 0 {
 		return nil, hint.Wrap(fmt.Errorf("%w: none was started in %q", ErrNotFound, here),

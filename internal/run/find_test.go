@@ -31,7 +31,7 @@ func TestFind(t *testing.T) {
 	} {
 		store(t, r.id, fmt.Sprintf(`{"version":1,"name":%q,"project":%q,"dir":%q,"argv":["x"],"created":"2026-01-0%dT00:00:00Z"}`, r.name, root+r.project, root+r.dir, day+1))
 	}
-	store(t, "dd000005", `{"version":2,"argv":7}`)
+	store(t, "dd000005", `{"version":3,"argv":7}`)
 	for _, c := range []struct{ dir, ref, want string }{
 		{"/p", "", "aa000001"}, {"/p/sub", "", "aa000002"}, {"/p/third", "", "bb000003"}, {"/elsewhere", "", "none was started"},
 		{"/p", "cc000004", "cc000004"}, {"/p", "c", "cc000004"}, {"/p", "bb", "aa000002"},
@@ -45,7 +45,7 @@ func TestFind(t *testing.T) {
 			t.Errorf("%q in %s: got %v, %v; want %s", c.ref, c.dir, r, err, c.want)
 		}
 	}
-	verdicts, _ := Collect(t.Context(), Sweep{Unapplied: true})
+	verdicts, _, _ := Collect(t.Context(), Sweep{Unapplied: true})
 	if last := verdicts[len(verdicts)-1]; last.ID != "dd000005" || last.Removed {
 		t.Errorf("a later release's run got %+v", last)
 	}
@@ -108,7 +108,7 @@ func TestCollectClearsARunThatDiedWritingItsRecord(t *testing.T) {
 	folder, old := filepath.Join(os.Getenv("AIRLOCK_HOME"), runsFolder, "aa000001"), time.Now().Add(-time.Hour)
 	torn := filepath.Join(folder, "."+recordFile+".tmp1")
 	err := errors.Join(os.Rename(filepath.Join(folder, recordFile), torn), os.Chtimes(torn, old, old), os.Chtimes(folder, old, old))
-	if err := errors.Join(err, collectRest(Sweep{}, nil)); err != nil {
+	if err := errors.Join(err, collectDebris()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(folder); err == nil {

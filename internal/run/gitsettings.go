@@ -27,7 +27,7 @@ const lfsFilter = `[filter "lfs"]
 
 // gitSettings returns those of the user's settings that decide what a commit
 // holds and whose it is, and none of their helpers, tokens or signing keys.
-func (p place) gitSettings(ctx context.Context, hostPrograms bool) []sandbox.File {
+func (p place) gitSettings(ctx context.Context, hostPrograms, trueInodes bool) []sandbox.File {
 	var all []byte
 	for _, path := range p.gitSettingsPaths() {
 		data, _ := textfile.Read(path, maxSettings) // git passes over a missing file too
@@ -50,6 +50,9 @@ func (p place) gitSettings(ctx context.Context, hostPrograms bool) []sandbox.Fil
 		if _, err := exec.LookPath("git-lfs"); err == nil {
 			text += lfsFilter
 		}
+	}
+	if !trueInodes { // the index has the host's
+		text += "[core]\n\tcheckStat = minimal\n"
 	}
 	files := []sandbox.File{{Path: filepath.Join(p.home, ".gitconfig"), Mode: 0o644, Data: []byte(text)}}
 	// Without these rules, git add -A would commit the user's .env.

@@ -21,6 +21,12 @@ const (
 	maxNamed, maxHosts = 8, 100
 	// cacheLife is how long a project's caches outlast its last run.
 	cacheLife = 30 * 24 * time.Hour
+	// undoLife is how long gc spares an applied run, so that a fault which shows
+	// only after some days of work can still be undone.
+	undoLife = 7 * 24 * time.Hour
+	// conversationLife is the same for an agent's run, and is what Claude Code
+	// keeps its own conversations for.
+	conversationLife = 30 * 24 * time.Hour
 	// debrisAge is far longer than it takes to give a new folder its record.
 	debrisAge = time.Minute
 )

@@ -49,11 +49,5 @@ func placeOf(project workspace.Project) (place, error) {
 
 // place returns where the run was started. The real project may be gone by now.
 func (r *Run) place(copied *workspace.Workspace) (place, error) {
-	project := workspace.Project{Root: r.Project, Dir: r.Dir}
-	for _, mount := range copied.Mounts() {
-		if mount.Target != r.Project {
-			project.GitDirs = append(project.GitDirs, mount.Target)
-		}
-	}
-	return placeOf(project)
+	return placeOf(workspace.Project{Root: r.Project, Dir: r.Dir, GitDirs: copied.GitDirs()})
 }

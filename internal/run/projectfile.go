@@ -79,7 +79,7 @@ func readProjectFile(project *os.Root, name string) ([]byte, error) {
 // tighten takes from file whatever is stricter than w, and names the rest.
 func (w *walls) tighten(file projectFile, folder string) (ignored []string, err error) {
 	run, wanted := file.Run, file.Sandbox
-	if err := cmp.Or(checkWords(run.Net, run.Secrets), checkExclude(run.Exclude), wanted.Check(), file.Network.Check()); err != nil {
+	if err := cmp.Or(checkWords(run.Net, run.Secrets), w.exclude.add(folder, run.Exclude), wanted.Check(), file.Network.Check()); err != nil {
 		return nil, err
 	}
 	strength := tiers.Strength(wanted.Isolation) - tiers.Strength(w.tier.Name())
@@ -103,7 +103,7 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 		{"run.net", run.Net == netPublic && w.offline},
 		{"run.env", len(run.Env) > 0},
 		{"run.mounts", len(run.Mounts) > 0},
-		{"run.secrets", run.Secrets != "" && run.Secrets != secretsExclude && run.Secrets != w.secrets},
+		{"run.secrets", run.Secrets != "" && run.Secrets != secretsExclude && run.Secrets != secretsMask && run.Secrets != w.secrets},
 		{"run.install", run.Install != nil && *run.Install && !w.install},
 		{"network.expected", len(file.Network.Expected) > 0},
 		{"network.host_ports", len(file.Network.HostPorts) > 0},
@@ -124,11 +124,8 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 	w.policy.NoForward = w.policy.NoForward || file.Network.NoForward
 	w.reads = w.reads || run.Reads
 	w.install = w.install && (run.Install == nil || *run.Install)
-	if run.Secrets == secretsExclude {
-		w.secrets = secretsExclude
-	}
-	for _, path := range run.Exclude {
-		w.exclude = append(w.exclude, filepath.Join(folder, path))
+	if run.Secrets == secretsExclude || run.Secrets == secretsMask && w.secrets != secretsExclude {
+		w.secrets = run.Secrets
 	}
 	return ignored, nil
 }

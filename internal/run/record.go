@@ -18,7 +18,7 @@ import (
 )
 
 // recordVersion is the format of run.json; see docs/formats/runs.md.
-const recordVersion = 1
+const recordVersion = 2
 
 // A Record is what is stored about a run.
 type Record struct {
@@ -26,7 +26,7 @@ type Record struct {
 	ID      string    `json:"id"`
 	Name    string    `json:"name,omitempty"`
 	Created time.Time `json:"created"`
-	// Kind is set for an [Errand], and names its command.
+	// Kind is set for an [Job], and names its command.
 	Kind string `json:"kind,omitempty"`
 	// Project is the folder that was copied, and Dir the folder in it where the
 	// run was started.
@@ -58,8 +58,8 @@ type Options struct {
 	Mounts []string `json:"mounts,omitempty"`
 	// Reads adds reads to the timeline.
 	Reads bool `json:"reads,omitempty"`
-	// Secrets says what to do about files that look like secrets: "warn",
-	// "exclude" or "keep". Empty leaves it to the settings.
+	// Secrets says what to do about files that look like secrets: "mask",
+	// "exclude", "warn" or "keep". Empty leaves it to the settings.
 	Secrets string `json:"secrets,omitempty"`
 }
 

@@ -65,6 +65,8 @@ type Outcome struct {
 	Languages []toolchain.Choice
 	// Flagged and Refused list the first hosts that were so marked.
 	Flagged, Refused []string
+	// Masked lists the files whose secrets were placeholders.
+	Masked []string
 	// Unshown lists paths of the host that may be why something failed: the project
 	// or a command names them, and the sandbox did not have them.
 	Unshown []string

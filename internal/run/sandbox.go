@@ -33,7 +33,7 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 		},
 		Tools: tools, Shown: s.shown, Covers: s.covers(), Project: s.Root, Dir: s.Dir,
 		DefaultEnv: s.defaultEnv(), Env: slices.Concat(s.agent.Env, s.userEnv),
-		DefaultFiles: slices.Concat(s.agent.Files, s.gitSettings(building, tiers.ImageOf(s.tier) == "")),
+		DefaultFiles: slices.Concat(s.agent.Files, s.gitSettings(building, tiers.ImageOf(s.tier) == "", tiers.Strength(s.tier.Name()) == 0)),
 		Resumed:      s.resumed,
 		Egress:       s.egress(), Events: s.recorder(),
 	}

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/airlock/airlock/internal/base/fspath"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -82,7 +81,7 @@ func (s *session) warnOfSecrets(ctx context.Context) {
 		return // it was said then
 	}
 	found := slices.DeleteFunc(secrets.Files(ctx, s.Root, []string{s.state}), func(file string) bool {
-		return slices.ContainsFunc(s.exclude, func(excluded string) bool { return fspath.Within(file, excluded) })
+		return s.exclude.covers(file)
 	})
 	if len(found) == 0 || ctx.Err() != nil {
 		return
@@ -95,6 +94,9 @@ func (s *session) warnOfSecrets(ctx context.Context) {
 }
 
 func (s *session) begin() {
+	if masked := s.copy.Masked(); len(masked) > 0 && !s.resumed {
+		s.note("secrets are placeholders inside (--secrets keep gives the real ones): %s", visible.Line(joinSome(masked, maxNamed)))
+	}
 	for _, skip := range s.copy.Skipped[:min(len(s.copy.Skipped), maxNamed)] {
 		s.note("%q is not in the copy: %s", skip.Path, skip.Reason)
 	}
@@ -158,6 +160,6 @@ func (s *session) finish(ctx context.Context, opening ledger.Receipt, result san
 		diff.Release()
 	}
 	entry.Ended = time.Now().UTC()
-	s.outcome.Run, s.outcome.Result = s.run, result
+	s.outcome.Run, s.outcome.Result, s.outcome.Masked = s.run, result, s.copy.Masked()
 	return &s.outcome, errors.Join(failure, timelineErr, signErr, s.run.save())
 }

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
 	"github.com/airlock/airlock/internal/core/workspace"
-	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // Start runs a command on a new copy of a project, and returns when it has
@@ -49,6 +46,7 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 
 	var outcome *Outcome
 	if s.copy, err = workspace.New(r.WorkspaceDir(), p.Project, s.copyOptions(ctx)); err == nil {
+		s.copy.Sandbox = r.gitSandbox(p, s.copy)
 		outcome, err = s.carryOut(ctx, s.copy.Fill)
 	}
 	if outcome == nil {
@@ -81,7 +79,7 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if request.Options.Mounts, err = p.pin(request.Options.Mounts); err != nil {
 		return nil, err
 	}
-	if request.Options.Secrets != "" {
+	if asked := request.Options.Secrets; asked != "" && (asked != secretsKeep || len(copied.Masked()) > 0 || r.Options.Secrets == secretsExclude) {
 		return nil, hint.New("a run's copy is already made, so --secrets cannot change it", "start a new run")
 	}
 	options := r.Options.over(request.Options)
@@ -95,6 +93,9 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 		return nil, err
 	}
 	s.run, s.copy = r, copied
+	if err := s.checkSecrets(ctx); err != nil {
+		return nil, err
+	}
 	r.Options = options.forRecord()
 	if names := r.Options.Withheld; len(names) > 0 {
 		s.note("%s looked secret, so it was not kept for this resume\nhint: give --env %s=VALUE again", joinSome(names, maxNamed), names[0])
@@ -123,49 +124,4 @@ func (r *Run) resumedArgv(request Request) []string {
 		return append([]string{r.Agent}, agent.SettingsFlags(r.Argv)...)
 	}
 	return r.Argv
-}
-
-// copyOptions says what a new run's copy holds.
-func (s *session) copyOptions(ctx context.Context) workspace.Options {
-	options := workspace.Options{
-		Cache:   filepath.Join(s.state, copiesFolder),
-		Exclude: append([]string{s.state}, s.agent.Ignore...),
-	}
-	leftOut := s.exclude
-	if s.secrets == secretsExclude {
-		found := secrets.Files(ctx, s.Root, []string{s.state})
-		if len(found) > 0 {
-			s.note("left out of the copy, since they look like secrets: %s", joinSome(found, maxNamed))
-		}
-		leftOut = slices.Concat(leftOut, found)
-	}
-	for _, name := range leftOut {
-		options.Exclude = append(options.Exclude, filepath.Join(s.Root, name))
-	}
-	options.Extra = s.broughtFiles()
-	if copying := s.request.Observer.Copying; copying != nil {
-		options.Progress = func(p workspace.Progress) { s.tell(func() { copying(p.Files, p.Bytes) }) }
-	}
-	return options
-}
-
-// broughtFiles places the agent's files of the user's. They are named from the
-// home folder down, since the sandbox can turn any folder in it into a link.
-func (s *session) broughtFiles() []workspace.Extra {
-	var extras []workspace.Extra
-	inHome := workspace.Extra{Source: s.home, Copy: s.run.home(), Label: "~"}
-	for _, folder := range s.agent.Bring {
-		if folder.Source != folder.Target { // the user has moved it
-			extras = append(extras, workspace.Extra{Source: folder.Source, Target: folder.Target, Only: folder.Only, Label: folder.Source})
-			continue
-		}
-		below, _ := filepath.Rel(s.home, folder.Source)
-		for _, name := range folder.Only {
-			inHome.Only = append(inHome.Only, filepath.Join(below, name))
-		}
-	}
-	if len(inHome.Only) > 0 {
-		extras = append(extras, inHome)
-	}
-	return extras
 }

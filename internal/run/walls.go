@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/airlock/airlock/internal/base/hint"
@@ -22,6 +21,7 @@ const (
 
 // What to do about files that look like secrets.
 const (
+	secretsMask    = "mask"
 	secretsWarn    = "warn"
 	secretsExclude = "exclude"
 	secretsKeep    = "keep"
@@ -48,8 +48,8 @@ type walls struct {
 	env     []string // NAME or NAME=VALUE
 	mounts  []string
 	reads   bool
-	secrets string
-	exclude []string // relative to the project
+	secrets string // empty masks them if anything can leave
+	exclude exclusions
 	install bool
 }
 
@@ -65,7 +65,8 @@ func userWalls(o Options) (*walls, error) {
 	if err := settings.Section("run", &saved); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkWords(saved.Net, saved.Secrets), checkExclude(saved.Exclude)); err != nil {
+	var exclude exclusions
+	if err := cmp.Or(checkWords(saved.Net, saved.Secrets), exclude.add(".", saved.Exclude)); err != nil {
 		return nil, fmt.Errorf("in [run] of %s: %w", settings.Path(), err)
 	}
 	if err := checkWords(o.Net, o.Secrets); err != nil {
@@ -93,8 +94,8 @@ func userWalls(o Options) (*walls, error) {
 		env:     slices.Concat(saved.Env, o.Env),
 		mounts:  slices.Concat(saved.Mounts, o.Mounts),
 		reads:   o.Reads || saved.Reads,
-		secrets: cmp.Or(o.Secrets, saved.Secrets, secretsWarn),
-		exclude: saved.Exclude,
+		secrets: cmp.Or(o.Secrets, saved.Secrets),
+		exclude: exclude,
 		install: saved.Install == nil || *saved.Install,
 	}
 	if w.offline { // only a port that is named beside --net none stays open
@@ -108,18 +109,8 @@ func checkWords(net, secrets string) error {
 		return hint.Wrap(fmt.Errorf("the network cannot be %q", net),
 			"use public or none; --allow HOST locks it to some hosts")
 	}
-	if !slices.Contains([]string{"", secretsWarn, secretsExclude, secretsKeep}, secrets) {
-		return hint.Wrap(fmt.Errorf("secrets cannot be %q", secrets), "use warn, exclude or keep")
-	}
-	return nil
-}
-
-func checkExclude(paths []string) error {
-	for _, path := range paths {
-		if !filepath.IsLocal(path) || filepath.Clean(path) == "." {
-			return hint.Wrap(fmt.Errorf("cannot exclude %q, which is no path below the project's root", path),
-				"write it like config/production.yml")
-		}
+	if !slices.Contains([]string{"", secretsMask, secretsWarn, secretsExclude, secretsKeep}, secrets) {
+		return hint.Wrap(fmt.Errorf("secrets cannot be %q", secrets), "use mask, exclude, warn or keep")
 	}
 	return nil
 }

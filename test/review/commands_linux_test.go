@@ -33,11 +33,11 @@ func TestDiffApplyAndUndoAsAScriptSeesThem(t *testing.T) {
 	out := u.Run("airlock", "apply")
 	wantEqual(t, out.Code, 1)
 	wantText(t, out.Stdout, "deleted  sub/gone", "held     Makefile", "conflict a  you have changed the same lines")
-	wantText(t, u.Must("airlock", "gc"), "unapplied work")
+	wantText(t, u.Must("airlock", "gc", "--older-than", "0s"), "unapplied work")
 
 	sh(u, "git checkout -q a")
 	u.Must("airlock", "apply", "--flagged")
-	wantText(t, u.Must("airlock", "gc", "--dry-run"), "all applied")
+	wantText(t, u.Must("airlock", "gc", "--dry-run", "--older-than", "0s"), "all applied")
 	u.Must("airlock", "undo", "--file", "sub")
 	wantEqual(t, sh(u, "git status -s"), " M a\n?? Makefile\n")
 	u.Must("airlock", "undo")

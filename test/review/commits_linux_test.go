@@ -17,9 +17,9 @@ func TestCommitsComeHomeAndGoBack(t *testing.T) {
 		{name: "a parked copy", start: "seq 1000 | xargs touch", inside: commit, meanwhile: "test -f ~/.local/state/airlock/runs/*/workspace/0.end",
 			says: "1 new commit", want: "second\nfirst\nmain\n"},
 		{name: "staged work", inside: commit, meanwhile: "echo mine > b; git add b", want: "A  b\nsecond\nfirst\nmain\n"},
-		{name: "a new branch", inside: "git switch -qc topic; " + commit, want: " M a\nfirst\nairlock/RUN/topic\nmain\n"},
+		{name: "a new branch", inside: "git switch -qc topic; " + commit, want: "first\nmain\ntopic\n"},
 		{name: "the user committed", inside: commit, meanwhile: "git commit -q --allow-empty -m mine",
-			says: "your branch has moved since", want: " M a\nmine\nfirst\nairlock/RUN/main\nmain\n"},
+			says: "your branch has moved since", want: "mine\nfirst\nairlock/RUN/main\nmain\n"},
 		{name: "rewritten history", inside: "git commit -q --amend -m forged", says: "rewrote commits", want: "first\nairlock/RUN/main\nmain\n"},
 		{name: "a flagged file", inside: "touch .envrc; git add .; git commit -qm second", says: "has not been applied", want: "first\nairlock/RUN/main\nmain\n"},
 		{name: "a flagged file only in a commit", inside: "touch .envrc; git add .; git commit -qm second; rm .envrc",
@@ -87,7 +87,7 @@ func TestWorktreesInTheProjectShareTheirBranches(t *testing.T) {
 	sh(u, "git worktree add -q trees/topic; git worktree add -q trees/idle")
 	inside(u, "echo more >> a; git commit -qam second; git branch fresh; git -C trees/topic commit -q --allow-empty -m beside")
 	u.Must("airlock", "apply")
-	wantEqual(t, sh(u, history+"; git log -1 --format=%s topic"), "second\nfirst\nairlock/RUN/fresh\nidle\nmain\ntopic\nbeside\n")
+	wantEqual(t, sh(u, history+"; git log -1 --format=%s topic"), "second\nfirst\nfresh\nidle\nmain\ntopic\nbeside\n")
 }
 
 func TestNothingOfTheCopysRepositoryRunsOutside(t *testing.T) {

@@ -160,7 +160,7 @@ func TestResumeKeepsCopyHomeAndFlags(t *testing.T) {
 	wantEqual(t, out.Stdout, "xy\nx\noriginal\ndata\n")
 	wantText(t, out.Stderr, "--env DB_PASSWORD=VALUE", "network none")
 	wantEqual(t, u.Must("airlock", "resume", "job", "--env", "MODE=z", "--", "sh", "-c", "echo $MODE | tee new"), "z\n")
-	wantEqual(t, changes(t, u), "added sub/new")
+	wantEqual(t, changes(t, u), "added ../count, added sub/new")
 	wantText(t, u.Must("airlock", "timeline"), "── resumed", "tee new")
 	if _, err := os.Stat(u.Home + "/count"); err == nil {
 		t.Error("the private home is the real one")
@@ -224,6 +224,8 @@ func TestCollectKeepsUnappliedWork(t *testing.T) {
 	u.Must("airlock", "gc", "--all", "--older-than", "1d")
 	wantEqual(t, names(), "waiting applied idle")
 	u.Must("airlock", "gc")
+	wantEqual(t, names(), "waiting applied")
+	u.Must("airlock", "gc", "--older-than", "0s")
 	wantEqual(t, names(), "waiting")
 	wantEqual(t, changes(t, u), "added waiting")
 	u.Must("airlock", "rm", "0bad")
@@ -246,10 +248,10 @@ func TestCollectKeepsAnEditToAnIgnoredFile(t *testing.T) {
 	inside(u, "echo more >> local.ini", "--name", "edited")
 	inside(u, "echo new > out/app; echo done > build.log", "--name", "built")
 	wantText(t, u.Run("airlock", "apply").Stderr, "nothing to apply", "--ignored")
-	wantText(t, u.Must("airlock", "gc"), "edited (unapplied work)", "built (only ignored files)")
+	wantText(t, u.Must("airlock", "gc"), "edited (unapplied work)", "built (unapplied work)")
 	u.Must("airlock", "apply", "edited", "--file", "local.ini")
 	wantEqual(t, u.Read("local.ini"), "mine\nmore\n")
-	wantText(t, u.Must("airlock", "gc"), "removed")
+	wantText(t, u.Must("airlock", "gc", "--older-than", "0s"), "edited (all applied)")
 }
 
 func TestTimelineNamesEveryProcessAndFile(t *testing.T) {

@@ -56,6 +56,7 @@ func TestGoModuleBuildsAndItsCommitComesHome(t *testing.T) {
 		wantEqual(t, changes(t, u), "modified sum.go")
 		wantEqual(t, u.Must("git", "status", "--porcelain", "--ignored"), "")
 
+		u.Must("git", "config", "--global", "commit.gpgsign", "false") // this user has no key
 		u.Must("airlock", "apply")
 		wantText(t, u.Read("sum.go"), "func Sum(a, b int) int { return a + b }")
 		wantText(t, u.Must("git", "log", "--all", "--format=%s by %an <%ae>"), `tidy by Ada "A" L <ada@example.invalid>`)

@@ -140,18 +140,18 @@ func TestSecretsAreNamedAndCanBeLeftOut(t *testing.T) {
 	u.Write(".env", "A=1")
 	u.Write(".env.example", "A=")
 	u.Write("deploy/server.pem", "-----BEGIN PRIVATE KEY-----\nfixture\n")
-	out := u.Run("airlock", "run", "sh", "-c", "echo started >&2; cat .env")
+	out := u.Run("airlock", "run", "--secrets=warn", "sh", "-c", "echo started >&2; cat .env")
 	if before, _, _ := strings.Cut(out.Stderr, "started"); out.Stdout != "A=1" || !strings.Contains(before, "look like secrets: .env, deploy/server.pem\n") {
 		t.Errorf("got %+v", out)
 	}
 	for _, closed := range []string{"--net=none", "--allow=a.test", "--secrets=keep"} {
-		if out := u.Run("airlock", "run", closed, "true"); out.Code != 0 || strings.Contains(out.Stderr, "secrets") {
+		if out := u.Run("airlock", "run", "--secrets=warn", closed, "true"); out.Code != 0 || strings.Contains(out.Stderr, "secrets") {
 			t.Errorf("with %s: %+v", closed, out)
 		}
 	}
 	u.Write(u.Home+"/.config/airlock/config.toml", "[run]\nsecrets = 'exclude'\n")
 	wantEqual(t, inside(u, "find . -type f; echo B=2 > .env"), "./.env.example\n")
-	wantEqual(t, changes(t, u), "")
+	wantEqual(t, changes(t, u), "added .env")
 	if _, err := os.Stat(u.Project + "/deploy/server.pem"); err != nil {
 		t.Error(err)
 	}

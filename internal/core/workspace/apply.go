@@ -3,8 +3,10 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/airlock/airlock/internal/core/workspace/store"
 )
@@ -21,7 +23,10 @@ func (d *Diff) Apply(ctx context.Context, choice Choice, setting Setting) (*Outc
 		return &Outcome{}, err
 	}
 	defer x.end()
-	x.outcome.Held = choice.Held
+	x.resolver.markers, x.outcome.Skipped = choice.Merge, d.Skipped
+	defer func() {
+		x.outcome.Held = slices.DeleteFunc(slices.Clone(choice.Held), func(c *Change) bool { return c.committed })
+	}()
 	if err := d.apply(x, choice); err != nil {
 		return x.outcome, withSpaceHint(fmt.Errorf("cannot apply: %w", err))
 	}
@@ -29,7 +34,15 @@ func (d *Diff) Apply(ctx context.Context, choice Choice, setting Setting) (*Outc
 }
 
 func (d *Diff) apply(x *transaction, choice Choice) error {
-	requests, flagged, err := d.requests(x, choice.Changes)
+	if err := d.checkProject(x, choice); err != nil {
+		return err
+	}
+	x.standing = d.workspace.standing(x.log)
+	r, err := d.route(x, choice)
+	if err != nil {
+		return err
+	}
+	requests, flagged, err := d.requests(x, r, choice.Hunks)
 	if err != nil {
 		return err
 	}
@@ -37,24 +50,61 @@ func (d *Diff) apply(x *transaction, choice Choice) error {
 	if err != nil {
 		return err
 	}
-	var branches []*Branch
 	var tips []string
-	for _, b := range choice.Branches {
-		// One that went to a side branch may now be fit to fast-forward.
-		last := x.log.delivered(b)
-		if isNew := last == nil || last.After != b.To; isNew || b.checkedOut && !last.Index && (len(steps) > 0 || choice.Flagged) {
-			branches, tips = append(branches, b), append(tips, b.To)
+	for _, a := range r.arrivals {
+		if !a.Applied && !a.unasked || a.forward != nil && (len(steps) > 0 || choice.Flagged) || choice.BranchName != "" {
+			tips = append(tips, cmp.Or(a.To, a.From))
+		} else {
+			a.forward = nil // nothing has changed since it was last tried
 		}
 	}
 	if err := x.sign(steps, tips, flagged); err != nil {
 		return err
 	}
+	// Signing comes first, since it runs a program that an applied file could name.
+	for _, a := range r.arrivals {
+		if err := x.signCommits(a); err != nil {
+			return err
+		}
+	}
+	r.worktrees = slices.DeleteFunc(r.worktrees, func(k *checkout) bool {
+		return !x.log.made(k) && !slices.ContainsFunc(steps, func(s *step) bool { return s.place() == place{k.repo.tree.index, k.repo.name, true} })
+	})
+	for _, k := range r.worktrees {
+		if !x.log.made(k) {
+			x.log.Worktrees = append(x.log.Worktrees, madeWorktree{rawPath(k.repo.work()), rawPath(k.repo.common), x.log.twin(k.end.Tip)})
+		}
+	}
 	if err := x.execute(steps); err != nil {
 		return err
 	}
-	for _, b := range branches {
-		if err := d.deliver(x, b, choice.Flagged); err != nil {
-			return fmt.Errorf("the files are done, but not the commits of %q: %w", b.Name(), err)
+	return d.deliverAll(x, r, choice)
+}
+
+// deliverAll brings the commits home, those of submodules first, and then makes the worktrees.
+func (d *Diff) deliverAll(x *transaction, r *route, choice Choice) error {
+	slices.SortStableFunc(r.arrivals, func(a, b *arrival) int { return cmp.Compare(len(b.git.work), len(a.git.work)) })
+	for _, a := range r.arrivals {
+		var err error
+		for _, k := range d.checkouts {
+			if k.repo.common == a.checkout.repo.common && x.outcome.Receipt != nil {
+				err = errors.Join(err, k.fetchLFS())
+			}
+		}
+		if err == nil {
+			err = d.deliver(x, a, choice)
+		}
+		if isRefusal(err) {
+			x.branchConflict(a.Name(), err)
+		} else if err != nil {
+			return fmt.Errorf("the files are done, but not the commits of %q: %w", a.Name(), err)
+		}
+	}
+	for _, k := range r.worktrees {
+		if err := x.register(k); isRefusal(err) {
+			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{Path: k.repo.path() + "/", Reason: err.Error()})
+		} else if err != nil {
+			return fmt.Errorf("cannot make %q a worktree: %w", k.repo.path(), err)
 		}
 	}
 	return nil
@@ -62,22 +112,32 @@ func (d *Diff) apply(x *transaction, choice Choice) error {
 
 // requests takes the chosen versions out of the copy, and counts the flagged.
 // The base of each is what was applied last, or else what was there at the start.
-func (d *Diff) requests(x *transaction, chosen []*Change) (requests []request, flagged int, err error) {
-	applied := x.log.applied()
+func (d *Diff) requests(x *transaction, r *route, hunks map[*Change][]int) (requests []request, flagged int, err error) {
+	chosen, applied := r.changes, x.standing
 	files := d.workspace.newReader()
 	defer files.close()
 	asked := map[place]bool{}
 	ask := func(c *Change, optional bool) error {
 		asked[c.place()] = true
-		h := hop{from: *c.old}
+		h := hop{from: c.tree.startOf(c.place())}
 		if last := applied[c.place()]; last != nil {
 			h.from = last.Taken
+		} else if base, ok := r.bases[c]; ok {
+			h.from = base
 		}
 		if h.to, err = c.take(files, x.resolver, applied[c.place()]); err != nil {
 			return fmt.Errorf("%q: %w", c.Path, err)
 		}
+		if numbers := hunks[c]; numbers != nil {
+			if h.to, err = x.resolver.pick(c, h, numbers); isRefusal(err) {
+				x.conflict(c.place(), err)
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("%q: %w", c.Path, err)
+			}
+		}
 		if !h.from.equal(h.to) {
-			requests = append(requests, request{c.place(), []hop{h}, optional})
+			requests = append(requests, request{at: c.place(), hops: []hop{h}, optional: optional, whole: c.whole, change: c})
 			if c.Flagged() {
 				flagged++
 			}
@@ -131,7 +191,7 @@ func (c *Change) take(files *reader, resolver resolver, last *step) (entry, erro
 	}
 	top := files.top(c.tree)
 	if top == nil {
-		return entry{}, errMoved
+		return entry{}, errStale
 	}
 	err = c.below(top, func(dir *folder, info fs.FileInfo) (err error) {
 		taken.Blob, err = dir.save(info, resolver.pack, known)

@@ -124,11 +124,11 @@ func (t *tree) giveToCache(withCopy bool) {
 }
 
 // Prune empties the cache of the projects that have not been run for a while.
-// No run loses anything by it.
-func Prune(cache string, unusedFor time.Duration) error {
+// No run loses anything by it. It returns the bytes that are freed, or would be.
+func Prune(cache string, unusedFor time.Duration, dryRun bool) (freed int64, err error) {
 	slots, err := os.ReadDir(cache)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return 0, nil
 	}
 	for _, slot := range slots {
 		info, infoErr := slot.Info()
@@ -136,9 +136,12 @@ func Prune(cache string, unusedFor time.Duration) error {
 			continue
 		}
 		path := filepath.Join(cache, slot.Name())
+		if freed += DiskUse(path); dryRun {
+			continue
+		}
 		if lock, lockErr := lockSlot(path); lockErr == nil {
 			err = errors.Join(err, Remove(path), lock.Close())
 		}
 	}
-	return err
+	return freed, err
 }

@@ -27,7 +27,10 @@ func TestTheLockOfAPrunedSlotDoesNotCountForItsSuccessor(t *testing.T) {
 	old, err := lockSlot(slot)
 	must(t, err)
 	pruned := make(chan error, 1)
-	go func() { pruned <- Prune(cache, 0) }()
+	go func() {
+		_, err := Prune(cache, 0, false)
+		pruned <- err
+	}()
 	equal(t, true, testenv.Eventually(func() bool { return openings(slot) == 2 }))
 
 	// While that prune waits, another removes the slot and a run begins to fill it anew.

@@ -15,7 +15,7 @@ import (
 // Kind says what happened to a path.
 type Kind string
 
-// The kinds of change. A renamed file is a deletion and an addition.
+// The kinds of change. A move is a deletion and an addition that name each other.
 const (
 	Added    Kind = "added"
 	Modified Kind = "modified"
@@ -29,15 +29,24 @@ type Change struct {
 	// chose it, so show it only through package visible.
 	Path string
 	Kind Kind
-	// Flags say why the change could run on the user's machine later.
+	// Flags say why the change is applied only on request.
 	Flags []risk.Flag
 	// Applied says that the change, as it is now, has been applied.
 	Applied bool
+	// MovedFrom is set for the addition of a move, and MovedTo for its deletion.
+	MovedFrom, MovedTo *Change
 
 	tree *tree
 	name string
 	old  *entry
 	now  sighting
+	// whole holds all the changes of the move or the worktree that this is part of.
+	whole *[]*Change
+	// ignored says that the change is a member of a group that git ignores, and
+	// rebuildable that a tool can make it again.
+	ignored, rebuildable bool
+	// committed says that the change is at home as part of a commit.
+	committed bool
 }
 
 // nothing is the old version of what is added.
@@ -80,6 +89,34 @@ func (c *Change) IsFolder() bool { return c.old.Shape.isFolder() || c.now.shape.
 // Flagged reports whether the change is left out unless the user asks for it.
 func (c *Change) Flagged() bool { return len(c.Flags) > 0 }
 
+// Together returns the changes that are applied with this one or not at all,
+// itself among them.
+func (c *Change) Together() []*Change {
+	if c.whole == nil {
+		return []*Change{c}
+	}
+	return *c.whole
+}
+
+// Label returns the word that starts the change's row in a list.
+func (c *Change) Label() string {
+	if c.MovedFrom != nil || c.MovedTo != nil {
+		return "moved"
+	}
+	return string(c.Kind)
+}
+
+// Title returns the rest of that row: the path, or both paths of a move.
+func (c *Change) Title() string {
+	switch {
+	case c.MovedFrom != nil:
+		return c.MovedFrom.Path + " -> " + c.Path
+	case c.MovedTo != nil:
+		return c.MovedTo.Title()
+	}
+	return c.Path
+}
+
 // Size returns the size of the new content.
 func (c *Change) Size() int64 { return c.now.size }
 
@@ -91,13 +128,15 @@ func (c *Change) flag(flags ...risk.Flag) {
 	}
 }
 
-// MarshalJSON writes {path, change, flags, reasons, applied}, and path_base64
-// for a path that is not UTF-8.
+// MarshalJSON writes {path, change, flags, reasons, applied}, path_base64 for a
+// path that is not UTF-8, and moved_from or moved_to for a move.
 func (c *Change) MarshalJSON() ([]byte, error) {
 	doc := struct {
 		Path    string   `json:"path"`
 		Raw     []byte   `json:"path_base64,omitempty"`
 		Change  Kind     `json:"change"`
+		From    string   `json:"moved_from,omitempty"`
+		To      string   `json:"moved_to,omitempty"`
 		Flags   []string `json:"flags"`
 		Reasons []string `json:"reasons,omitempty"`
 		Applied bool     `json:"applied"`
@@ -105,13 +144,18 @@ func (c *Change) MarshalJSON() ([]byte, error) {
 	if !utf8.ValidString(c.Path) {
 		doc.Raw = []byte(c.Path)
 	}
+	if c.MovedFrom != nil {
+		doc.From = c.MovedFrom.Path
+	} else if c.MovedTo != nil {
+		doc.To = c.MovedTo.Path
+	}
 	for _, flag := range c.Flags {
 		doc.Reasons = append(doc.Reasons, flag.Reason)
 	}
 	return json.Marshal(doc)
 }
 
-var errMoved = hint.New("it has changed in the copy since the list was made",
+var errStale = hint.New("it has changed in the copy since the list was made",
 	"look at the run's changes again")
 
 // inCopy calls use with the new version of a file or link, if that is still
@@ -133,7 +177,7 @@ func (c *Change) below(top *folder, use func(dir *folder, info fs.FileInfo) erro
 			seen.stamp.changed = c.now.stamp.changed // reading it takes a chmod
 		}
 		if seen != c.now {
-			return errMoved
+			return errStale
 		}
 		return use(dir, info)
 	})

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/core/workspace/gitfile"
+	"github.com/airlock/airlock/internal/rules/risk"
 )
 
 // ErrNotChanged is wrapped by errors about a named path that matches nothing.
@@ -32,6 +35,21 @@ type Selection struct {
 	Commits bool
 	// NoCommits leaves the commits where they are.
 	NoCommits bool
+	// Hunks takes only these of the one file in Paths, counted from 1.
+	Hunks []int
+	Manner
+}
+
+// A Manner says how a choice is applied.
+type Manner struct {
+	// Merge writes conflict markers where the user's edits and the run's overlap.
+	Merge bool
+	// Here goes ahead although another branch or repository is at the project's path.
+	Here bool
+	// OnlyBranches leaves the work tree and the index alone. BranchName, if set,
+	// is for the branch that the run ended on.
+	OnlyBranches bool
+	BranchName   string
 }
 
 // A Choice is a part of one [Diff].
@@ -43,24 +61,50 @@ type Choice struct {
 	Flagged bool
 	// Held lists what was left out only for its flags, and is not applied yet.
 	Held []*Change
+	// Hunks narrows some changes to these hunks of their [Change.Lines].
+	Hunks map[*Change][]int
+	// Ticked says that a person chose each branch with its flags in sight.
+	Ticked bool
+	// Completes also moves a branch that was not chosen, if this apply brings
+	// the last of its files after earlier ones brought the others.
+	Completes bool
+	Manner
+}
+
+// named returns the branch that BranchName is for.
+func (c Choice) named() *Branch {
+	i := slices.IndexFunc(c.Branches, func(b *Branch) bool { return b.checkout.branch == b && b.Repository == "" })
+	if i < 0 {
+		i = slices.IndexFunc(c.Branches, func(b *Branch) bool { return strings.HasPrefix(b.Ref, branchSpace) && b.To != "" })
+	}
+	if i < 0 {
+		return nil
+	}
+	return c.Branches[i]
 }
 
 // Select returns the changes that a selection names, applied or not.
 func (d *Diff) Select(s Selection) (Choice, error) {
-	choice := Choice{Flagged: s.Flagged}
+	choice := Choice{Flagged: s.Flagged, Manner: s.Manner, Completes: !s.NoCommits}
+	if !s.NoCommits && (len(s.Paths) == 0 || s.Commits) {
+		if choice.Branches = d.Branches; d.unlisted != nil {
+			return Choice{}, hint.Wrap(fmt.Errorf("cannot list the run's commits: %w", d.unlisted),
+				"airlock apply --no-commits applies only the files, and airlock resume -- git status shows what git finds")
+		}
+	}
+	if s.OnlyBranches {
+		return choice, choice.checkBranchName()
+	}
 	paths, err := d.workspace.spell(s.Dir, s.Paths, d.paths)
 	if err != nil {
 		return Choice{}, err
 	}
 	names := newNameSet(paths)
+	var wanted []*Change
+	named := map[*Change]bool{}
 	consider := func(c *Change) {
-		exact, inside := names.match(c.Path)
-		switch {
-		case !inside:
-		case !c.Flagged() || s.Flagged || exact:
-			choice.Changes = append(choice.Changes, c)
-		case !c.Applied && !d.isImplied(c):
-			choice.Held = append(choice.Held, c)
+		if exact, inside := names.match(c.Path); inside {
+			wanted, named[c] = append(wanted, c), exact
 		}
 	}
 	for _, c := range d.Files {
@@ -68,8 +112,9 @@ func (d *Diff) Select(s Selection) (Choice, error) {
 	}
 	listed := maps.Clone(names)
 	for _, g := range d.Ignored {
+		byFlag := g.Repository == Added && s.Flagged || g.Repository == "" && !g.Worktree && s.Ignored
 		for _, c := range g.Members {
-			if names.wants(g, c, listed) || g.Repository == "" && s.Ignored || g.Repository == Added && s.Flagged {
+			if names.wants(g, c, listed) || byFlag || g.Worktree && s.Flagged && c.tree.Role == roleOutside {
 				consider(c)
 			}
 		}
@@ -78,11 +123,57 @@ func (d *Diff) Select(s Selection) (Choice, error) {
 		return Choice{}, hint.Wrap(fmt.Errorf("%q is %w", missing, ErrNotChanged),
 			"airlock diff --stat lists the changes")
 	}
-	if !s.NoCommits && (len(s.Paths) == 0 || s.Commits) {
-		choice.Branches = d.Branches
+	allowed := map[*Change]bool{} // by the first of each whole
+	for _, c := range wanted {
+		parts := c.Together()
+		if _, judged := allowed[parts[0]]; !judged {
+			if allowed[parts[0]] = s.Flagged || isNamedEnough(parts, named); allowed[parts[0]] {
+				choice.Changes = append(choice.Changes, parts...)
+			}
+		}
+		if !allowed[parts[0]] && !c.Applied && !d.isImplied(c) {
+			choice.Held = append(choice.Held, c)
+		}
 	}
 	slices.SortFunc(choice.Changes, byPath)
-	return choice, nil
+	return choice, choice.narrow(s, named)
+}
+
+// isNamedEnough reports whether changes that go together are unflagged or
+// named: one of them, and each that has a flag of its own.
+func isNamedEnough(parts []*Change, named map[*Change]bool) bool {
+	isNamed := func(c *Change) bool { return named[c] || named[c.MovedFrom] || named[c.MovedTo] }
+	needsName := func(c *Change) bool {
+		inWorktree := slices.Contains(c.Flags, risk.InWorktree())
+		return !isNamed(c) && slices.ContainsFunc(c.Flags, func(flag risk.Flag) bool {
+			return flag.Name != risk.Move && flag.Name != risk.Worktree && (flag.Name != risk.Outside || !inWorktree)
+		})
+	}
+	return !slices.ContainsFunc(parts, (*Change).Flagged) || slices.ContainsFunc(parts, isNamed) && !slices.ContainsFunc(parts, needsName)
+}
+
+// narrow keeps only the selection's hunks.
+func (c *Choice) narrow(s Selection, named map[*Change]bool) error {
+	if len(s.Hunks) == 0 {
+		return nil
+	}
+	i := slices.IndexFunc(c.Changes, func(change *Change) bool { return named[change] && !change.IsFolder() })
+	if len(s.Paths) != 1 || i < 0 {
+		return hint.New("hunks are counted in one file", "write --file PATH --hunk N")
+	}
+	numbers, err := cmp.Or(c.Changes[i].MovedTo, c.Changes[i]).checkHunks(s.Hunks)
+	c.Hunks = map[*Change][]int{c.Changes[i]: numbers}
+	return err
+}
+
+func (c Choice) checkBranchName() error {
+	switch {
+	case len(c.Branches) == 0 || c.BranchName != "" && c.named() == nil:
+		return hint.New("the run has made no commits to bring as a branch", "airlock apply brings its files")
+	case c.BranchName != "" && (!gitfile.IsRefName(branchSpace+c.BranchName) || c.BranchName[0] == '-' || c.BranchName == headRef):
+		return hint.Wrap(fmt.Errorf("git cannot call a branch %q", c.BranchName), "write it like fix/login")
+	}
+	return nil
 }
 
 // paths yields the path of every change.
@@ -144,7 +235,7 @@ func (n nameSet) match(p string) (exact, inside bool) {
 // covering yields the names that are p or a folder above it.
 func (n nameSet) covering(p string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		inProject := !path.IsAbs(p) && !within("~", p)
+		inProject := !path.IsAbs(p) && !within("~", p) && !within("..", p)
 		for name := p; name != "" && name != "."; name = parent(name) {
 			if _, ok := n[name]; ok && !yield(name) {
 				return
@@ -160,7 +251,7 @@ func (n nameSet) covering(p string) iter.Seq[string] {
 // ignored folder's, or by that of a folder in which nothing else has changed.
 func (n nameSet) wants(g *Group, c *Change, listed nameSet) bool {
 	for name := range n.covering(plainPath(c.Path)) {
-		if name == plainPath(c.Path) || !g.Loose && within(plainPath(g.Path), name) || !listed[name] && g.Repository == "" {
+		if name == plainPath(c.Path) || !g.Loose && within(plainPath(g.Path), name) || !listed[name] && g.Repository == "" && !g.Worktree {
 			return true
 		}
 	}

@@ -1,10 +1,13 @@
 package workspace
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/airlock/airlock/internal/rules/risk"
 )
 
 // A Delivery says where a branch's commits went, or that undo took them back.
@@ -20,6 +23,10 @@ type Delivery struct {
 	Commits int `json:"commits,omitempty"`
 	// Why is set if the user's own branch could not be fast-forwarded.
 	Why string `json:"not_forwarded,omitempty"`
+	// Command is a shell command that brings the commits into the user's work tree.
+	Command string `json:"command,omitempty"`
+	// Flagged names files in the commits that could run on the user's machine, and that were not applied.
+	Flagged []string `json:"flagged,omitempty"`
 }
 
 // Describe says what happened to the branch, for a person.
@@ -39,171 +46,93 @@ func (d Delivery) Describe() string {
 	if d.Why != "" {
 		text += "; your own branch was not moved, because " + d.Why
 	}
+	if len(d.Flagged) > 0 {
+		text += "; it changes files that could run on your machine: " + strings.Join(d.Flagged, ", ")
+	}
 	return text
 }
 
-func (m *move) delivery() Delivery {
-	return Delivery{Repository: string(m.Repository), Branch: strings.TrimPrefix(string(m.Ref), branchSpace), From: m.Before, To: m.After}
+func (m *refUpdate) delivery() Delivery {
+	return Delivery{Repository: string(m.Repository), Branch: shortRef(string(m.Ref)), From: m.Before, To: m.After}
 }
 
 // deliver brings a branch home: onto the user's own if that is safe, and else
-// onto airlock/RUN/NAME.
-func (d *Diff) deliver(x *transaction, b *Branch, flagged bool) error {
-	err := d.tryToDeliver(x, b, flagged)
-	if isRefusal(err) {
-		x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{"branch " + b.Name(), err.Error()})
+// under a name that is free.
+func (d *Diff) deliver(x *transaction, a *arrival, choice Choice) error {
+	if a.forward != nil {
+		begun, err := d.checkCommitted(x, a, choice.Flagged)
+		switch {
+		case err == nil:
+			return x.fastForward(a)
+		case !isRefusal(err):
+			return err
+		case begun && !a.unasked: // on a branch too, the commits would be there twice
+			x.holdBranch(a.Branch, err)
+			return nil
+		}
+		a.why = err
+	}
+	named := choice.BranchName != "" && a.Branch == choice.named()
+	if a.unasked || a.Applied && !named && len(x.outcome.Waiting) == 0 {
 		return nil
 	}
-	return err
-}
-
-func (d *Diff) tryToDeliver(x *transaction, b *Branch, flagged bool) error {
-	git := x.git(b.Repository, b.repo.gitDir)
-	if err := x.fetch(git, b); err != nil {
-		return err
-	}
-	count, err := git.run(nil, append([]string{"rev-list", "--count", "--ignore-missing", b.To, "--not"}, x.knownTips(b)...)...)
+	m, err := x.place(a, choice.BranchName, named)
 	if err != nil {
 		return err
 	}
-	m := x.moveOf(b, x.sideRef(b), "")
-	side := *m
-	var why error
-	if b.checkedOut {
-		forward := x.moveOf(b, b.Ref, b.From)
-		forward.Index = true
-		if why = d.checkForward(x, git, forward, flagged); why == nil {
-			m = forward
-		} else if !isRefusal(why) {
-			return why
-		}
-	}
-	if m.Before != m.After {
-		if err := x.makeMove(m); err != nil {
+	if !a.Applied || m.Before != m.After {
+		if err := x.updateRef(m); err != nil {
 			return err
 		}
 	}
-	delivery := m.delivery()
-	delivery.Commits, _ = strconv.Atoi(count) // git prints a number
-	if why != nil {
-		delivery.Why = why.Error()
+	delivery := a.delivery(m)
+	if a.why != nil {
+		delivery.Why = a.why.Error()
+	}
+	if delivery.Flagged, err = a.flaggedFiles(); err != nil {
+		return err
+	}
+	if delivery.Command, err = x.command(a, m); err != nil {
+		return err
 	}
 	x.outcome.Commits = append(x.outcome.Commits, delivery)
-	if side.After = ""; m.Index && side.Before != "" {
-		if err := x.makeMove(&side); !isRefusal(err) { // else the user has taken it over
+	return nil
+}
+
+func (x *transaction) fastForward(a *arrival) error {
+	earlier := x.log.delivered(a.Branch)
+	a.forward.After = x.log.twin(a.To)
+	if err := x.updateRef(a.forward); err != nil {
+		return err
+	}
+	x.outcome.Commits = append(x.outcome.Commits, a.delivery(a.forward))
+	if earlier != nil && strings.HasPrefix(string(earlier.Ref), branchSpace+x.sidePrefix()) {
+		if err := x.updateRef(a.update(string(earlier.Ref), earlier.After, "")); !isRefusal(err) { // else the user has taken it over
 			return err
 		}
 	}
 	return nil
 }
 
-func (x *transaction) sideRef(b *Branch) string {
-	name := strings.TrimPrefix(strings.TrimPrefix(b.Ref, branchSpace), "refs/")
-	if b.Ref == headRef {
-		name = "detached"
+func (a *arrival) delivery(m *refUpdate) Delivery {
+	delivery := m.delivery()
+	if a.To != "" && a.Ref != stashRef {
+		count, _ := a.git.run(bytes.NewReader(revisions([]string{a.To}, a.checkout.start.tips())), "rev-list", "--count", "--ignore-missing", "--stdin")
+		delivery.Commits, _ = strconv.Atoi(count) // it is only for the message
 	}
-	return branchSpace + "airlock/" + x.setting.Run + "/" + name
+	return delivery
 }
 
-// moveOf returns the move of a ref to a branch's tip, from where Airlock last
-// put it or else from start.
-func (x *transaction) moveOf(b *Branch, ref, start string) *move {
-	return &move{
-		Repository: rawPath(b.Repository), Source: rawPath(b.Ref), GitDir: rawPath(b.repo.gitDir),
-		Ref: rawPath(ref), Before: x.log.lastSet(b.repo.gitDir, ref, start), After: b.To,
+// flaggedFiles names the first few files in the commits that earn a flag.
+func (a *arrival) flaggedFiles() (names []string, err error) {
+	if a.To == "" || a.Ref == stashRef {
+		return nil, nil
 	}
-}
-
-// makeMove moves a ref, if it is still where the move starts.
-func (x *transaction) makeMove(m *move) error {
-	git := x.git(string(m.Repository), string(m.GitDir))
-	current, err := git.current()
-	if err != nil {
-		return err
-	}
-	tip, err := git.tip(string(m.Ref))
-	if err != nil {
-		return err
-	}
-	switch isCurrent := current == string(m.Ref); {
-	case tip == m.After: // only the journal is behind
-	case tip != m.Before:
-		return clash("you have moved the branch since")
-	case isCurrent && !m.Index:
-		return clash("you have the branch checked out")
-	case !isCurrent && m.Ref == headRef:
-		return clash("you have checked out a branch since")
-	default:
-		m.Index = isCurrent
-	}
-	if err := x.intend(nil, []*move{m}); err != nil {
-		return err
-	}
-	if tip != m.After {
-		err = moveRef(git, m, "airlock: run "+x.setting.Run)
-	}
-	if err != nil {
-		return firstError(x.recover(), err)
-	}
-	return x.conclude(nil, []*move{m})
-}
-
-func moveRef(git homeGit, m *move, message string) error {
-	if m.Index {
-		if err := git.moveIndex(m.Before, m.After); err != nil {
-			return err
-		}
-		checkpoint()
-	}
-	args := []string{string(m.Ref), m.After, m.Before}
-	if m.After == "" {
-		args = []string{"-d", string(m.Ref), m.Before}
-	}
-	_, err := git.run(nil, append([]string{"update-ref", "--no-deref", "-m", message}, args...)...)
-	return err
-}
-
-// settleMove reports whether a move that was cut short was made. If it was
-// not, the index goes back too.
-func (x *transaction) settleMove(m *move) (bool, error) {
-	git := x.git(string(m.Repository), string(m.GitDir))
-	tip, err := git.tip(string(m.Ref))
-	if err != nil || tip == m.After {
-		return err == nil, err
-	}
-	current, err := git.current()
-	if err == nil && m.Index && tip == m.Before && current == string(m.Ref) {
-		if err = git.moveIndex(m.After, m.Before); isRefusal(err) {
-			err = nil // it never moved, or the user has staged something since
+	list, err := a.git.written(revisions([]string{a.To}, a.checkout.start.tips()))
+	for _, e := range list {
+		if len(risk.OfPath(e.name, e.mode == linkMode)) > 0 && !slices.Contains(names, e.name) && len(names) < maxNamed {
+			names = append(names, e.name)
 		}
 	}
-	return false, err
-}
-
-// movesBack returns one move for each ref that the applies moved.
-func (x *transaction) movesBack() []*move {
-	var back []*move
-	for _, m := range x.log.Moves {
-		if i := slices.IndexFunc(back, m.sameRef); i >= 0 {
-			back[i].Before = m.After
-			continue
-		}
-		reverse := *m
-		reverse.Before, reverse.After = m.After, m.Before
-		back = append(back, &reverse)
-	}
-	return back
-}
-
-func (x *transaction) takeBack(m *move) error {
-	err := x.makeMove(m)
-	switch delivery := m.delivery(); {
-	case isRefusal(err):
-		why := fmt.Sprintf("%v, so it keeps the run's commits", err)
-		x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{"branch " + delivery.Branch, why})
-		return nil
-	case err == nil && m.Before != m.After:
-		x.outcome.Commits = append(x.outcome.Commits, delivery)
-	}
-	return err
+	return names, err
 }

@@ -71,6 +71,11 @@ func (c *copyWriter) link(dir *folder, n *node) error {
 	if err := errors.Join(dir.Symlink(string(target), n.base), c.give(dir, n.base)); err != nil {
 		return err
 	}
+	if holder, err := dir.Open("."); err == nil { // git's index knows the times of links too
+		at := unix.NsecToTimespec(n.modified)
+		_ = unix.UtimesNanoAt(int(holder.Fd()), n.base, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW)
+		holder.Close()
+	}
 	info, err := dir.Lstat(n.base)
 	if err == nil {
 		n.copied = stampOf(info)

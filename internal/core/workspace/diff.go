@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,8 +32,15 @@ type Diff struct {
 	// touched holds the trees whose copy differs in more than git's index.
 	touched map[*tree]bool
 	found   map[*tree]finding
-	// unsettled says that an apply or undo is under way, or was cut short.
-	unsettled bool
+	// log is the journal, and standing its newest step for each place that the user has not reverted.
+	log      *journal
+	standing map[place]*step
+	// checkouts is outermost first, and workTrees has them by their folders.
+	checkouts []*checkout
+	workTrees map[place]*checkout
+	memo      *memo
+	// unlisted says why the commits could not be listed.
+	unlisted error
 }
 
 // A place is a name in a tree, as a folder or as anything else.
@@ -46,29 +54,37 @@ func (c *Change) place() place { return place{c.tree.index, c.name, c.IsFolder()
 
 // Diff compares the copies with what they held at the start, by content. It may
 // be called while a sandbox has them.
-func (w *Workspace) Diff(ctx context.Context) (*Diff, error) {
+func (w *Workspace) Diff(ctx context.Context) (_ *Diff, err error) {
 	d := &Diff{Files: []*Change{}, workspace: w, folders: map[place]*Change{}, touched: map[*tree]bool{}, found: map[*tree]finding{}}
-	log, err := w.readJournal()
-	if err != nil {
+	if d.log, err = w.readJournal(); err != nil {
 		return nil, err
 	}
-	applied := log.applied()
-	d.unsettled = log.Pending != nil
-	files := w.newReader()
-	defer files.close()
+	d.standing = w.standing(d.log)
+	var changes []*Change
 	for _, t := range w.trees {
 		found, err := t.scan(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("cannot compare the copy of %q: %w", t.Source, err)
 		}
-		d.Skipped = append(d.Skipped, found.skipped...)
-		d.found[t], d.touched[t] = found, len(found.skipped) > 0
-		d.classify(t, markApplied(t, slices.Clone(found.changes), applied), files)
+		d.Skipped, d.found[t] = append(d.Skipped, found.skipped...), found
+		d.touched[t] = len(found.skipped) > 0 || slices.ContainsFunc(found.changes, func(c *Change) bool {
+			inGit, isGit := t.gitName(c.name)
+			return !isGit || path.Base(inGit) != "index"
+		})
+		changes = append(changes, markApplied(t, slices.Clone(found.changes), d.standing)...)
 	}
-	d.findBranches(files, log)
-	slices.SortFunc(d.Files, byPath)
+	slices.SortFunc(changes, byPath)
+	if !slices.ContainsFunc(changes, func(c *Change) bool { return !c.tree.isScaffolding(c) }) {
+		return d, nil
+	}
+	files := w.newReader()
+	defer files.close()
+	d.askGit(ctx, changes, files)
+	d.classify(ctx, changes, files)
+	d.findBranches(ctx, files)
+	d.markCommitted(ctx)
 	slices.SortFunc(d.Ignored, func(a, b *Group) int { return strings.Compare(a.Path, b.Path) })
-	return d, nil
+	return d, ctx.Err()
 }
 
 func byPath(a, b *Change) int { return strings.Compare(a.Path, b.Path) }
@@ -150,12 +166,11 @@ func (d *Diff) Empty() bool {
 	return len(d.Files)+len(d.Ignored)+len(d.Branches)+len(d.Skipped) == 0
 }
 
-// Unapplied reports whether removing the workspace would lose work. What git
-// ignores can mostly be built again, and counts only as [Group.holdsWork] says.
+// Unapplied reports whether the run holds work that has not been brought home.
 func (d *Diff) Unapplied() bool {
-	return d.unsettled || len(d.Skipped) > 0 ||
+	return d.log.Pending != nil || len(d.Skipped) > 0 ||
 		slices.ContainsFunc(d.Files, func(c *Change) bool { return !c.Applied }) ||
-		slices.ContainsFunc(d.Ignored, (*Group).holdsWork) ||
+		slices.ContainsFunc(d.Ignored, (*Group).HoldsWork) ||
 		slices.ContainsFunc(d.Branches, func(b *Branch) bool { return !b.Applied })
 }
 

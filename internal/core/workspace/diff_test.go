@@ -15,7 +15,8 @@ func TestDiffGoesByContent(t *testing.T) {
 
 func TestWhatRunsLaterIsFlaggedAndHeld(t *testing.T) {
 	const start = `git init -q; put package.json '{"version":"1"}'; put sub/package.json '{}'; put tool.sh; put plain; put scripts/check
-		ln -s ../../scripts/check .git/hooks/pre-push; git config core.hooksPath tools/h; ln -s /etc out; put .gitignore '.envrc\n'`
+		ln -s ../../scripts/check .git/hooks/pre-push; git config core.hooksPath tools/h; ln -s /etc out; put .gitignore '.envrc\n'
+		git add .; git commit -qm one`
 	for script, want := range map[string]string{
 		`put package.json '{"version":"2"}'`:                    "modified package.json",
 		`put package.json '{"scripts":{"postinstall":"true"}}'`: "modified package.json [build-script]",
@@ -53,7 +54,7 @@ func TestWhatRunsLaterIsFlaggedAndHeld(t *testing.T) {
 }
 
 func TestIgnoredFilesAreSummedUpAndAppliedByName(t *testing.T) {
-	r := newRig(t, `git init -q; put .gitignore 'node_modules/\n*.o\n'; put tracked.o; put src/main.c; git add -f .`)
+	r := newRig(t, `git init -q; put .gitignore 'node_modules/\n*.o\n'; put tracked.o; put src/main.c; git add -f .; git commit -qm one`)
 	w := r.run(`put node_modules/a/package.json; put node_modules/a/run; chmod +x node_modules/a/run; put node_modules/.envrc
 		for i in 1 2 3 4; do put src/$i.o; done; put tracked.o changed; put src/main.c changed; echo main.c >> .gitignore`)
 	r.wantChanges(w, "modified .gitignore", "modified src/main.c", "modified tracked.o", "ignored node_modules/ 3", "ignored src/ 4")

@@ -88,6 +88,7 @@ type node struct {
 	modified int64   // kept for make and its like, and never trusted
 	source   stamp   // of the user's file when it was read
 	copied   stamp   // of the copy when it was written
+	seen     stamp   // of the file that this was copied from, however recent; never stored
 	children []*node // sorted by base
 }
 

@@ -46,7 +46,7 @@ func (x *transaction) execute(steps []*step) error {
 }
 
 // intend records what is about to be done.
-func (x *transaction) intend(steps []*step, moves []*move) error {
+func (x *transaction) intend(steps []*step, moves []*refUpdate) error {
 	checkpoint()
 	defer checkpoint()
 	x.log.Pending = &pending{ID: strconv.FormatUint(rand.Uint64(), 36), Undo: x.undoing, Steps: steps, Moves: moves}
@@ -54,7 +54,7 @@ func (x *transaction) intend(steps []*step, moves []*move) error {
 }
 
 // conclude records what was done of it.
-func (x *transaction) conclude(steps []*step, moves []*move) error {
+func (x *transaction) conclude(steps []*step, moves []*refUpdate) error {
 	checkpoint()
 	x.syncFolders(steps)
 	x.log.close(steps, moves)
@@ -153,7 +153,7 @@ func (x *transaction) commitAll() ([]*step, error) {
 		case err == nil:
 			made = append(made, s)
 		case clashed, errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTEMPTY), isGone(err):
-			x.conflict(s.place(), reason(err))
+			x.conflict(s.place(), err)
 			if s.Folder && s.Before.Shape == absent {
 				blocked = append(blocked, s)
 			}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,18 +13,23 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 	"github.com/airlock/airlock/internal/core/workspace/store"
+	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
 // A filler makes a tree's copy equal to the user's folder. It starts from the
 // manifest of an earlier run, whose nodes it reuses, and perhaps from its copy.
 type filler struct {
-	*crew
-	tree  *tree
-	out   *copyWriter
-	pack  *store.Writer
-	meter *meter
+	*walker
+	tree     *tree
+	out      *copyWriter
+	pack     *store.Writer
+	meter    *meter
+	leaveOut func(name string, isFolder bool) bool
+	rewrite  map[string]func([]byte) []byte
+	masker   *masker // nil if the secrets are copied
 
 	began       time.Time
 	trustSource bool
@@ -32,14 +38,20 @@ type filler struct {
 	learned atomic.Bool
 }
 
-func (t *tree) fill(ctx context.Context, meter *meter) ([]Skip, error) {
+func (w *Workspace) fill(ctx context.Context, t *tree, meter *meter) ([]Skip, error) {
 	blobs := store.At(t.dir)
 	defer blobs.Close()
 	f := &filler{
-		crew: newCrew(ctx), tree: t, out: newCopyWriter(blobs), pack: blobs.NewWriter(), meter: meter,
+		walker: newWalker(ctx), tree: t, out: newCopyWriter(blobs), pack: blobs.NewWriter(), meter: meter,
+		rewrite:     w.options.Rewrite,
 		began:       time.Now(),
 		trustSource: trustIn(string(t.Source)) >= trustUser,
 		trustCopy:   trustIn(t.dir) == trustAlways,
+	}
+	if t.Role == roleProject {
+		if f.leaveOut = w.options.LeaveOut; w.options.Mask {
+			f.masker = newMasker(ctx, w.Root)
+		}
 	}
 	if t.start == nil {
 		t.start = new(node)
@@ -48,13 +60,28 @@ func (t *tree) fill(ctx context.Context, meter *meter) ([]Skip, error) {
 	if err = errors.Join(err, f.pack.Close()); err != nil {
 		return nil, err
 	}
+	slices.Sort(t.Masked)
+	slices.Sort(t.LeftOut)
+	t.learned = f.learned.Load()
+	return skipped, nil
+}
+
+// seal stores the manifest of a tree that has been filled.
+func (t *tree) seal() error {
 	if err := writeManifest(t.manifestPath(), t.start); err != nil {
-		return nil, err
+		return err
 	}
-	if f.learned.Load() {
+	if t.learned {
 		t.giveToCache(false)
 	}
-	return skipped, nil
+	return nil
+}
+
+// note adds a name to one of the tree's lists.
+func (f *filler) note(list *[]rawPath, name string) {
+	f.tree.mu.Lock()
+	defer f.tree.mu.Unlock()
+	*list = append(*list, rawPath(name))
 }
 
 func (f *filler) top(n *node) error {
@@ -153,6 +180,9 @@ func (f *filler) entry(src, dst *folder, n *node, old fs.FileInfo, name string, 
 		return false, f.unreadable(name, err)
 	case shapeOf(info) == absent:
 		return false, nil
+	case f.leaveOut != nil && !f.isInGit(name) && f.leaveOut(name, info.IsDir()):
+		f.note(&f.tree.LeftOut, name)
+		return false, nil
 	case info.IsDir():
 		return f.subfolder(src, dst, n, info, old, name, depth+1)
 	}
@@ -214,12 +244,17 @@ func tooDeep() string { return fmt.Sprintf("it lies more than %d folders deep", 
 func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name string) (bool, error) {
 	was, wasModified := n.entry, n.modified
 	n.Shape, n.modified, n.children = shapeOf(info), info.ModTime().UnixNano(), nil
-	if !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified {
-		blob, err := f.save(src, info, name, was.Blob)
+	n.seen = stampOf(info)
+	rewrite := f.rewriter(src, info, name)
+	if rewrite != nil || !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified {
+		blob, err := f.save(src, info, rewrite, was.Blob)
 		if err != nil {
 			return false, f.unreadable(name, err)
 		}
 		n.Blob, n.source = blob, f.settledStamp(info)
+		if rewrite != nil { // another run may want it as it is
+			n.source, n.seen = stamp{}, stamp{}
+		}
 		if blob != was.Blob {
 			f.learned.Store(true)
 		}
@@ -237,23 +272,51 @@ func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name str
 	return true, f.out.file(dst, n)
 }
 
-// save stores a file of the user's, without the credentials that git keeps in some.
-func (f *filler) save(src *folder, info fs.FileInfo, name string, known store.Blob) (store.Blob, error) {
-	inGit, ok := f.tree.gitName(name)
-	scrub := gitfile.Scrubber(inGit)
-	if !ok || scrub == nil || !info.Mode().IsRegular() {
+func (f *filler) isInGit(name string) bool {
+	_, isGit := f.tree.gitName(name)
+	return isGit
+}
+
+// rewriter returns what takes the secrets out of a file, or nil if it is copied as it is.
+func (f *filler) rewriter(src *folder, info fs.FileInfo, name string) func([]byte) []byte {
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	if inGit, ok := f.tree.gitName(name); ok {
+		return gitfile.Scrubber(inGit)
+	}
+	var rewrite func([]byte) []byte
+	if len(f.rewrite) > 0 {
+		rewrite = f.rewrite[string(f.tree.Source)+"/"+name]
+	}
+	text := func() string {
+		data, _ := src.read(info) // the copy will say so
+		return string(textfile.Clean(data))
+	}
+	if f.masker == nil || !secrets.IsOwnFile(name, text) {
+		return rewrite
+	}
+	return func(data []byte) []byte {
+		if rewrite != nil {
+			data = rewrite(data)
+		}
+		masked := f.masker.mask(name, data)
+		if !bytes.Equal(masked, data) {
+			f.note(&f.tree.Masked, name)
+		}
+		return masked
+	}
+}
+
+func (f *filler) save(src *folder, info fs.FileInfo, rewrite func([]byte) []byte, known store.Blob) (store.Blob, error) {
+	if rewrite == nil {
 		return src.save(info, f.pack, known)
 	}
-	file, err := src.open(info)
+	data, err := src.read(info)
 	if err != nil {
 		return store.Blob{}, err
 	}
-	defer file.Close()
-	data, err := readAtMost(file, maxTextSize)
-	if err != nil {
-		return store.Blob{}, err
-	}
-	return f.pack.Add(scrub(data), known)
+	return f.pack.Add(rewrite(data), known)
 }
 
 // settledStamp returns a file's stamp, unless it changed so lately that it

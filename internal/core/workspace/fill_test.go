@@ -144,7 +144,7 @@ func TestLateStampsAreNotTrusted(t *testing.T) {
 
 	future := &node{base: "f", entry: entry{Shape: shapeFile}, copied: stamp{1, time.Now().Add(time.Hour).UnixNano()}}
 	must(t, writeManifest(filepath.Join(r.project, "manifest"), &node{entry: entry{Shape: shapeFolder}, children: []*node{future}}))
-	equal(t, true, future.copied == stamp{})
+	equal(t, true, future.copied.changed == 0)
 }
 
 func TestRunsAtOnceAndAfterPruning(t *testing.T) {
@@ -156,7 +156,8 @@ func TestRunsAtOnceAndAfterPruning(t *testing.T) {
 	for i := range all {
 		runs.Go(func() {
 			all[i], errs[i] = Create(t.Context(), filepath.Join(r.state, fmt.Sprint("twin", i)), Project{Root: r.project}, r.options)
-			errs[i] = errors.Join(errs[i], Prune(r.options.Cache, 0))
+			_, pruned := Prune(r.options.Cache, 0, false)
+			errs[i] = errors.Join(errs[i], pruned)
 		})
 	}
 	runs.Wait()
@@ -173,10 +174,10 @@ func TestPruneKeepsWhatIsInUse(t *testing.T) {
 	r := newRig(t, "put a")
 	r.diff(r.run("")).Release()
 	slot := cacheSlot(r.options.Cache, r.project)
-	must(t, Prune(r.options.Cache, time.Hour))
+	prune(t, r.options.Cache, time.Hour)
 	equal(t, true, exists(slot))
 	must(t, os.Chtimes(slot, time.Time{}, time.Now().Add(-2*time.Hour)))
-	must(t, Prune(r.options.Cache, time.Hour))
+	prune(t, r.options.Cache, time.Hour)
 	equal(t, false, exists(slot))
 }
 

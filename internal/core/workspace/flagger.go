@@ -28,6 +28,9 @@ func (f *flagger) flag(c *Change) {
 	switch f.tree.Role {
 	case roleExtra:
 		c.flag(risk.OutsideProject())
+	case roleOutside:
+		c.flag(risk.BesideProject())
+		c.flag(risk.OfPath(c.name, c.IsFolder())...)
 	case roleGit:
 		c.flag(risk.OfPath(".git/"+c.name, c.IsFolder())...)
 	default:

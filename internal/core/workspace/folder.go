@@ -195,6 +195,16 @@ func (f *folder) content(info fs.FileInfo) (io.ReadCloser, error) {
 	return f.open(info)
 }
 
+// read returns a regular file of at most maxTextSize.
+func (f *folder) read(info fs.FileInfo) ([]byte, error) {
+	file, err := f.open(info)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(file, maxTextSize)
+}
+
 func (f *folder) digest(info fs.FileInfo) (store.Digest, error) {
 	r, err := f.content(info)
 	if err != nil {

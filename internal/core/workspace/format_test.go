@@ -27,7 +27,7 @@ func openV1(t *testing.T, edit string) (*rig, *Workspace, error) {
 func TestVersion1StillOpens(t *testing.T) {
 	r, w, err := openV1(t, "")
 	must(t, err)
-	r.wantChanges(w, "added .envrc [shell]", "modified a", "deleted d/gone", "modified link", "added new/\xff %")
+	r.wantChanges(w, "added .envrc [shell]", "modified a", "deleted d/gone [shell]", "modified link", "added new/\xff %")
 	r.wantConflicts(r.apply(w, Selection{Flagged: true}))
 	must(t, w.Restore(t.Context()))
 	equal(t, snapshot(t, r.project), snapshot(t, w.CopyDir()))
@@ -37,8 +37,8 @@ func TestVersion1StillOpens(t *testing.T) {
 
 func TestNewerOrDamagedFormatsAreRefused(t *testing.T) {
 	for edit, want := range map[string]string{
-		`sed -i 's/"version":1/"version":2/' workspace.json`: "upgrade Airlock",
-		`sed -i 's/"version":1/"version":2/' journal.json`:   "upgrade Airlock",
+		`sed -i 's/"version":1/"version":3/' workspace.json`: "upgrade Airlock",
+		`sed -i 's/"version":1/"version":3/' journal.json`:   "upgrade Airlock",
 		`sed -i '1s/1/2/' 0.manifest`:                        "newer Airlock",
 		`sed -i 's,"name":"a","name":"../a",' journal.json`:  "damaged",
 		"truncate -s 20 workspace.json":                      "damaged",

@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/rules/risk"
 )
 
 // A Group stands for many changes that are not listed one by one: files that
-// git ignores, or the insides of a repository that the run made or removed.
+// git ignores, the insides of a repository that the run made or removed, or the
+// committed files of a worktree that it added.
 type Group struct {
 	// Path is a folder, with a slash at its end, or a single ignored file.
 	Path string
@@ -19,6 +19,8 @@ type Group struct {
 	Loose bool
 	// Repository is set for a git folder that was added or deleted whole.
 	Repository Kind
+	// Worktree is set for a worktree that was added.
+	Worktree bool
 	// Count and Bytes cover the files and links.
 	Count int
 	Bytes int64
@@ -32,15 +34,11 @@ func (g *Group) Applied() bool {
 	return !slices.ContainsFunc(g.Members, func(c *Change) bool { return !c.Applied })
 }
 
-// holdsWork reports whether the group has something unapplied that no build
-// would bring back: a new repository, or an edit to a file such as .env, which
-// the user had and which lies in no ignored folder.
-func (g *Group) holdsWork() bool {
-	if g.Repository != "" {
-		return g.Repository == Added && !g.Applied()
-	}
-	inIgnoredFolder := !g.Loose && strings.HasSuffix(g.Path, "/")
-	return !inIgnoredFolder && slices.ContainsFunc(g.Members, func(c *Change) bool { return c.Kind == Modified && !c.Applied })
+// HoldsWork reports whether the group has something unapplied that no tool would make again.
+func (g *Group) HoldsWork() bool {
+	return g.Repository != Deleted && slices.ContainsFunc(g.Members, func(c *Change) bool {
+		return !c.Applied && !c.rebuildable && !c.IsFolder()
+	})
 }
 
 // Describe says what the group is, for a person.
@@ -58,6 +56,12 @@ func (g *Group) Describe() string {
 	case Deleted:
 		return "a git repository, deleted inside: " + amount
 	}
+	switch {
+	case g.Worktree:
+		return "a worktree, as its commit has it: " + amount
+	case !slices.ContainsFunc(g.Members, func(c *Change) bool { return !c.rebuildable }):
+		return "ignored by git, and rebuildable: " + amount
+	}
 	return "ignored by git: " + amount
 }
 
@@ -67,11 +71,12 @@ func (g *Group) MarshalJSON() ([]byte, error) {
 		Path       string   `json:"path"`
 		Loose      bool     `json:"loose,omitempty"`
 		Repository Kind     `json:"repository,omitempty"`
+		Worktree   bool     `json:"worktree,omitempty"`
 		Files      int      `json:"files"`
 		Bytes      int64    `json:"bytes"`
 		Flags      []string `json:"flags"`
 		Applied    bool     `json:"applied"`
-	}{g.Path, g.Loose, g.Repository, g.Count, g.Bytes, risk.Names(g.Flags), g.Applied()})
+	}{g.Path, g.Loose, g.Repository, g.Worktree, g.Count, g.Bytes, risk.Names(g.Flags), g.Applied()})
 }
 
 func addMember(groups map[string]*Group, path string, loose bool, c *Change) {

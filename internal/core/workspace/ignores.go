@@ -1,10 +1,11 @@
 package workspace
 
 import (
-	"io"
+	"cmp"
 	"path/filepath"
 
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
+	"github.com/airlock/airlock/internal/rules/risk"
 )
 
 // ignores decides which changes git would ignore, without running git.
@@ -12,10 +13,10 @@ import (
 // What was there at the start is judged by the rules of the start, so a run
 // cannot fold its edits away by editing .gitignore.
 type ignores struct {
-	workspace *Workspace
-	tree      *tree
-	files     *reader
-	scopes    map[scopeKey]*scope
+	diff   *Diff
+	tree   *tree
+	files  *reader
+	scopes map[scopeKey]*scope
 }
 
 type scopeKey struct {
@@ -30,17 +31,18 @@ type scope struct {
 	rules gitfile.Rules
 	// ignoredAt is the highest ignored folder at or above this one, if any.
 	ignoredAt string
-	// tracked returns the files in the repository's index.
-	tracked func(name string) bool
+	// rebuildableAt is the same for the folders that a tool can make again.
+	rebuildableAt string
 }
 
-func newIgnores(w *Workspace, t *tree, files *reader) *ignores {
-	return &ignores{w, t, files, map[scopeKey]*scope{}}
+func newIgnores(d *Diff, t *tree, files *reader) *ignores {
+	return &ignores{d, t, files, map[scopeKey]*scope{}}
 }
 
-// top returns the highest ignored name at or above a change, if there is one.
-func (i *ignores) top(c *Change) (string, bool) {
-	if _, isGit := i.tree.gitName(c.name); isGit || i.tree.Role != roleProject {
+// top returns the highest ignored name at or above a change, if there is one,
+// and whether a tool can make what is there again.
+func (i *ignores) top(c *Change) (top string, rebuildable bool) {
+	if _, isGit := i.tree.gitName(c.name); isGit || i.tree.Role == roleExtra || i.diff.checkoutOf(c).tracks(c.name) {
 		return "", false
 	}
 	when := atStart
@@ -48,11 +50,16 @@ func (i *ignores) top(c *Change) (string, bool) {
 		when = inCopy
 	}
 	s := i.scope(when, parent(c.name))
-	top := s.ignoredAt
-	if top == "" && s.ignores(c.name, c.IsFolder()) {
+	if c.IsFolder() {
+		s = i.scope(when, c.name)
+	}
+	if top = s.ignoredAt; top == "" && !c.IsFolder() && s.ignores(c.name, false) {
 		top = c.name
 	}
-	return top, top != "" && !s.tracked(c.name)
+	if i.tree.Role == roleOutside { // where few folders have rules
+		top = cmp.Or(top, s.rebuildableAt)
+	}
+	return top, top != "" && (s.rebuildableAt != "" || risk.RebuildableFile(c.name))
 }
 
 // ignores asks the nearest rules first, as git does.
@@ -70,39 +77,27 @@ func (i *ignores) scope(when era, dir string) *scope {
 	if s := i.scopes[scopeKey{when, dir}]; s != nil {
 		return s
 	}
-	s := &scope{dir: dir, tracked: func(string) bool { return false }}
+	s := &scope{dir: dir}
 	i.scopes[scopeKey{when, dir}] = s
-	if dir != "" {
+	// An added worktree is work wherever it lies.
+	if k := i.diff.workTrees[place{i.tree.index, dir, true}]; dir != "" && (k == nil || k.outer == nil) {
 		s.above = i.scope(when, parent(dir))
-		s.tracked, s.ignoredAt = s.above.tracked, s.above.ignoredAt
+		s.ignoredAt, s.rebuildableAt = s.above.ignoredAt, s.above.rebuildableAt
 		if s.ignoredAt == "" && s.above.ignores(dir, true) {
 			s.ignoredAt = dir
+		}
+		if s.rebuildableAt == "" && (s.ignoredAt != "" || i.tree.Role == roleOutside || i.files.shape(i.tree, when, join(dir, ".gitignore")) != absent) &&
+			risk.RebuildableFolder(dir, func(name string) bool { return i.files.shape(i.tree, when, name) != absent }) {
+			s.rebuildableAt = dir
 		}
 		if s.ignoredAt != "" {
 			return s
 		}
 	}
-	if repo, ok := i.workspace.repositoryAt(i.files, when, dir); ok {
+	if repo, ok := i.diff.workspace.repositoryAt(i.files, when, i.tree, dir); ok {
 		s.above = nil
 		s.rules = gitfile.ParseIgnore(repo.read(i.files, when, filepath.Join(repo.common, "info/exclude")))
-		s.tracked = i.tracker(repo, when)
 	}
 	s.rules = append(s.rules, gitfile.ParseIgnore(i.files.read(i.tree, when, join(dir, ".gitignore")))...)
 	return s
-}
-
-// tracker reads a repository's index when it is first asked.
-func (i *ignores) tracker(repo repository, when era) func(string) bool {
-	var index gitfile.Index
-	return func(name string) bool {
-		if index == nil {
-			index = gitfile.Index{}
-			if t, indexName, ok := i.workspace.locate(filepath.Join(repo.gitDir, "index")); ok {
-				hashSize := repo.hashSize(i.files)
-				i.files.stream(t, when, indexName, func(r io.Reader) { index = gitfile.ReadIndex(r, hashSize) })
-			}
-		}
-		rest, _ := below(repo.name, name)
-		return index.Has(rest)
-	}
 }

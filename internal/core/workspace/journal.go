@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/hint"
@@ -22,9 +24,12 @@ const journalName = "journal.json"
 type journal struct {
 	Version int `json:"version"`
 	// Steps and Moves are oldest first.
-	Steps   []*step  `json:"steps,omitempty"`
-	Moves   []*move  `json:"moves,omitempty"`
-	Pending *pending `json:"pending,omitempty"`
+	Steps   []*step      `json:"steps,omitempty"`
+	Moves   []*refUpdate `json:"moves,omitempty"`
+	Pending *pending     `json:"pending,omitempty"`
+	// Signed gives, for a commit or tag of the run's, the one that stands for it at home.
+	Signed    map[string]string `json:"signed,omitempty"`
+	Worktrees []madeWorktree    `json:"worktrees,omitempty"`
 }
 
 // A step changes one place in the user's folders from Before to After.
@@ -38,7 +43,9 @@ type step struct {
 	// is the base for the next merge.
 	Taken entry `json:"taken,omitzero"`
 
-	merged bool
+	// merged says that the user had edited the file, and marked that it now has conflict markers.
+	merged, marked bool
+	change         *Change // as in the request
 	// anchor is the nearest folder above the place that exists already. The
 	// new version waits there under a temporary name.
 	anchor string
@@ -46,9 +53,9 @@ type step struct {
 
 func (s *step) place() place { return place{s.Tree, string(s.Name), s.Folder} }
 
-// A move changes one ref in the user's repository. An empty commit means that
+// A refUpdate changes one ref in the user's repository. An empty commit means that
 // the ref does not exist.
-type move struct {
+type refUpdate struct {
 	// Repository and Source are those of the [Branch] that was delivered.
 	Repository rawPath `json:"repository"`
 	Source     rawPath `json:"source"`
@@ -58,16 +65,18 @@ type move struct {
 	After      string  `json:"after,omitempty"`
 	// Index says that the ref is checked out, so that the index moves with it.
 	Index bool `json:"index,omitempty"`
+	// Message is that of an entry of the stash, which is made or dropped and never moved.
+	Message string `json:"message,omitempty"`
 }
 
 // pending is an apply or undo that may have been done in part. Each place is
 // replaced in one rename, so a look at it tells whether its step was made.
 type pending struct {
 	// ID is in the names of the temporary files.
-	ID    string  `json:"id"`
-	Undo  bool    `json:"undo,omitempty"`
-	Steps []*step `json:"steps,omitempty"`
-	Moves []*move `json:"moves,omitempty"`
+	ID    string       `json:"id"`
+	Undo  bool         `json:"undo,omitempty"`
+	Steps []*step      `json:"steps,omitempty"`
+	Moves []*refUpdate `json:"moves,omitempty"`
 }
 
 func (w *Workspace) readJournal() (*journal, error) {
@@ -104,8 +113,10 @@ func (j *journal) fits(w *Workspace) bool {
 func (w *Workspace) writeJournal(log *journal) error {
 	return atomicfile.Stream(filepath.Join(w.dir, journalName), 0o600, func(file io.Writer) error {
 		out := bufio.NewWriterSize(file, 64<<10) // Flush reports its errors
-		fmt.Fprintf(out, `{"version":%d`, log.Version)
-		err := errors.Join(writeList(out, "steps", log.Steps), writeList(out, "moves", log.Moves))
+		fmt.Fprintf(out, `{"version":%d`, formatVersion)
+		signed, err := json.Marshal(log.Signed)
+		fmt.Fprintf(out, `,"signed":%s`, signed)
+		err = errors.Join(err, writeList(out, "steps", log.Steps), writeList(out, "moves", log.Moves), writeList(out, "worktrees", log.Worktrees))
 		if p := log.Pending; p != nil {
 			fmt.Fprintf(out, `,"pending":{"id":%q,"undo":%t`, p.ID, p.Undo)
 			err = errors.Join(err, writeList(out, "steps", p.Steps), writeList(out, "moves", p.Moves))
@@ -141,14 +152,32 @@ func (j *journal) applied() map[place]*step {
 	return newest
 }
 
-// delivered returns the newest move that brought a branch home, or nil.
-func (j *journal) delivered(b *Branch) *move {
+// delivered returns the newest update that brought a branch home, or nil. b may be nil.
+func (j *journal) delivered(b *Branch) *refUpdate {
 	for _, m := range slices.Backward(j.Moves) {
-		if string(m.Repository) == b.Repository && string(m.Source) == b.Ref && m.After != "" {
+		if b != nil && string(m.Repository) == b.Repository && string(m.Source) == b.Ref &&
+			(m.After != "" || m.Ref == m.Source) && (b.Ref != stashRef || m.After == b.To) {
 			return m
 		}
 	}
 	return nil
+}
+
+// twin returns the object that stands at home for one of the run's.
+func (j *journal) twin(id string) string { return cmp.Or(j.Signed[id], id) }
+
+// isHome reports whether a branch has been delivered as it is now, and the
+// user's repository still has its commits, or the same ones rebased.
+func (j *journal) isHome(git homeGit, b *Branch) bool {
+	last := j.delivered(b)
+	switch {
+	case last == nil || last.After != j.twin(b.To):
+		return false
+	case last.After == "" || last.Ref != headRef && !strings.HasPrefix(string(last.Ref), branchSpace):
+		return true
+	}
+	holder, _ := git.ask("for-each-ref", "--count=1", "--contains", last.After)
+	return holder != "" || git.hasCommits(headRef, last.After) || git.hasCommits(string(last.Ref), last.After)
 }
 
 // lastSet returns where Airlock last put a ref, or otherwise if it never has.
@@ -162,18 +191,20 @@ func (j *journal) lastSet(gitDir, ref, otherwise string) string {
 }
 
 // close ends what is pending, of which only the given steps and moves were made.
-func (j *journal) close(steps []*step, moves []*move) {
+func (j *journal) close(steps []*step, moves []*refUpdate) {
 	if j.Pending.Undo {
 		undone := map[place]bool{}
 		for _, s := range steps {
 			undone[s.place()] = true
 		}
 		j.Steps = slices.DeleteFunc(j.Steps, func(s *step) bool { return undone[s.place()] })
-		j.Moves = slices.DeleteFunc(j.Moves, func(m *move) bool { return slices.ContainsFunc(moves, m.sameRef) })
+		j.Moves = slices.DeleteFunc(j.Moves, func(m *refUpdate) bool { return slices.ContainsFunc(moves, m.sameRef) })
 	} else {
 		j.Steps, j.Moves = append(j.Steps, steps...), append(j.Moves, moves...)
 	}
 	j.Pending = nil
 }
 
-func (m *move) sameRef(other *move) bool { return m.GitDir == other.GitDir && m.Ref == other.Ref }
+func (m *refUpdate) sameRef(other *refUpdate) bool {
+	return m.GitDir == other.GitDir && m.Ref == other.Ref && (m.Ref != stashRef || m.Before+m.After == other.Before+other.After)
+}

@@ -40,24 +40,35 @@ const (
 	// receipt. A sparse file of terabytes costs a sandbox nothing to make.
 	maxDigestSize = 256 << 20
 
-	// maxBranches bounds the branches of one repository that come home at once.
+	// maxSimilarPairs and maxSimilarSize bound the search for files that were both
+	// moved and edited: with more pairs only files of one name are compared, and
+	// no more bytes are read.
+	maxSimilarPairs = 10_000
+	maxSimilarSize  = 32 << 20
+
+	// maxBranches bounds the refs of one repository that come home at once.
 	maxBranches = 100
-
-	// maxKnownTips bounds the old commits that git is told not to bundle, since
-	// they go on its command line. Without some the bundle is merely larger.
-	maxKnownTips = 200
-
-	// maxBundleSize bounds the commits that come home at once.
-	maxBundleSize = 2 << 30
-
-	// bundleTimeout stops a git that a hostile repository keeps busy.
-	bundleTimeout = 10 * time.Minute
-
-	// The sandbox in which git bundles gets room for a large repository, and no more.
-	bundleMemory = 4 << 30
-	bundlePIDs   = 512
-	bundleDisk   = 1 << 30
-
+	// maxDetails bounds the commits and files that are listed for one branch,
+	// and maxNamed the files that one message names.
+	maxDetails, maxNamed = 200, 8
+	// maxReportSize bounds an answer of git's. A history of 500,000 changed files fits.
+	maxReportSize = 64 << 20
+	// maxPackSize bounds the commits that come home at once.
+	maxPackSize = 2 << 30
+	// maxBorrowedFiles is when the packs of borrowed objects are made into one again.
+	maxBorrowedFiles = 100
+	// minSecret is the length from which a secret's value is looked for in commits.
+	minSecret = 12
+	// blobsAtOnce bounds the files of a history that are in memory together.
+	blobsAtOnce = 100
+	// gitTimeout stops a git that a hostile repository keeps busy.
+	gitTimeout = 10 * time.Minute
+	// gitGrace is ample for git to remove its lock files once it is told to stop.
+	gitGrace = 5 * time.Second
+	// The sandbox in which git reads a copy gets room for a large repository, and no more.
+	gitMemory = 4 << 30
+	gitPIDs   = 512
+	gitDisk   = 1 << 30
 	// maxGitMessage bounds what is kept of git's complaints.
 	maxGitMessage = 2000
 

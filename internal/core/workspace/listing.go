@@ -1,6 +1,10 @@
 package workspace
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/airlock/airlock/internal/rules/risk"
+)
 
 // A Listing is the part of a [Diff] that is shown, in the form of its JSON.
 type Listing struct {
@@ -20,12 +24,19 @@ func (d *Diff) Listing(s Selection) (Listing, error) {
 			return l, nil
 		}
 	}
-	s.Flagged = true
+	s.Flagged, s.NoCommits = true, true
 	choice, err := d.Select(s)
 	if err != nil {
 		return Listing{}, err
 	}
-	l.Files = withoutImplied(append([]*Change{}, choice.Changes...), choice.Changes)
-	l.Ignored = slices.DeleteFunc(l.Ignored, func(g *Group) bool { return g.Repository != Deleted })
+	// A worktree's committed files come with any other of it, and are shown only by name.
+	names := newNameSet(s.Paths)
+	shown := slices.DeleteFunc(append([]*Change{}, choice.Changes...), func(c *Change) bool {
+		_, listed := slices.BinarySearchFunc(d.Files, c, byPath)
+		_, named := names.match(c.Path)
+		return slices.Contains(c.Flags, risk.InWorktree()) && (!named || !listed && !c.ignored && len(s.Paths) == 0)
+	})
+	l.Files = withoutImplied(shown, choice.Changes)
+	l.Ignored = slices.DeleteFunc(l.Ignored, func(g *Group) bool { return g.Repository != Deleted && !g.Worktree })
 	return l, nil
 }

@@ -22,7 +22,7 @@ var errBadManifest = errors.New("it is damaged")
 //
 // File times move in ticks, so a file written in the present tick could be
 // written again and keep its stamp. The manifest's own change time says which
-// tick that is, and such stamps are dropped.
+// tick that is, and such stamps lose their time.
 func writeManifest(path string, top *node) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -33,7 +33,7 @@ func writeManifest(path string, top *node) error {
 		now := stampOf(info).changed
 		top.each(func(n *node) {
 			if n.copied.changed >= now {
-				n.copied = stamp{}
+				n.copied.changed = 0
 			}
 		})
 		err = encodeManifest(f, top, bootID())

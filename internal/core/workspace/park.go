@@ -195,7 +195,7 @@ func (c *Change) parked() (blob store.Blob, ok bool, err error) {
 	}
 	n := end.find(c.name)
 	if n.sighting() != c.now {
-		return blob, false, errMoved
+		return blob, false, errStale
 	}
 	return n.Blob, true, nil
 }

@@ -14,7 +14,7 @@ func newLargeRig(t *testing.T) *rig {
 
 func TestParkedCopyServesTheNextRunAndKeepsItsWork(t *testing.T) {
 	r := newLargeRig(t)
-	first := r.run("put a 'two\n'; rm gone; put new/Makefile; touch -d 2001-01-01 new/Makefile; put out/x; ln -s /etc link")
+	first := r.run("put a 'two\n'; rm gone; put new/Makefile all:; touch -d 2001-01-01 new/Makefile; put out/x built; ln -s /etc link")
 	left, kept := snapshot(t, first.CopyDir()), inode(t, first.CopyDir(), "kept")
 	shown := r.diff(first)
 	r.diff(first).Release()
@@ -22,7 +22,8 @@ func TestParkedCopyServesTheNextRunAndKeepsItsWork(t *testing.T) {
 	second := r.run("")
 	equal(t, kept, inode(t, second.CopyDir(), "kept"))
 	equal(t, snapshot(t, r.project), snapshot(t, second.CopyDir()))
-	must(t, errors.Join(Remove(second.dir), Prune(r.options.Cache, 0)))
+	must(t, Remove(second.dir))
+	prune(t, r.options.Cache, 0)
 
 	r.wantChanges(first, "modified a", "deleted gone", "added link [link]", "added new/Makefile [build-script]", "ignored out/ 1")
 	equal(t, shown.Digest(), r.diff(first).Digest())
@@ -39,7 +40,8 @@ func TestResumeThatRevertsAllForgetsTheParkedWork(t *testing.T) {
 	r := newLargeRig(t)
 	w := r.run("put new")
 	r.diff(w).Release()
-	must(t, errors.Join(w.Restore(t.Context()), Prune(r.options.Cache, 0)))
+	must(t, w.Restore(t.Context()))
+	prune(t, r.options.Cache, 0)
 	r.sh(w.CopyDir(), "rm new")
 	r.diff(w).Release()
 	equal(t, true, w.trees[0].released())

@@ -3,8 +3,6 @@ package workspace
 import (
 	"bufio"
 	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"slices"
@@ -29,7 +27,7 @@ func (d *Diff) WritePatch(w io.Writer, changes []*Change) error {
 	files := d.workspace.newReader()
 	defer files.close()
 	p := patcher{out: bufio.NewWriter(w), blobs: files.blobs, hashSize: sha1.Size}
-	if repo, ok := d.workspace.repositoryAt(files, atStart, ""); ok {
+	if repo, ok := d.workspace.repositoryAt(files, atStart, d.workspace.trees[0], ""); ok {
 		p.hashSize = repo.hashSize(files)
 	}
 	var patchable []*Change
@@ -40,8 +38,18 @@ func (d *Diff) WritePatch(w io.Writer, changes []*Change) error {
 			return err
 		}
 	}
+	included := map[*Change]bool{}
 	for _, c := range patchable {
-		if err := p.change(c); err != nil {
+		included[c] = true
+	}
+	for _, c := range patchable {
+		from := c
+		if included[c.MovedTo] {
+			continue
+		} else if included[c.MovedFrom] {
+			from = c.MovedFrom
+		}
+		if err := p.change(from, c); err != nil {
 			return fmt.Errorf("cannot write the patch for %q: %w", c.Path, err)
 		}
 	}
@@ -96,24 +104,26 @@ func (p patcher) comment(c *Change, why string) error {
 }
 
 type version struct {
+	name string
 	mode string // empty if there is no such version
 	content
 }
 
-func (p patcher) change(c *Change) error {
-	old := version{c.old.Shape.gitMode(), storedContent(p.blobs, c.old.Blob)}
-	now := version{c.now.shape.gitMode(), c.newContent()}
+// change writes what leads from the old version of from to the new one of c.
+func (p patcher) change(from, c *Change) error {
+	old := version{from.name, from.old.Shape.gitMode(), storedContent(p.blobs, from.old.Blob)}
+	now := version{c.name, c.now.shape.gitMode(), c.newContent()}
 	if c.Kind != Modified || c.old.Shape.sameType(c.now.shape) {
-		return p.file(c.name, old, now)
+		return p.file(old, now)
 	}
-	none := version{content: storedContent(p.blobs, store.Blob{})}
-	if err := p.file(c.name, old, none); err != nil {
+	none := version{name: c.name, content: storedContent(p.blobs, store.Blob{})}
+	if err := p.file(old, none); err != nil {
 		return err
 	}
-	return p.file(c.name, none, now)
+	return p.file(none, now)
 }
 
-func (p patcher) file(name string, old, now version) error {
+func (p patcher) file(old, now version) error {
 	oldID, err := p.objectName(old)
 	if err != nil {
 		return err
@@ -132,12 +142,12 @@ func (p patcher) file(name string, old, now version) error {
 	}
 	if slices.ContainsFunc(hunks, steersTerminal) {
 		text = nil
-		fmt.Fprintf(p.out, "# %s has control characters, so its patch is binary:\n", visible.Line(name))
+		fmt.Fprintf(p.out, "# %s has control characters, so its patch is binary:\n", visible.Line(now.name))
 		for _, line := range hunks {
 			fmt.Fprintf(p.out, "#   %s\n", visible.Text(line))
 		}
 	}
-	from, to := gitfile.Quote("a/"+name), gitfile.Quote("b/"+name)
+	from, to := gitfile.Quote("a/"+old.name), gitfile.Quote("b/"+now.name)
 	fmt.Fprintf(p.out, "diff --git %s %s\n", from, to)
 	sameMode := ""
 	switch {
@@ -151,6 +161,9 @@ func (p patcher) file(name string, old, now version) error {
 		fmt.Fprintf(p.out, "old mode %s\nnew mode %s\n", old.mode, now.mode)
 	default:
 		sameMode = " " + now.mode
+	}
+	if old.name != now.name {
+		fmt.Fprintf(p.out, "rename from %s\nrename to %s\n", gitfile.Quote(old.name), gitfile.Quote(now.name))
 	}
 	if oldID == newID {
 		return nil
@@ -211,18 +224,4 @@ func (p patcher) objectName(v version) (string, error) {
 	}
 	defer r.Close()
 	return blobName(r, v.size, p.hashSize)
-}
-
-// blobName returns git's name for some content.
-func blobName(r io.Reader, size int64, hashSize int) (string, error) {
-	h := sha1.New()
-	if hashSize == sha256.Size {
-		h = sha256.New()
-	}
-	fmt.Fprintf(h, "blob %d\x00", size)
-	n, err := io.Copy(h, io.LimitReader(r, size+1))
-	if err == nil && n != size {
-		err = errReplaced
-	}
-	return hex.EncodeToString(h.Sum(nil)), err
 }

@@ -17,6 +17,10 @@ type request struct {
 	hops []hop
 	// optional marks a folder that is to go only if nothing is left in it.
 	optional bool
+	// whole is shared by requests that are granted together or not at all.
+	whole *[]*Change
+	// change is what an apply asks for. An undo has none.
+	change *Change
 }
 
 func (r request) goal() entry { return r.hops[len(r.hops)-1].to }
@@ -51,19 +55,48 @@ type planner struct {
 
 	surveys map[int]*survey
 	steps   []*step
+	refused map[place]error
 }
 
+// plan returns the steps for the requests that can be granted, and reports the others.
 func (x *transaction) plan(requests []request, folderShape func(place) shape) ([]*step, error) {
-	p := &planner{transaction: x, folderShape: folderShape, surveys: map[int]*survey{}}
 	slices.SortFunc(requests, compareRequests)
-	for _, r := range requests {
-		if err := x.ctx.Err(); err != nil {
+	for {
+		p := &planner{transaction: x, folderShape: folderShape, surveys: map[int]*survey{}, refused: map[place]error{}}
+		if err := p.grant(requests); err != nil {
 			return nil, err
 		}
+		broken := map[*[]*Change]place{}
+		for _, r := range requests {
+			if p.refused[r.at] != nil && r.whole != nil {
+				broken[r.whole] = r.at
+			}
+		}
+		// What is left is planned anew, since it may have counted on the room that these made.
+		requests = slices.DeleteFunc(requests, func(r request) bool {
+			cause, isBroken := broken[r.whole]
+			if err := p.refused[r.at]; err != nil {
+				x.conflict(r.at, err)
+			} else if isBroken && !r.at.folder {
+				x.conflict(r.at, clash(fmt.Sprintf("it goes together with %q", x.pathOf(cause))))
+			}
+			return isBroken || p.refused[r.at] != nil
+		})
+		if len(broken) == 0 {
+			return p.steps, nil
+		}
+	}
+}
+
+func (p *planner) grant(requests []request) error {
+	for _, r := range requests {
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
 		if p.surveys[r.at.tree] == nil {
-			top, err := x.userTop(r.at.tree)
+			top, err := p.userTop(r.at.tree)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			p.surveys[r.at.tree] = newSurvey(top)
 		}
@@ -71,12 +104,12 @@ func (x *transaction) plan(requests []request, folderShape func(place) shape) ([
 		switch _, clashed := errors.AsType[clash](err); {
 		case err == nil, clashed && r.optional:
 		case clashed, errors.Is(err, fs.ErrPermission):
-			x.conflict(r.at, reason(err))
+			p.refused[r.at] = err
 		default:
-			return nil, fmt.Errorf("%q: %w", x.pathOf(r.at), err)
+			return fmt.Errorf("%q: %w", p.pathOf(r.at), err)
 		}
 	}
-	return p.steps, nil
+	return nil
 }
 
 func (p *planner) request(disk *survey, r request) error {
@@ -92,15 +125,25 @@ func (p *planner) request(disk *survey, r request) error {
 	if err != nil {
 		return err
 	}
-	s := &step{Tree: r.at.tree, Name: rawPath(r.at.name), Folder: r.at.folder, Before: yours, After: yours, Taken: r.goal()}
+	s := &step{Tree: r.at.tree, Name: rawPath(r.at.name), Folder: r.at.folder, Before: yours, After: yours, Taken: r.goal(), change: r.change}
 	for _, h := range r.hops {
+		if err := p.resolver.checkPlaceholders(r.change, h, yours); err != nil {
+			return err
+		}
+		resolve := p.resolver.resolve
+		if !p.undoing && p.workspace.trees[r.at.tree].isMasked(r.at.name) {
+			resolve = p.resolver.resolveMasked
+		}
 		var merged bool
-		if s.After, merged, err = p.resolver.resolve(h, s.After); err != nil {
+		s.After, merged, err = resolve(h, s.After)
+		if _, s.marked = errors.AsType[overlap](err); err != nil && (!s.marked || !p.resolver.markers) {
 			return err
 		}
 		s.merged = s.merged || merged
 	}
 	switch {
+	case s.After.equal(s.Before) && p.undoing && !r.hops[0].from.equal(r.goal()):
+		return nil // the change is gone for now, as after git stash, and may come back
 	case s.After.equal(s.Before):
 	case s.After.Shape == absent:
 		if err := checkEmpty(disk, r.at); err != nil {

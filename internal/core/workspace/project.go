@@ -18,6 +18,8 @@ type Project struct {
 	Dir string
 	// GitDirs lists git's folders outside Root: a worktree or a submodule has one.
 	GitDirs []string
+	// Borrows lists the folders from which git borrows objects.
+	Borrows []string
 	// Notes says, for the user, why git will not work inside.
 	Notes []string
 }
@@ -45,7 +47,7 @@ func Find(dir string) (Project, error) {
 	for top := dir; unfit(top, home) == "" && (top == dir || !isShared(top)); top = filepath.Dir(top) {
 		if dotGit := filepath.Join(top, ".git"); exists(filepath.Join(dotGit, "HEAD")) {
 			project.Root = top
-			project.noteBorrowing(dotGit)
+			project.Borrows = lenders(top, dotGit)
 			break
 		} else if link := readSmall(dotGit); link != nil {
 			project.Root = top
@@ -79,15 +81,6 @@ func isShared(dir string) bool {
 	return err != nil || info.Mode()&os.ModeSticky != 0
 }
 
-// noteBorrowing tells of a clone made with --shared or --reference. The folder
-// that it names is not copied, since a downloaded project could name any.
-func (p *Project) noteBorrowing(gitDir string) {
-	objects := filepath.Join(gitDir, "objects")
-	if lender := gitfile.FirstLine(readSmall(filepath.Join(objects, "info/alternates"))); lender != "" && !within(p.Root, absoluteFrom(objects, lender)) {
-		p.Notes = append(p.Notes, fmt.Sprintf("git will not work inside: it borrows objects from %q (try: git repack -ad && rm .git/objects/info/alternates)", lender))
-	}
-}
-
 // followGitLink adds the git folder that a .git file names. A project that was
 // downloaded could name any folder, so the folder must name the project too.
 func (p *Project) followGitLink(link []byte, home string) {
@@ -109,7 +102,7 @@ func (p *Project) followGitLink(link []byte, home string) {
 		p.Notes = append(p.Notes, fmt.Sprintf("git will not work inside: .git points to %q, which does not point back (try: git worktree repair, or git config core.worktree \"$PWD\")", gitDir))
 		return
 	}
-	p.GitDirs = append(p.GitDirs, needed)
+	p.GitDirs, p.Borrows = append(p.GitDirs, needed), lenders(p.Root, needed)
 }
 
 func resolveFrom(dir, path string) string {

@@ -20,9 +20,9 @@ func (x *transaction) recover() error {
 		}
 	}
 	x.removeTemporaries()
-	var moved []*move
+	var moved []*refUpdate
 	for _, m := range x.log.Pending.Moves {
-		done, err := x.settleMove(m)
+		done, err := x.settleUpdate(m)
 		if err != nil {
 			return err
 		}

@@ -1,36 +1,35 @@
 package workspace
 
 import (
+	"context"
 	"crypto/sha1"
 	"crypto/sha256"
-	"io"
-	"maps"
 	"path/filepath"
-	"strings"
 
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 )
 
-// A repository is the project's, or a submodule in it. Its paths are real
+// A repository is the project's, a submodule or a worktree. Its paths are real
 // ones, and so also those that a sandbox sees.
 type repository struct {
 	workspace *Workspace
-	name      string // of the work tree in the project
+	tree      *tree
+	name      string // of the work tree in tree
 	gitDir    string // has HEAD and the index
 	common    string // has the branches and the objects
 }
 
-// repositoryAt returns the repository whose work tree is a folder of the project.
-func (w *Workspace) repositoryAt(files *reader, when era, name string) (repository, bool) {
-	work := filepath.Join(w.Root, name)
-	repo := repository{workspace: w, name: name, gitDir: filepath.Join(work, ".git")}
-	switch found := files.shape(w.trees[0], when, join(name, ".git")); {
+// repositoryAt returns the repository whose work tree is a folder of t.
+func (w *Workspace) repositoryAt(files *reader, when era, t *tree, name string) (repository, bool) {
+	repo := repository{workspace: w, tree: t, name: name}
+	repo.gitDir = filepath.Join(repo.work(), ".git")
+	switch found := files.shape(t, when, join(name, ".git")); {
 	case found.isFile():
 		target, ok := gitfile.LinkTarget(repo.read(files, when, repo.gitDir))
 		if !ok {
 			return repo, false
 		}
-		repo.gitDir = absoluteFrom(work, target)
+		repo.gitDir = absoluteFrom(repo.work(), target)
 	case !found.isFolder():
 		return repo, false
 	}
@@ -41,24 +40,34 @@ func (w *Workspace) repositoryAt(files *reader, when era, name string) (reposito
 	return repo, repo.read(files, when, filepath.Join(repo.gitDir, "HEAD")) != nil
 }
 
-// repositories returns those that the project had at the start, submodules first.
+// repositories returns those that the project had at the start, outermost first.
 func (w *Workspace) repositories(files *reader) []repository {
 	var found []repository
 	var visit func(name string, n *node)
 	visit = func(name string, n *node) {
+		if n.child(".git") != nil {
+			if repo, ok := w.repositoryAt(files, atStart, w.trees[0], name); ok {
+				found = append(found, repo)
+			}
+		}
 		for _, child := range n.children {
 			if child.Shape.isFolder() && child.base != ".git" {
 				visit(join(name, child.base), child)
 			}
 		}
-		if n.child(".git") != nil {
-			if repo, ok := w.repositoryAt(files, atStart, name); ok {
-				found = append(found, repo)
-			}
-		}
 	}
 	visit("", w.trees[0].start)
 	return found
+}
+
+// work returns the path of the work tree.
+func (r repository) work() string { return filepath.Join(string(r.tree.Source), r.name) }
+
+// path returns the work tree as the paths of changes have it.
+func (r repository) path() string { return r.tree.display(r.name) }
+
+func (r repository) home(ctx context.Context) homeGit {
+	return homeGit{ctx: ctx, work: r.work(), gitDir: r.gitDir}
 }
 
 func (r repository) read(files *reader, when era, hostPath string) []byte {
@@ -82,43 +91,4 @@ func (r repository) hashSize(files *reader) int {
 		return sha256.Size
 	}
 	return sha1.Size
-}
-
-const (
-	headRef     = "HEAD"
-	stashRef    = "refs/stash"
-	branchSpace = "refs/heads/"
-)
-
-// refs returns the commits of the branches, the stash and a detached HEAD, and
-// the ref that is checked out.
-func (r repository) refs(files *reader, when era) (tips map[string]string, current string) {
-	tips = map[string]string{}
-	t, common, ok := r.workspace.locate(r.common)
-	if !ok {
-		return tips, ""
-	}
-	files.stream(t, when, join(common, "packed-refs"), func(content io.Reader) {
-		maps.Insert(tips, gitfile.PackedRefs(content, branchSpace, stashRef))
-	})
-	var visit func(ref string)
-	visit = func(ref string) {
-		if id := gitfile.FirstLine(files.read(t, when, join(common, ref))); gitfile.IsObjectName(id) {
-			tips[ref] = id
-		} else if strings.Count(ref, "/") < maxDepth {
-			for _, base := range files.list(t, when, join(common, ref)) {
-				visit(join(ref, base))
-			}
-		}
-	}
-	visit(strings.TrimSuffix(branchSpace, "/"))
-	visit(stashRef)
-	maps.DeleteFunc(tips, func(ref, _ string) bool { return !gitfile.IsRefName(ref) })
-
-	head := gitfile.FirstLine(r.read(files, when, filepath.Join(r.gitDir, "HEAD")))
-	if gitfile.IsObjectName(head) {
-		tips[headRef] = head
-		return tips, headRef
-	}
-	return tips, strings.TrimPrefix(head, "ref: ")
 }

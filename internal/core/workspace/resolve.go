@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/airlock/airlock/internal/core/workspace/store"
@@ -19,7 +20,14 @@ type hop struct{ from, to entry }
 type resolver struct {
 	blobs *store.Store
 	pack  *store.Writer
+	// markers writes both sides of overlapping edits into the file.
+	markers bool
 }
+
+// An overlap is a clash that conflict markers can express.
+type overlap struct{ clash }
+
+func (o overlap) Unwrap() error { return o.clash }
 
 // keep stores content again, in the pack that will be synced, unless known holds the same.
 func (r resolver) keep(blob, known store.Blob) (store.Blob, error) {
@@ -34,6 +42,7 @@ func (r resolver) keep(blob, known store.Blob) (store.Blob, error) {
 }
 
 // resolve returns what the user's version becomes, and whether that took a merge.
+// With markers, the result is good beside an [overlap].
 func (r resolver) resolve(h hop, yours entry) (result entry, merged bool, err error) {
 	plain := entry{yours.Shape &^ specialBits, yours.Blob}
 	switch {
@@ -45,6 +54,10 @@ func (r resolver) resolve(h hop, yours entry) (result entry, merged bool, err er
 		return entry{}, false, clash("you have deleted it since")
 	case h.from.Shape == absent && yours.Shape.sameType(h.to.Shape) && yours.Blob.Digest == h.to.Blob.Digest:
 		return yours, false, nil
+	case h.from.Shape == absent && yours.Shape.isFile() && h.to.Shape.isFile():
+		result = yours
+		result.Blob, err = r.mergeText(h, yours.Blob, "you have made a different file of that name")
+		return result, true, err
 	case h.from.Shape == absent:
 		return entry{}, false, clash("you have made a different file of that name")
 	case h.to.Shape == absent && (plain.equal(h.from) || yours.Shape.isFolder()):
@@ -63,7 +76,7 @@ func (r resolver) resolve(h hop, yours entry) (result entry, merged bool, err er
 	case yours.Blob.Digest == h.from.Blob.Digest:
 		result.Blob = h.to.Blob
 	default:
-		result.Blob, err = r.mergeText(h, yours.Blob)
+		result.Blob, err = r.mergeText(h, yours.Blob, "")
 	}
 	if result.Shape.isFile() && result.Blob.Digest != yours.Blob.Digest {
 		result.Shape &^= specialBits // new content never inherits a set-user-id bit
@@ -82,17 +95,23 @@ func mergeModes(h hop, yours shape) (shape, error) {
 	return absent, clash("you have changed its mode since, to a different one")
 }
 
-func (r resolver) mergeText(h hop, yours store.Blob) (store.Blob, error) {
+// mergeText merges three ways. why, if set, is the reason for any clash.
+func (r resolver) mergeText(h hop, yours store.Blob, why clash) (store.Blob, error) {
 	text, err := textLines(storedContent(r.blobs, h.from.Blob), storedContent(r.blobs, yours), storedContent(r.blobs, h.to.Blob))
 	if err != nil {
 		return store.Blob{}, err
 	}
 	if text == nil {
-		return store.Blob{}, clash("you have changed it since, and it is binary or too large to merge")
+		return store.Blob{}, cmp.Or(why, "you have changed it since, and it is binary or too large to merge")
 	}
 	merged, line := textdiff.Merge(text[0], text[1], text[2])
-	if line > 0 {
-		return store.Blob{}, clash(fmt.Sprintf("you have changed the same lines since, near line %d", line))
+	var overlapping error
+	if line > 0 || why != "" && !r.markers {
+		overlapping = overlap{cmp.Or(why, clash(fmt.Sprintf("you have changed the same lines since, near line %d", line)))}
+		if !r.markers {
+			return store.Blob{}, overlapping
+		}
 	}
-	return r.pack.Add([]byte(merged), yours)
+	blob, err := r.pack.Add([]byte(merged), yours)
+	return blob, firstError(err, overlapping)
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -33,13 +34,23 @@ func (d *Diff) Release() {
 
 // Restore makes again the copies that [Diff.Release] gave away.
 func (w *Workspace) Restore(ctx context.Context) error {
+	var project *node
 	for _, t := range w.trees {
-		if t.released() {
-			if err := t.restore(ctx); err != nil {
+		if t.isOriginal() && t.released() {
+			top, err := t.restore(ctx)
+			if err != nil {
 				return fmt.Errorf("cannot restore the copy of %q: %w", t.Source, withSpaceHint(err))
 			}
+			project = cmp.Or(project, top)
 		}
 	}
+	if project == nil {
+		return nil
+	}
+	if _, err := w.trees[0].manifest(); err != nil {
+		return err
+	}
+	w.refreshIndexes(project)
 	return nil
 }
 
@@ -57,7 +68,7 @@ func (w *Workspace) Fork(ctx context.Context, dir string) (*Workspace, error) {
 	}
 	fork := &Workspace{Root: w.Root, dir: dir}
 	for _, t := range w.trees {
-		if t.Role == roleExtra {
+		if !t.isOriginal() {
 			continue
 		}
 		twin := &tree{Role: t.Role, Source: t.Source, Target: t.Target, Excluded: t.Excluded}
@@ -86,13 +97,15 @@ func (t *tree) forkFrom(ctx context.Context, origin *tree) (err error) {
 
 // restore writes the copy as it was released. The stamps in the manifest match
 // no file of the new copy, which makes later comparisons slower and never wrong.
-func (t *tree) restore(ctx context.Context) error {
+func (t *tree) restore(ctx context.Context) (*node, error) {
 	end, err := t.readEnd()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer t.end.Store(nil)
-	return t.writeOut(ctx, end.without(nil), t.copyPath())
+	end = end.without(nil)
+	end.each(func(n *node) { n.seen = n.copied })
+	return end, t.writeOut(ctx, end, t.copyPath())
 }
 
 // writeOut makes a folder of the workspace from a manifest, and stamps its nodes.
@@ -109,7 +122,7 @@ func (t *tree) writeOut(ctx context.Context, top *node, path string) error {
 	if err := removeEntry(home, partial); err != nil {
 		return err
 	}
-	r := restorer{newCrew(ctx), newCopyWriter(blobs)}
+	r := restorer{newWalker(ctx), newCopyWriter(blobs)}
 	if _, err := r.finish(r.folder(home, partial, top)); err != nil {
 		return errors.Join(err, removeEntry(home, partial))
 	}
@@ -117,7 +130,7 @@ func (t *tree) writeOut(ctx context.Context, top *node, path string) error {
 }
 
 type restorer struct {
-	*crew
+	*walker
 	out *copyWriter
 }
 

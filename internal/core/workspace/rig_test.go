@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,10 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/airlock/airlock/internal/core/ledger"
+	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/rules/risk"
 )
 
@@ -94,6 +98,7 @@ func (r *rig) diff(w *Workspace) *Diff {
 	r.Helper()
 	reopened, err := Open(w.dir)
 	must(r, err)
+	reopened.Sandbox = nativeSandbox
 	d, err := reopened.Diff(r.Context())
 	must(r, err)
 	return d
@@ -224,4 +229,15 @@ func (r *rig) park(w *Workspace) {
 	must(r, t.park(d.found[t].changes))
 	t.giveToCache(true)
 	equal(r, true, t.released())
+}
+
+func prune(t testing.TB, cache string, unusedFor time.Duration) {
+	t.Helper()
+	_, err := Prune(cache, unusedFor, false)
+	must(t, err)
+}
+
+func nativeSandbox(ctx context.Context, spec sandbox.Spec, cmd sandbox.Command) (sandbox.Result, error) {
+	cmd.Env = sandbox.Environ("", append(cmd.Env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")...)
+	return sandbox.Run(ctx, native.Tier{}, spec, cmd)
 }

@@ -11,7 +11,7 @@ import (
 
 // A scanner finds every entry of a copy that differs from its manifest.
 type scanner struct {
-	*crew
+	*walker
 	tree      *tree
 	trustCopy bool
 	uncovered atomic.Bool
@@ -34,7 +34,7 @@ func (t *tree) scan(ctx context.Context) (finding, error) {
 		return finding{}, err
 	}
 	t.end.Store(nil)
-	s := &scanner{crew: newCrew(ctx), tree: t, trustCopy: trustIn(t.copyPath()) == trustAlways}
+	s := &scanner{walker: newWalker(ctx), tree: t, trustCopy: trustIn(t.copyPath()) == trustAlways}
 	dir, err := openTop(t.copyPath(), true)
 	if err == nil {
 		err = s.folder(dir, top, "", 0)

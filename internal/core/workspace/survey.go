@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -79,6 +80,18 @@ func (s *survey) listing(name string) ([]string, bool, error) {
 	}
 	s.listings[name] = bases
 	return bases, true, nil
+}
+
+// isSpelled reports whether a name may be there just as it is written, and not
+// as another that the file system takes for the same.
+func (s *survey) isSpelled(name string) bool {
+	dir, base := split(name)
+	if dir != "" && !s.isSpelled(dir) {
+		return false
+	}
+	bases, _, err := s.listing(dir)
+	_, listed := slices.BinarySearch(bases, base)
+	return listed || errors.Is(err, fs.ErrPermission)
 }
 
 // willBeEmpty reports whether all that a folder holds is being removed.

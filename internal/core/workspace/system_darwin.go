@@ -24,3 +24,12 @@ func trustIn(dir string) trust {
 	}
 	return trustNever
 }
+
+// identify returns zero for a folder that is not there.
+func identify(dir string) identity {
+	var info unix.Stat_t
+	if unix.Lstat(dir, &info) != nil {
+		return identity{}
+	}
+	return identity{info.Ino, info.Btim.Nano()}
+}

@@ -36,3 +36,12 @@ func trustIn(dir string) trust {
 	}
 	return trustNever
 }
+
+// identify returns zero for a folder that is not there.
+func identify(dir string) identity {
+	var info unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, dir, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &info) != nil {
+		return identity{}
+	}
+	return identity{info.Ino, info.Btime.Sec*1e9 + int64(info.Btime.Nsec)}
+}

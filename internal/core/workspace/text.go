@@ -22,6 +22,10 @@ func storedContent(blobs *store.Store, blob store.Blob) content {
 	}}
 }
 
+func bytesContent(data []byte) content {
+	return content{int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+}
+
 func (c *Change) newContent() content { return content{c.now.size, c.openNew} }
 
 // textLines returns the lines of each version, or nil if any is binary or too
@@ -51,6 +55,8 @@ type Line struct {
 	Kind LineKind `json:"kind"`
 	// Text has no line end. It starts with the diff's mark, unless it is a note.
 	Text string `json:"text"`
+	// Hunk counts from 1 the hunk that the line is in. It is 0 before the first.
+	Hunk int `json:"hunk,omitempty"`
 }
 
 // LineKind says how to show a [Line].
@@ -68,8 +74,18 @@ const (
 // Lines returns a change for a person to read.
 func (c *Change) Lines() ([]Line, error) {
 	var lines []Line
-	note := func(format string, args ...any) { lines = append(lines, Line{LineNote, fmt.Sprintf(format, args...)}) }
-	switch was, now := c.old.Shape, c.now.shape; {
+	note := func(format string, args ...any) {
+		lines = append(lines, Line{Kind: LineNote, Text: fmt.Sprintf(format, args...)})
+	}
+	old := c.old
+	if c.MovedFrom != nil {
+		old = c.MovedFrom.old
+		note("moved from %s", c.MovedFrom.Path)
+	}
+	switch was, now := old.Shape, c.now.shape; {
+	case c.MovedTo != nil:
+		note("moved to %s", c.MovedTo.Path)
+		return lines, nil
 	case was == absent:
 		note("new %s", now.describe())
 	case now == absent:
@@ -80,22 +96,31 @@ func (c *Change) Lines() ([]Line, error) {
 	if c.IsFolder() {
 		return lines, nil
 	}
-	blobs := store.At(c.tree.dir)
-	defer blobs.Close()
-	text, err := textLines(storedContent(blobs, c.old.Blob), c.newContent())
+	text, err := c.text(*old)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %q: %w", c.Path, err)
 	}
 	if text == nil {
-		note("binary or very large: size %d before, %d after", c.old.Blob.Size, c.now.size)
+		note("binary or very large: size %d before, %d after", old.Blob.Size, c.now.size)
 		return lines, nil
 	}
+	hunk := 0
 	for line := range textdiff.Unified(text[0], text[1]) {
-		if line[0] != '\\' || !c.now.shape.isLink() && !c.old.Shape.isLink() {
-			lines = append(lines, Line{lineKind(line[0]), line})
+		if line[0] == '@' {
+			hunk++
+		}
+		if line[0] != '\\' || !c.now.shape.isLink() && !old.Shape.isLink() {
+			lines = append(lines, Line{lineKind(line[0]), line, hunk})
 		}
 	}
 	return lines, nil
+}
+
+// text returns the lines of an older version and of the new one, as [textLines] does.
+func (c *Change) text(old entry) ([][]string, error) {
+	blobs := store.At(c.tree.dir)
+	defer blobs.Close()
+	return textLines(storedContent(blobs, old.Blob), c.newContent())
 }
 
 func lineKind(mark byte) LineKind {

@@ -12,7 +12,6 @@ import (
 	"github.com/airlock/airlock/internal/base/filelock"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
-	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace/store"
 )
 
@@ -22,8 +21,6 @@ type Setting struct {
 	Run string
 	// Ledger gets a receipt before anything is changed.
 	Ledger *ledger.Ledger
-	// Tier is asked for only if git has to run on the copy.
-	Tier func() (sandbox.Tier, error)
 }
 
 // An Outcome says what an apply or an undo did. Its texts may quote the sandbox.
@@ -33,6 +30,12 @@ type Outcome struct {
 	Conflicts []Conflict `json:"conflicts"`
 	// Held lists the changes that an apply left out only for their flags.
 	Held []*Change `json:"held,omitempty"`
+	// HeldCommits lists the branches that stay in the run for now.
+	HeldCommits []Conflict `json:"held_commits,omitempty"`
+	// Waiting lists uncommitted changes that are applied once the user has taken the commits beneath them.
+	Waiting []*Change `json:"waiting,omitempty"`
+	// Skipped lists what could not be compared, and so stays in the run.
+	Skipped []Skip `json:"skipped,omitempty"`
 	// Receipt is nil if there was nothing to decide.
 	Receipt *ledger.Receipt `json:"receipt"`
 }
@@ -43,12 +46,18 @@ type Result struct {
 	Kind Kind   `json:"change"`
 	// Merged says that the user's own edits were kept beside the change.
 	Merged bool `json:"merged,omitempty"`
+	// MovedFrom and MovedTo name the other end of a move.
+	MovedFrom string `json:"moved_from,omitempty"`
+	MovedTo   string `json:"moved_to,omitempty"`
 }
 
-// A Conflict is a file or branch that was left as it is.
+// A Conflict is a file or branch that was left as it is, unless it is Marked.
 type Conflict struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	// Overlaps says that conflict markers can show both sides, and Marked that they now do.
+	Overlaps bool `json:"overlaps,omitempty"`
+	Marked   bool `json:"marked,omitempty"`
 }
 
 // A transaction is one apply or undo. It holds the project against all others.
@@ -60,6 +69,7 @@ type transaction struct {
 
 	lock     *filelock.Lock
 	log      *journal
+	standing map[place]*step // as the apply began
 	resolver resolver
 	// committed says that the journal refers to the pack.
 	committed bool
@@ -71,15 +81,21 @@ func (w *Workspace) begin(ctx context.Context, setting Setting, undoing bool) (*
 	lock, err := filelock.Folder(w.Root).Wait(context.Background(), filelock.Exclusive)
 	if err != nil {
 		return nil, hint.Wrap(fmt.Errorf("cannot open the project: %w", err),
-			"if it has moved, take the changes there with airlock diff | git apply")
+			"if it has moved, go there and name the run")
 	}
 	blobs := store.At(w.dir)
 	x := &transaction{
 		ctx: ctx, workspace: w, setting: setting, undoing: undoing, lock: lock,
-		resolver: resolver{blobs, blobs.NewWriter()}, tops: map[int]*folder{},
+		resolver: resolver{blobs: blobs, pack: blobs.NewWriter()}, tops: map[int]*folder{},
 		outcome: &Outcome{Files: []Result{}, Commits: []Delivery{}, Conflicts: []Conflict{}},
 	}
-	if x.log, err = w.readJournal(); err == nil && x.log.Pending != nil {
+	if w.outdated {
+		err = w.writeRecord() // the journal may come to name a tree that the record lacks
+	}
+	if err == nil {
+		x.log, err = w.readJournal()
+	}
+	if err == nil && x.log.Pending != nil {
 		err = x.recover()
 	}
 	if err != nil {
@@ -107,7 +123,7 @@ func (x *transaction) end() {
 func (x *transaction) userTop(index int) (*folder, error) {
 	if x.tops[index] == nil {
 		t := x.workspace.trees[index]
-		if t.Role == roleExtra {
+		if !t.isOriginal() {
 			if err := os.MkdirAll(string(t.Source), 0o700); err != nil {
 				return nil, err
 			}
@@ -130,8 +146,17 @@ func (x *transaction) pathOf(at place) string {
 	return path
 }
 
-func (x *transaction) conflict(at place, why string) {
-	x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{x.pathOf(at), why})
+func (x *transaction) conflict(at place, why error) {
+	_, overlaps := errors.AsType[overlap](why)
+	x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{Path: x.pathOf(at), Reason: reason(why), Overlaps: overlaps && !x.undoing})
+}
+
+func (x *transaction) branchConflict(name string, why error) {
+	x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{Path: "branch " + name, Reason: why.Error()})
+}
+
+func (x *transaction) holdBranch(b *Branch, why error) {
+	x.outcome.HeldCommits = append(x.outcome.HeldCommits, Conflict{Path: b.Name(), Reason: why.Error()})
 }
 
 // report adds the steps that were made to the outcome. A folder is named only
@@ -143,6 +168,14 @@ func (x *transaction) report(steps []*step) {
 	}
 	for _, s := range steps {
 		result := Result{Path: x.pathOf(s.place()), Kind: Modified, Merged: s.merged}
+		if c := s.change; c != nil && c.MovedFrom != nil {
+			result.MovedFrom = c.MovedFrom.Path
+		} else if c != nil && c.MovedTo != nil {
+			result.MovedTo = c.MovedTo.Path
+		}
+		if s.marked {
+			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{result.Path, "it now has both versions, between markers", true, true})
+		}
 		switch {
 		case s.After.equal(s.Before):
 			continue

@@ -21,8 +21,9 @@ type role string
 
 const (
 	roleProject role = "project"
-	roleGit     role = "git"   // a git folder outside the project
-	roleExtra   role = "extra" // see [Extra]
+	roleGit     role = "git"     // a git folder outside the project
+	roleExtra   role = "extra"   // see [Extra]
+	roleOutside role = "outside" // see [Outside]
 )
 
 // A tree is one folder of the user's and its copy. A name is a slash-separated
@@ -36,11 +37,22 @@ type tree struct {
 	Only     []rawPath `json:"only,omitempty"`
 	Excluded []rawPath `json:"excluded,omitempty"`
 	Cache    rawPath   `json:"cache,omitempty"`
+	// LeftOut names what patterns kept out of the copy, and Masked the files whose secrets are placeholders there.
+	LeftOut []rawPath `json:"left_out,omitempty"`
+	Masked  []rawPath `json:"masked,omitempty"`
+	// Borrows names the folders of objects that stand in the copy's alternates.
+	Borrows  []rawPath `json:"borrows,omitempty"`
+	Identity identity  `json:"identity,omitzero"`
 
-	dir   string // the workspace's folder
-	index int
+	dir     string // the workspace's folder
+	index   int
+	project *tree
+	// holdsWorktree says that the last comparison found one that the run added.
+	holdsWorktree bool
 	// reused says that the copy's folder came from the cache, with files in it.
 	reused bool
+	// learned says that filling found the cache's manifest out of date.
+	learned bool
 
 	mu    sync.Mutex
 	start *node // the manifest, once read
@@ -68,6 +80,9 @@ func extraTree(extra Extra) (*tree, error) {
 	return t, nil
 }
 
+// isOriginal reports whether the tree is a whole folder of the user's, and not only some files in or around one.
+func (t *tree) isOriginal() bool { return t.Role == roleProject || t.Role == roleGit }
+
 func (t *tree) copyPath() string {
 	return cmp.Or(string(t.Copy), filepath.Join(t.dir, strconv.Itoa(t.index)+".copy"))
 }
@@ -94,6 +109,9 @@ func (t *tree) makeCopyFolder() error {
 func (t *tree) manifest() (*node, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.start == nil && t.Role == roleOutside {
+		t.start = &node{entry: entry{Shape: plainFolder}}
+	}
 	if t.start == nil {
 		top, boot, err := readManifest(t.manifestPath())
 		if err != nil {
@@ -110,6 +128,11 @@ func (t *tree) manifest() (*node, error) {
 
 // display returns the path under which users know a name.
 func (t *tree) display(name string) string {
+	if t.Role == roleOutside {
+		if rest, ok := below(filepath.Dir(string(t.project.Source)), filepath.Join(string(t.Source), name)); ok {
+			return path.Join("..", rest)
+		}
+	}
 	switch {
 	case t.Role != roleProject:
 		return cmp.Or(t.Label, string(t.Source)) + "/" + name
@@ -132,9 +155,14 @@ func (t *tree) excludes(name string) bool {
 	return slices.ContainsFunc(t.Excluded, func(e rawPath) bool { return within(string(e), name) })
 }
 
+// leftOut reports whether the user has something at a name that the copy never had.
+func (t *tree) leftOut(name string) bool {
+	return t.excludes(name) || slices.ContainsFunc(t.LeftOut, func(e rawPath) bool { return within(string(e), name) })
+}
+
 // covers reports whether a name is copied and compared.
 func (t *tree) covers(name string) bool {
-	if t.excludes(name) {
+	if t.excludes(name) || t.Role == roleOutside && t.isToolState(name) {
 		return false
 	}
 	return t.Role != roleExtra || t.leadsToChoice(name) ||
@@ -149,7 +177,7 @@ func (t *tree) leadsToChoice(name string) bool {
 // locate returns the tree that holds a real path, and the path's name in it.
 func (w *Workspace) locate(hostPath string) (*tree, string, bool) {
 	for _, t := range w.trees {
-		if name, ok := below(string(t.Source), hostPath); ok && t.Role != roleExtra {
+		if name, ok := below(string(t.Source), hostPath); ok && (t.isOriginal() || t.Role == roleOutside && t.covers(name)) {
 			return t, name, true
 		}
 	}

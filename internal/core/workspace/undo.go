@@ -58,10 +58,10 @@ func (x *transaction) undo(dir string, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var moves []*move
+	var moves []*refUpdate
 	var tips []string
 	if len(paths) == 0 {
-		moves = x.movesBack()
+		moves = x.updatesBack()
 	}
 	for _, m := range moves {
 		tips = append(tips, m.Before)
@@ -71,6 +71,11 @@ func (x *transaction) undo(dir string, paths []string) error {
 	}
 	if err := x.execute(steps); err != nil {
 		return err
+	}
+	if len(paths) == 0 {
+		if err := x.unregister(); err != nil {
+			return err
+		}
 	}
 	for _, m := range moves {
 		if err := x.takeBack(m); err != nil {

@@ -19,12 +19,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	recordName    = "workspace.json"
 )
 
@@ -36,8 +37,17 @@ type Options struct {
 	// Exclude lists absolute paths that are not copied, never show as changed
 	// and are never applied to. Airlock's state folder belongs here.
 	Exclude []string
+	// LeaveOut, if set, is asked about each name in the project. What it keeps out
+	// of the copy shows as added if a sandbox makes it again.
+	LeaveOut func(name string, isFolder bool) bool
+	// Mask gives the copy placeholders for the secrets in files that git does not track.
+	Mask bool
+	// Rewrite gives, by absolute path, what makes the copy's version of a file from the user's.
+	Rewrite map[string]func([]byte) []byte
 	// Extra lists files from outside the project.
 	Extra []Extra
+	// Outside lists the folders around the project in which a sandbox can write.
+	Outside []Outside
 	// Progress is called now and then while a slow copy is made.
 	Progress func(Progress)
 }
@@ -75,10 +85,14 @@ type Workspace struct {
 	// Skipped lists what [Workspace.Fill] could not read. Sockets, FIFOs and
 	// devices are left out without a word.
 	Skipped []Skip
+	// Sandbox is where git is asked about a copy. Without one, commits cannot be listed.
+	Sandbox Sandbox
 
-	dir      string
-	trees    []*tree // the project comes first
-	progress func(Progress)
+	dir     string
+	trees   []*tree // the project comes first
+	options Options // of a workspace that is being made
+	// outdated says that the stored record lacks a tree.
+	outdated bool
 }
 
 // record is workspace.json.
@@ -107,8 +121,11 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	w := &Workspace{Root: project.Root, dir: dir, progress: options.Progress}
-	w.add(&tree{Role: roleProject, Source: rawPath(project.Root), Target: rawPath(project.Root)})
+	w := &Workspace{Root: project.Root, dir: dir, options: options}
+	w.add(&tree{Role: roleProject, Source: rawPath(project.Root), Target: rawPath(project.Root), Identity: identify(project.Root)})
+	if err := w.prepareBorrowed(project.Borrows); err != nil {
+		return nil, err
+	}
 	for _, gitDir := range project.GitDirs {
 		w.add(&tree{Role: roleGit, Source: rawPath(gitDir), Target: rawPath(gitDir)})
 	}
@@ -120,9 +137,12 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 		w.add(t)
 	}
 	exclude := resolveAll(append([]string{dir, options.Cache}, options.Exclude...))
+	for _, outside := range options.Outside {
+		w.Watch(outside)
+	}
 	for _, t := range w.trees {
 		t.exclude(exclude)
-		if options.Cache != "" && t.Role != roleExtra {
+		if options.Cache != "" && t.isOriginal() {
 			t.Cache = rawPath(cacheSlot(options.Cache, string(t.Source)))
 		}
 		if err := t.makeCopyFolder(); err != nil {
@@ -135,18 +155,34 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 func (w *Workspace) add(t *tree) {
 	t.dir, t.index = w.dir, len(w.trees)
 	w.trees = append(w.trees, t)
+	t.project = w.trees[0]
 }
 
 // Fill copies the files. They belong to [sandbox.Owner].
 func (w *Workspace) Fill(ctx context.Context) error {
-	meter := startMeter(w.progress)
+	meter := startMeter(w.options.Progress)
 	defer meter.stop()
 	for _, t := range w.trees {
-		skipped, err := t.fill(ctx, meter)
+		if t.Role == roleOutside {
+			continue
+		}
+		skipped, err := w.fill(ctx, t, meter)
 		if err != nil {
 			return fmt.Errorf("cannot copy %q: %w", t.Source, withSpaceHint(err))
 		}
 		w.Skipped = append(w.Skipped, skipped...)
+	}
+	if err := w.fillBorrowed(ctx); err != nil {
+		w.Skipped = append(w.Skipped, Skip{".git/objects/info/alternates", "the objects that it borrows cannot be read: " + err.Error()})
+	}
+	w.refreshIndexes(w.trees[0].start)
+	for _, t := range w.trees {
+		if t.Role == roleOutside {
+			continue
+		}
+		if err := t.seal(); err != nil {
+			return fmt.Errorf("cannot copy %q: %w", t.Source, withSpaceHint(err))
+		}
 	}
 	return w.writeRecord()
 }
@@ -156,6 +192,10 @@ func (w *Workspace) writeRecord() error {
 	data, err := json.Marshal(record{formatVersion, w.trees})
 	if err != nil {
 		return err
+	}
+	w.outdated = false
+	if path := filepath.Join(w.dir, recordName); exists(path) {
+		return withSpaceHint(atomicfile.Write(path, data, 0o600))
 	}
 	return withSpaceHint(os.WriteFile(filepath.Join(w.dir, recordName), data, 0o600))
 }
@@ -206,7 +246,17 @@ func (w *Workspace) Mounts() []sandbox.Mount {
 			mounts = append(mounts, sandbox.Mount{Source: t.copyPath(), Target: string(t.Target), Access: sandbox.Writable})
 		}
 	}
-	return mounts
+	return append(mounts, w.borrowedMounts()...)
+}
+
+// GitDirs returns the git folders outside the project that were copied.
+func (w *Workspace) GitDirs() (dirs []string) {
+	for _, t := range w.trees {
+		if t.Role == roleGit {
+			dirs = append(dirs, string(t.Source))
+		}
+	}
+	return dirs
 }
 
 // CopyDir returns the host's path of the project's copy. Once a sandbox has had

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -54,8 +55,8 @@ func reportOutcome(cmd *cobra.Command, r *run.Run, way direction, o *workspace.O
 	}
 	if !wantsJSON(cmd) {
 		printOutcomeSummary(os.Stderr, r.Ref(), way, o)
-		if c := r.Last().Changes; way == applying && o.Receipt == nil && c != nil && c.Ignored > 0 {
-			fmt.Fprintln(os.Stderr, "hint: files that git ignores are applied only by name, or with --ignored")
+		if c := r.Last().Changes; way == applying && c != nil && c.Ignored > 0 {
+			printUnappliedGroups(cmd.Context(), os.Stderr, r)
 		}
 	}
 	if len(o.Conflicts) > 0 {
@@ -66,17 +67,30 @@ func reportOutcome(cmd *cobra.Command, r *run.Run, way direction, o *workspace.O
 
 func printOutcomeRows(w io.Writer, colours palette, o *workspace.Outcome) {
 	for _, file := range o.Files {
-		label := string(file.Kind)
-		if file.Merged {
-			label = "merged"
+		switch {
+		case file.MovedTo != "":
+		case file.MovedFrom != "":
+			printChangeRow(w, colours, "moved", file.MovedFrom+" -> "+file.Path)
+		case file.Merged:
+			printChangeRow(w, colours, "merged", file.Path)
+		default:
+			printChangeRow(w, colours, string(file.Kind), file.Path)
 		}
-		printChangeRow(w, colours, label, file.Path)
 	}
 	for _, d := range o.Commits {
 		printChangeRow(w, colours, "branch", d.Branch, visible.Line(d.Describe()))
 	}
-	for _, c := range o.Held {
-		printChangeRow(w, colours, "held", c.Path, describeFlags(c.Flags, colours))
+	for _, c := range rows(o.Held) {
+		printChangeRow(w, colours, "held", c.Title(), describeFlags(c.Flags, colours))
+	}
+	for _, c := range o.HeldCommits {
+		printChangeRow(w, colours, "held", "commits on "+c.Path, visible.Line(c.Reason))
+	}
+	for _, c := range rows(o.Waiting) {
+		printChangeRow(w, colours, "waiting", c.Title(), "in no commit, and made on top of them")
+	}
+	for _, skip := range o.Skipped {
+		printChangeRow(w, colours, "skipped", skip.Path, visible.Line(skip.Reason))
 	}
 	for _, c := range o.Conflicts {
 		printChangeRow(w, colours, "conflict", c.Path, visible.Line(c.Reason))
@@ -85,7 +99,7 @@ func printOutcomeRows(w io.Writer, colours palette, o *workspace.Outcome) {
 
 func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Outcome) {
 	var done []string
-	if n := len(o.Files); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(o.Files), func(f workspace.Result) bool { return f.MovedTo != "" })); n > 0 {
 		done = append(done, plural.Count(n, "file", "files"))
 	}
 	if n := len(o.Commits); n > 0 {
@@ -96,14 +110,60 @@ func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Ou
 		fmt.Fprintf(w, "airlock: %s %s; airlock undo %s takes that back\n", way.done, strings.Join(done, " and "), ref)
 	case len(done) > 0:
 		fmt.Fprintf(w, "airlock: %s %s\n", way.done, strings.Join(done, " and "))
-	case len(o.Conflicts)+len(o.Held) == 0:
+	case len(o.Conflicts)+len(o.Held)+len(o.HeldCommits)+len(o.Waiting)+len(o.Skipped) == 0:
 		fmt.Fprintf(w, "airlock: there is nothing to %s in run %s\n", way.verb, ref)
 	}
-	if n := len(o.Held); n > 0 {
-		fmt.Fprintf(w, "airlock: held back %s\nhint: look with airlock review %s, or take one with --file PATH or all with --flagged\n",
-			plural.Count(n, "flagged change", "flagged changes"), ref)
+	for _, d := range o.Commits {
+		if d.Command != "" {
+			printHint(w, "to take the commits into your work tree: %s", visible.Line(d.Command))
+		}
 	}
-	if n := len(o.Conflicts); n > 0 {
-		fmt.Fprintf(w, "airlock: %s, left as you had it\nhint: %s\n", plural.Count(n, "conflict", "conflicts"), fmt.Sprintf(way.afterConflict, ref))
+	if n := len(rows(o.Waiting)); n > 0 {
+		fmt.Fprintf(w, "airlock: the run keeps %s\n", plural.Count(n, "uncommitted change", "uncommitted changes"))
+		printHint(w, "once you have the commits, airlock apply %s brings the rest; --no-commits takes it all as edits instead", ref)
 	}
+	if n := len(rows(o.Held)); n > 0 {
+		fmt.Fprintf(w, "airlock: held back %s\n", plural.Count(n, "flagged change", "flagged changes"))
+		printHint(w, "look with airlock review %s, or take one with --file PATH or all with --flagged", ref)
+	}
+	if n := len(o.HeldCommits); n > 0 {
+		fmt.Fprintf(w, "airlock: the run keeps the commits of %s; they come with the apply that takes what holds them back\n",
+			plural.Count(n, "branch", "branches"))
+	}
+	printConflictSummary(w, ref, way, o.Conflicts)
+}
+
+func printConflictSummary(w io.Writer, ref string, way direction, conflicts []workspace.Conflict) {
+	left := slices.DeleteFunc(slices.Clone(conflicts), func(c workspace.Conflict) bool { return c.Marked })
+	if n := len(conflicts) - len(left); n > 0 {
+		fmt.Fprintf(w, "airlock: wrote conflict markers into %s\n", plural.Count(n, "file", "files"))
+		printHint(w, "edit the lines between <<<<<<< and >>>>>>>, or go back with airlock undo %s", ref)
+	}
+	if len(left) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "airlock: %s, left as you had it\n", plural.Count(len(left), "conflict", "conflicts"))
+	if slices.ContainsFunc(left, func(c workspace.Conflict) bool { return c.Overlaps }) {
+		printHint(w, "airlock apply %s --merge writes both versions into the file, between conflict markers", ref)
+	} else {
+		printHint(w, way.afterConflict, ref)
+	}
+}
+
+// printUnappliedGroups says that a run still holds files which git ignores.
+func printUnappliedGroups(ctx context.Context, w io.Writer, r *run.Run) {
+	diff, err := r.Diff(ctx)
+	if err != nil {
+		return // airlock diff will say why
+	}
+	if i := slices.IndexFunc(diff.Ignored, (*workspace.Group).HoldsWork); i >= 0 {
+		fmt.Fprintf(w, "airlock: the run still holds files that are not listed one by one, such as %s\n", visible.Line(diff.Ignored[i].Path))
+	}
+	if slices.ContainsFunc(diff.Ignored, func(g *workspace.Group) bool { return !g.Applied() }) {
+		printHint(w, "files that git ignores are applied only by name, or with --ignored")
+	}
+}
+
+func printHint(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, "hint:", fmt.Sprintf(format, args...))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
+	"github.com/airlock/airlock/internal/front/review/highlight"
 	"github.com/airlock/airlock/internal/rules/risk"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -81,32 +83,45 @@ func diffDocument(r *run.Run, listing workspace.Listing) any {
 	}{r.ID, listing}
 }
 
+// rows returns the changes that get a row of their own: of a move, the destination.
+func rows(changes []*workspace.Change) []*workspace.Change {
+	listed := map[*workspace.Change]bool{}
+	for _, c := range changes {
+		listed[c] = true
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c *workspace.Change) bool { return listed[c.MovedTo] })
+}
+
 func printStat(w io.Writer, colours palette, listing workspace.Listing) {
-	for _, c := range listing.Files {
-		printChangeRow(w, colours, string(c.Kind), c.Path, appliedMark(c.Applied), describeFlags(c.Flags, colours))
+	for _, c := range rows(listing.Files) {
+		printChangeRow(w, colours, c.Label(), c.Title(), appliedMark(c.Applied), describeFlags(c.Flags, colours))
 	}
 	printUnlisted(w, colours, listing)
 }
 
 func printForPerson(w io.Writer, colours palette, listing workspace.Listing) error {
-	paints := map[workspace.LineKind]func(string) string{
-		workspace.LineAdded: colours.green, workspace.LineRemoved: colours.red, workspace.LineHunk: colours.dim, workspace.LineNote: colours.dim,
-	}
-	for _, c := range listing.Files {
+	var code highlight.Highlighter
+	for _, c := range rows(listing.Files) {
 		lines, err := c.Lines()
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(w, colours.bold(fmt.Sprintf("diff --git %s %s", gitfile.Quote("a/"+c.Path), gitfile.Quote("b/"+c.Path))))
+		fmt.Fprintln(w, colours.bold(fmt.Sprintf("diff --git %s %s", gitfile.Quote("a/"+cmp.Or(c.MovedFrom, c).Path), gitfile.Quote("b/"+c.Path))))
 		if c.Flagged() {
 			fmt.Fprintln(w, describeFlags(c.Flags, colours))
 		}
-		for _, line := range lines {
-			text := visible.Text(line.Text)
-			if paint := paints[line.Kind]; paint != nil {
-				text = paint(text)
+		for i, line := range lines {
+			if line.Kind == workspace.LineHunk && c.Splits() {
+				lines[i].Text += fmt.Sprint(" hunk ", line.Hunk)
 			}
-			fmt.Fprintln(w, text)
+			if !colours {
+				fmt.Fprintln(w, visible.Text(lines[i].Text))
+			}
+		}
+		if colours {
+			if err := code.Write(w, c.Path, lines); err != nil {
+				return err
+			}
 		}
 	}
 	printUnlisted(w, colours, listing)
@@ -125,7 +140,10 @@ func printUnlisted(w io.Writer, colours palette, listing workspace.Listing) {
 		printChangeRow(w, colours, "unlisted", g.Path, g.Describe(), appliedMark(g.Applied()), describeFlags(g.Flags, colours))
 	}
 	for _, b := range listing.Branches {
-		printChangeRow(w, colours, "commits", "on "+b.Name(), b.Span(), appliedMark(b.Applied))
+		printChangeRow(w, colours, "commits", "on "+b.Name(), b.Span(), appliedMark(b.Applied), describeFlags(b.Flags, colours))
+		for _, line := range b.Contents() {
+			printChangeRow(w, colours, "", "  "+line)
+		}
 	}
 	for _, skip := range listing.Skipped {
 		printChangeRow(w, colours, "skipped", skip.Path, visible.Line(skip.Reason))
@@ -140,7 +158,7 @@ func printChangeRow(w io.Writer, colours palette, label, path string, notes ...s
 		paint = colours.green
 	case string(workspace.Deleted), "conflict":
 		paint = colours.red
-	case "held", "skipped":
+	case "held", "skipped", "waiting":
 		paint = colours.yellow
 	}
 	cells := append([]string{visible.Line(path)}, slices.DeleteFunc(notes, func(note string) bool { return note == "" })...)

@@ -118,14 +118,16 @@ func briefChanges(c *run.Changes) string {
 		return "-"
 	case c.Empty():
 		return "none"
-	case c.Files()+c.Branches+c.Skipped == 0:
-		return "ignored only"
-	case !c.Unapplied:
-		return "applied"
-	case c.Files() == 0:
+	case c.Waiting > 0:
+		return fmt.Sprintf("%d to review", c.Waiting)
+	case c.Unapplied && c.Skipped == 0:
+		return "ignored files to review"
+	case c.Unapplied:
 		return "to review"
+	case c.Files()+c.Branches == 0:
+		return "ignored only"
 	}
-	return fmt.Sprintf("%d to review", c.Files())
+	return "applied"
 }
 
 func timeAgo(d time.Duration) string {

@@ -28,7 +28,7 @@ The exit status is the command's, 124 after a time-out, and 125 if Airlock faile
 	cmd.Flags().SetInterspersed(false) // the rest belongs to the command
 	flags := addSessionFlags(cmd)
 	name := cmd.Flags().String("name", "", "`name` by which to refer to the run")
-	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "", "`what` to do about files such as .env: warn, exclude or keep (default warn)")
+	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "", "`what` to do about files such as .env: mask, exclude, warn or keep (default mask, if anything can leave)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request := flags.request(args)
 		request.Name = *name

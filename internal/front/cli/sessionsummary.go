@@ -18,8 +18,8 @@ import (
 	"github.com/airlock/airlock/internal/run"
 )
 
-// summaryHosts is how many flagged or refused hosts a summary names.
-const summaryHosts = 5
+// summaryNames is how many hosts or files a summary names.
+const summaryNames = 5
 
 // outcomeDocument is what run and resume print with --json.
 func outcomeDocument(o *run.Outcome) any {
@@ -75,14 +75,17 @@ func printSummary(w io.Writer, o *run.Outcome, quiet bool) {
 		row("image", digest)
 	}
 	if len(o.Flagged) > 0 {
-		row("flagged", colours.yellow(someHosts(o.Flagged)))
+		row("flagged", colours.yellow(firstFew(o.Flagged)))
 	}
 	if len(o.Refused) > 0 {
-		row("refused", colours.yellow(someHosts(o.Refused)))
+		row("refused", colours.yellow(firstFew(o.Refused)))
 	}
 	for _, path := range o.Unshown {
 		word, _ := syntax.Quote(path, syntax.LangBash) // fails only on a NUL, which no path has
 		row("missing", colours.yellow(visible.Line(path+" is not shown inside; add --mount "+word)))
+	}
+	if len(o.Masked) > 0 {
+		row("masked", firstFew(o.Masked)+colours.dim("  (--secrets keep gives the real values)"))
 	}
 	if dropped := last.Totals.Dropped; dropped > 0 {
 		row("timeline", colours.yellow(fmt.Sprintf("full: %d events were dropped", dropped)))
@@ -132,9 +135,10 @@ func describeRunChanges(c run.Changes, colours palette) string {
 			parts = append(parts, plural.Count(count, one, many))
 		}
 	}
-	add(c.Added, "added", "added")
+	add(c.Added-c.Moved, "added", "added")
 	add(c.Modified, "modified", "modified")
-	add(c.Deleted, "deleted", "deleted")
+	add(c.Moved, "moved", "moved")
+	add(c.Deleted-c.Moved, "deleted", "deleted")
 	if c.Flagged > 0 {
 		parts[len(parts)-1] += colours.yellow(fmt.Sprintf(" (%d flagged)", c.Flagged))
 	}
@@ -147,9 +151,9 @@ func describeRunChanges(c run.Changes, colours palette) string {
 	return strings.Join(parts, ", ")
 }
 
-func someHosts(hosts []string) string {
-	text := visible.Line(strings.Join(hosts[:min(len(hosts), summaryHosts)], ", "))
-	if len(hosts) > summaryHosts {
+func firstFew(hosts []string) string {
+	text := visible.Line(strings.Join(hosts[:min(len(hosts), summaryNames)], ", "))
+	if len(hosts) > summaryNames {
 		text += " and more"
 	}
 	return text

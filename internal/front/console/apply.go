@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -65,16 +64,15 @@ func (a applyRequest) choose(diff *workspace.Diff) (workspace.Choice, error) {
 }
 
 func (s *server) apply(r *http.Request, body applyRequest) (any, error) {
-	return s.deliver(r, func(found *run.Run, v *view, setting workspace.Setting) (*workspace.Outcome, error) {
-		if err := v.compare(r.Context(), found, body.Digest); err != nil {
-			return nil, err
-		}
+	return s.deliver(r, func(found *run.Run, v *view) (*workspace.Outcome, error) {
 		defer func() { v.diff, v.digest = nil, "" }() // an apply changes it
-		choice, err := body.choose(v.diff)
-		if err != nil {
-			return nil, err
-		}
-		return v.diff.Apply(r.Context(), choice, setting)
+		return found.ApplyChosen(r.Context(), func() (*workspace.Diff, workspace.Choice, error) {
+			if err := v.compare(r.Context(), found, body.Digest); err != nil {
+				return nil, workspace.Choice{}, err
+			}
+			choice, err := body.choose(v.diff)
+			return v.diff, choice, err
+		})
 	})
 }
 
@@ -82,25 +80,15 @@ func (s *server) undo(r *http.Request, body pathList) (any, error) {
 	if body.given() && len(body.paths()) == 0 {
 		return nil, refuse(http.StatusBadRequest, "the list of files to undo is empty\nhint: leave it out to undo everything")
 	}
-	return s.deliver(r, func(found *run.Run, _ *view, setting workspace.Setting) (*workspace.Outcome, error) {
-		copied, err := found.Workspace()
-		if err != nil {
-			return nil, err
-		}
-		return copied.Undo(r.Context(), "", body.paths(), setting)
+	return s.deliver(r, func(found *run.Run, _ *view) (*workspace.Outcome, error) {
+		return found.Undo(r.Context(), "", body.paths())
 	})
 }
 
-// deliver changes the user's project while no other Airlock has the run.
-func (s *server) deliver(r *http.Request, change func(*run.Run, *view, workspace.Setting) (*workspace.Outcome, error)) (any, error) {
+// deliver changes the user's project, and answers with what came of it.
+func (s *server) deliver(r *http.Request, change func(*run.Run, *view) (*workspace.Outcome, error)) (any, error) {
 	return s.withView(r, func(found *run.Run, v *view) (any, error) {
-		release, err := found.Lock()
-		if err != nil {
-			return nil, err
-		}
-		defer release()
-		tier := func() (sandbox.Tier, error) { return s.Tier, nil }
-		outcome, err := change(found, v, workspace.Setting{Run: found.ID, Ledger: s.Ledger, Tier: tier})
+		outcome, err := change(found, v)
 		if err != nil {
 			return nil, err
 		}

@@ -795,6 +795,8 @@ components:
         path: { type: string }
         path_base64: { type: string, format: byte, description: "The path, if it is not UTF-8" }
         change: { type: string, enum: [added, modified, deleted] }
+        moved_from: { type: string, description: "For the addition of a move, the path of its deletion" }
+        moved_to: { type: string }
         flags: { $ref: "#/components/schemas/Strings" }
         reasons: { $ref: "#/components/schemas/Strings" }
         applied: { type: boolean }

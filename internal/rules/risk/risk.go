@@ -14,9 +14,9 @@ import (
 // A Flag is one reason why a change is not applied by default.
 type Flag struct {
 	// Name is one of the constants below.
-	Name string
+	Name string `json:"name"`
 	// Reason says when the change would take effect.
-	Reason string
+	Reason string `json:"reason"`
 }
 
 // The names of flags.
@@ -29,9 +29,13 @@ const (
 	GitHook    = "git-hook"
 	Git        = "git-settings"
 	Link       = "link"
+	Move       = "move"
+	OnlyCopy   = "only-copy"
 	Outside    = "outside-project"
+	Secret     = "secret"
 	Shell      = "shell"
 	Tool       = "tool-settings"
+	Worktree   = "worktree"
 )
 
 // NewExecutable flags a file that could not be run before.
@@ -48,6 +52,35 @@ func LinkToFlagged() Flag {
 // OutsideProject flags a change to the user's own files.
 func OutsideProject() Flag {
 	return Flag{Outside, "it is yours, not the project's: your agent reads it in every project, sandbox or not"}
+}
+
+// BesideProject flags a file that was written outside the project.
+func BesideProject() Flag { return Flag{Outside, "it lies outside the project"} }
+
+// InWorktree flags a file of a worktree that was added inside.
+func InWorktree() Flag {
+	return Flag{Worktree, "it is in a worktree that the run added, which comes home whole"}
+}
+
+// PartOfMove flags a file that moves together with a flagged one.
+func PartOfMove() Flag { return Flag{Move, "it moves together with a flagged file"} }
+
+// Destroys flags a change that takes away what the user has nowhere else.
+func Destroys() Flag {
+	return Flag{OnlyCopy, "it destroys content of yours that is in no commit, so git cannot bring it back"}
+}
+
+// DeletesRef flags the deletion of a branch or a tag.
+func DeletesRef() Flag { return Flag{OnlyCopy, "the run deleted it, and you still have it"} }
+
+// CommitsSecret flags commits that hold a secret, if only for a while.
+func CommitsSecret() Flag {
+	return Flag{Secret, "a commit holds a file that looks like a secret, which a push would publish"}
+}
+
+// HoldsPlaceholder flags a file that was made from a masked secret.
+func HoldsPlaceholder() Flag {
+	return Flag{Secret, "it holds the placeholder of a masked secret, not the real value"}
 }
 
 // WholeRepository flags the insides of a git folder that was made or removed.

@@ -58,6 +58,12 @@ func IsFile(name string, text func() string) bool {
 	return true
 }
 
+// IsOwnFile is [IsFile] for the project's own files, outside the folders that [Files] skips.
+func IsOwnFile(name string, text func() string) bool {
+	return sensitive.InProject(name) != nil && IsFile(name, text) &&
+		!slices.ContainsFunc(strings.Split(name, "/"), func(folder string) bool { return slices.Contains(skipped, folder) })
+}
+
 func peek(file string) string {
 	f, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	if err != nil {

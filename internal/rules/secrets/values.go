@@ -2,7 +2,7 @@
 // and shape, and a project's files by their name and first bytes.
 //
 // It is a guess in both directions. No wall rests on it; it decides only what
-// is worth a warning, and what is better left out of a copy or a record.
+// is masked in a copy, and what is left out of a copy or a record.
 package secrets
 
 import (

@@ -136,8 +136,12 @@ func Scrubber(name string) func([]byte) []byte {
 	return nil
 }
 
-// secretKeys lists the endings of keys whose values are secrets or produce them.
-var secretKeys = []string{"extraheader", "token", "password", "pass", "secret", "apikey", "api-key", "cookie", "helper"}
+// secretKeys lists the endings of keys whose values are secrets, produce them
+// or need them. Commits are signed as they come home.
+var secretKeys = []string{
+	"extraheader", "token", "password", "pass", "secret", "apikey", "api-key", "cookie", "helper",
+	"gpgsign", "forcesignannotated",
+}
 
 func scrubConfig(data []byte) []byte {
 	var out []byte
@@ -145,7 +149,7 @@ func scrubConfig(data []byte) []byte {
 		text := s.text
 		for _, ending := range secretKeys {
 			// A line that was commented out keeps its secret too.
-			if strings.HasSuffix(s.key, ending) && strings.Contains(s.text, "=") {
+			if strings.HasSuffix(s.key, ending) && (strings.Contains(s.text, "=") || s.key == ending) {
 				if text = s.header; text != "" {
 					text += "\n"
 				}

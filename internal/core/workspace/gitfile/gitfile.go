@@ -1,13 +1,10 @@
 // Package gitfile reads the few files of git's that Airlock must understand
-// without running git: ignore rules, the index, refs and configs. Any of them
-// may be hostile. What cannot be parsed is left out.
+// without running git: ignore rules, configs and the links between its folders.
+// Any of them may be hostile. What cannot be parsed is left out.
 package gitfile
 
 import (
-	"bufio"
 	"bytes"
-	"io"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -48,21 +45,6 @@ func IsRefName(ref string) bool {
 	return !slices.ContainsFunc(strings.Split(ref, "/"), func(part string) bool {
 		return part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock")
 	})
-}
-
-// PackedRefs yields the refs in a packed-refs file that start with one of the
-// prefixes, with their object names.
-func PackedRefs(r io.Reader, prefixes ...string) iter.Seq2[string, string] {
-	return func(yield func(ref, id string) bool) {
-		lines := bufio.NewScanner(io.LimitReader(r, maxListSize))
-		for lines.Scan() {
-			id, ref, _ := strings.Cut(lines.Text(), " ")
-			wanted := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
-			if wanted && IsObjectName(id) && !yield(ref, id) {
-				return
-			}
-		}
-	}
 }
 
 // IsSetting reports whether a name inside a git folder decides what git does,

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,11 +77,20 @@ func indexOf(t testing.TB, version string) []byte {
 
 func TestIndexOfEachVersion(t *testing.T) {
 	for _, version := range []string{"3", "4"} {
-		index := ReadIndex(bytes.NewReader(indexOf(t, version)), sha1.Size)
-		for i, name := range names {
-			if index.Has(name) != (i < 5) {
-				t.Errorf("version %s has %q: %v", version, name, index.Has(name))
-			}
+		index, dir := indexOf(t, version), newRepository(t)
+		var seen []string
+		if !UpdateIndex(index, sha1.Size, func(name string, stat *Stat) { seen, stat.Inode = append(seen, name), 4242 }) {
+			t.Fatalf("version %s cannot be read", version)
+		}
+		if want := slices.Sorted(slices.Values(names[:5])); !slices.Equal(seen, want) {
+			t.Errorf("version %s has %q, not %q", version, seen, want)
+		}
+		write(t, dir, ".git/index", string(index))
+		if listed, _ := git(t, dir, "ls-files", "--debug"); strings.Count(listed, "ino: 4242") != len(seen) {
+			t.Errorf("git reads version %s as\n%s", version, listed)
+		}
+		if sum := sha1.Sum(index[:len(index)-sha1.Size]); !bytes.HasSuffix(index, sum[:]) {
+			t.Errorf("version %s has a wrong checksum", version)
 		}
 	}
 }
@@ -104,8 +114,9 @@ func FuzzIndex(f *testing.F) {
 	f.Add(indexOf(f, "3"))
 	f.Add(indexOf(f, "4"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if index := ReadIndex(bytes.NewReader(data), sha1.Size); len(index) > len(data)/statSize {
-			t.Errorf("%d entries in %d bytes", len(index), len(data))
+		index, body := bytes.Clone(data), max(len(data)-sha1.Size, 0)
+		if UpdateIndex(index, sha1.Size, func(string, *Stat) {}); !bytes.Equal(index[:body], data[:body]) {
+			t.Error("an update of nothing changed the index")
 		}
 	})
 }
@@ -127,17 +138,6 @@ func FuzzConfigLosesItsPasswords(f *testing.F) {
 		scrubbed := scrubConfig([]byte(text + "\n\n[remote \"o\"]\nurl = https://me:SECRET@example.invalid/\n"))
 		if bytes.Count(scrubbed, []byte("SECRET")) > strings.Count(text, "SECRET") {
 			t.Errorf("%q is left", scrubbed)
-		}
-	})
-}
-
-func FuzzPackedRefs(f *testing.F) {
-	f.Add("# pack-refs\n" + strings.Repeat("a", 40) + " refs/heads/main\n^" + strings.Repeat("b", 40))
-	f.Fuzz(func(t *testing.T, text string) {
-		for ref, id := range PackedRefs(strings.NewReader(text), "refs/heads/") {
-			if !strings.Contains(text, id+" "+ref) {
-				t.Errorf("%q is not at %q", ref, id)
-			}
 		}
 	})
 }

@@ -1,84 +1,106 @@
 package gitfile
 
 import (
-	"bufio"
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/binary"
-	"hash/maphash"
-	"io"
-	"sync"
+	"hash"
+	"math"
 )
 
-// An Index is the set of paths that a repository tracks. It keeps only their
-// hashes: a false match merely lists a file that git ignores.
-type Index map[uint64]struct{}
-
-var indexSeed = sync.OnceValue(maphash.MakeSeed)
-
-// Has reports whether a path is tracked.
-func (x Index) Has(name string) bool {
-	_, ok := x[maphash.String(indexSeed(), name)]
-	return ok
+// A Stat is what an index knows of a file in order to tell, without reading it,
+// that it has not changed. gitformat-index(5) gives the layout.
+type Stat struct {
+	Changed, Modified             Time
+	Device, Inode, Mode, UID, GID uint32
+	Size                          uint32
 }
 
-// The layout of an entry, from gitformat-index(5).
+// A Time counts from 1970.
+type Time struct{ Seconds, Nanoseconds uint32 }
+
+// TimeOf converts nanoseconds since 1970.
+func TimeOf(nanoseconds int64) Time {
+	return Time{uint32(nanoseconds / 1e9), uint32(nanoseconds % 1e9)}
+}
+
+// Is reports whether t is another time, as far as the program that wrote t keeps times.
+func (t Time) Is(other Time) bool { return t == other || t == Time{Seconds: other.Seconds} }
+
 const (
+	headerSize   = 12
 	statSize     = 40
 	flagsSize    = 2
 	extendedFlag = 0x4000
 )
 
-// ReadIndex reads an index of version 2, 3 or 4 whose object names have
-// hashSize bytes. Of a damaged one it returns what comes before the damage.
-func ReadIndex(r io.Reader, hashSize int) Index {
-	index := Index{}
-	in := bufio.NewReaderSize(io.LimitReader(r, maxListSize), maxPathLength)
-	var header struct {
-		Magic          [4]byte
-		Version, Count uint32
+// UpdateIndex lets update change the Stat of each entry of an index of version
+// 2, 3 or 4, in place. It reports whether the index could be read.
+func UpdateIndex(index []byte, hashSize int, update func(name string, stat *Stat)) bool {
+	if len(index) < headerSize+hashSize || string(index[:4]) != "DIRC" {
+		return false
 	}
-	if binary.Read(in, binary.BigEndian, &header) != nil || string(header.Magic[:]) != "DIRC" || header.Version < 2 || header.Version > 4 {
-		return index
-	}
-	fixed := make([]byte, statSize+hashSize+flagsSize)
+	body, sum := index[:len(index)-hashSize], index[len(index)-hashSize:]
+	version, rest := binary.BigEndian.Uint32(body[4:]), body[headerSize:]
 	var name []byte
-	for range header.Count {
-		if _, err := io.ReadFull(in, fixed); err != nil {
-			break
+	for range binary.BigEndian.Uint32(body[8:]) {
+		size := statSize + hashSize + flagsSize
+		if version < 2 || version > 4 || len(rest) < size+flagsSize {
+			return false
 		}
-		size := len(fixed)
-		if binary.BigEndian.Uint16(fixed[size-flagsSize:])&extendedFlag != 0 {
-			skipped, _ := in.Discard(flagsSize) // the next read fails too
-			size += skipped
+		if binary.BigEndian.Uint16(rest[size-flagsSize:])&extendedFlag != 0 {
+			size += flagsSize
 		}
 		keep := 0
-		if header.Version == 4 {
-			keep = len(name) - readOffset(in)
+		if version == 4 {
+			strip, length := readOffset(rest[size:])
+			keep, size = len(name)-strip, size+length
 		}
-		rest, err := in.ReadSlice(0)
-		if err != nil || keep < 0 || keep+len(rest) > maxPathLength {
-			break
+		length := bytes.IndexByte(rest[size:], 0)
+		if keep < 0 || length < 0 {
+			return false
 		}
-		name = append(name[:keep], rest[:len(rest)-1]...)
-		index[maphash.Bytes(indexSeed(), name)] = struct{}{}
-		if header.Version < 4 {
-			_, _ = in.Discard((8 - (size+len(rest))%8) % 8)
+		name, size = append(name[:keep], rest[size:size+length]...), size+length+1
+		stat := Stat{}
+		fields := [...]*uint32{
+			&stat.Changed.Seconds, &stat.Changed.Nanoseconds, &stat.Modified.Seconds, &stat.Modified.Nanoseconds,
+			&stat.Device, &stat.Inode, &stat.Mode, &stat.UID, &stat.GID, &stat.Size,
 		}
+		for i, field := range fields {
+			*field = binary.BigEndian.Uint32(rest[4*i:])
+		}
+		update(string(name), &stat)
+		for i, field := range fields {
+			binary.BigEndian.PutUint32(rest[4*i:], *field)
+		}
+		if version < 4 {
+			size += (8 - size%8) % 8
+		}
+		rest = rest[min(size, len(rest)):]
 	}
-	return index
+	if h := NewHash(hashSize); len(bytes.Trim(sum, "\x00")) > 0 { // zeros mean index.skipHash
+		h.Write(body)
+		h.Sum(sum[:0])
+	}
+	return true
+}
+
+// NewHash returns the hash whose object names have a size in bytes.
+func NewHash(size int) hash.Hash {
+	if size == sha256.Size {
+		return sha256.New()
+	}
+	return sha1.New()
 }
 
 // readOffset reads git's own kind of varint, and returns too much for a bad one.
-func readOffset(in *bufio.Reader) int {
-	value := -1
-	for value <= maxPathLength {
-		b, err := in.ReadByte()
-		if err != nil {
-			break
-		}
-		value = (value+1)<<7 | int(b&0x7f)
-		if b&0x80 == 0 {
-			return value
+func readOffset(data []byte) (value, length int) {
+	value = -1
+	for i, b := range data[:min(len(data), 3)] {
+		if value = (value+1)<<7 | int(b&0x7f); b&0x80 == 0 {
+			return value, i + 1
 		}
 	}
-	return maxPathLength + 1
+	return math.MaxInt32, 0
 }

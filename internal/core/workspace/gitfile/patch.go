@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 )
 
@@ -77,4 +78,12 @@ func (b *base85Lines) flush() error {
 	b.used = 0
 	_, err := b.w.Write(append(out, '\n'))
 	return err
+}
+
+// Unquote undoes [Quote].
+func Unquote(text string) string {
+	if name, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+		return name
+	}
+	return text
 }

@@ -1,6 +1,7 @@
 package textdiff
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -32,8 +33,9 @@ func (s *side) next(otherwise int) int {
 }
 
 // Merge returns base with the changes of both ours and theirs. As in git, two
-// different changes conflict if they overlap or touch; conflict is then the
-// number of the line in ours at which they do, and else 0.
+// different changes conflict if they overlap or touch. Both are then kept,
+// between git's markers, and conflict is the number of the line in ours at which
+// the first begins. Without any it is 0.
 func Merge(base, ours, theirs []string) (merged string, conflict int) {
 	a, b := side{lines: ours, edits: edits(base, ours)}, side{lines: theirs, edits: edits(base, theirs)}
 	var out []string
@@ -51,13 +53,28 @@ func Merge(base, ours, theirs []string) (merged string, conflict int) {
 		}
 		aLines, bLines := a.lines[aStart:end+a.shift], b.lines[bStart:end+b.shift]
 		if aChanged && bChanged && !slices.Equal(aLines, bLines) {
-			return "", aStart + 1
-		}
-		if !aChanged {
+			aLines, conflict = marked(aLines, bLines), cmp.Or(conflict, aStart+1)
+		} else if !aChanged {
 			aLines = bLines
 		}
 		out = append(append(out, base[at:start]...), aLines...)
 		at = end
 	}
-	return strings.Join(append(out, base[at:]...), ""), 0
+	return strings.Join(append(out, base[at:]...), ""), conflict
+}
+
+// marked returns both sides of a conflict, between markers with their line ends.
+func marked(ours, theirs []string) []string {
+	end := "\n"
+	if both := slices.Concat(ours, theirs); strings.HasSuffix(both[0], "\r\n") {
+		end = "\r\n"
+	}
+	whole := func(lines []string) string {
+		text := strings.Join(lines, "")
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += end
+		}
+		return text
+	}
+	return []string{"<<<<<<< yours" + end, whole(ours), "=======" + end, whole(theirs), ">>>>>>> the run's" + end}
 }

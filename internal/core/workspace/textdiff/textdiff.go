@@ -3,6 +3,7 @@
 package textdiff
 
 import (
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -105,4 +106,15 @@ func longestIncreasing(pairs []pair) []pair {
 		run[k] = pairs[i]
 	}
 	return run
+}
+
+// Replacements yields each stretch of old that now lacks, with what stands in its place.
+func Replacements(old, now []string) iter.Seq2[[]string, []string] {
+	return func(yield func(removed, added []string) bool) {
+		for _, e := range edits(old, now) {
+			if !yield(old[e.start:e.end], now[e.newStart:e.newEnd]) {
+				return
+			}
+		}
+	}
 }

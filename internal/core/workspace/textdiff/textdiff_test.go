@@ -17,6 +17,14 @@ func FuzzEditsAndMerge(f *testing.F) {
 				t.Errorf("merged %q with a conflict at %d", merged, conflict)
 			}
 		}
+		_, total := Pick(old, now, nil)
+		var all []int
+		for i := range total {
+			all = append(all, i+1)
+		}
+		if picked, _ := Pick(old, now, all); !slices.Equal(picked, now) {
+			t.Errorf("all hunks give %q", picked)
+		}
 		if hunks := slices.Collect(Unified(old, now)); (len(hunks) == 0) != (before == after) {
 			t.Errorf("the hunks are %q", hunks)
 		}
@@ -32,12 +40,12 @@ func TestMerge(t *testing.T) {
 		{"Abcde", "abcdE", "AbcdE", 0},
 		{"xyabcde", "abde", "xyabde", 0},
 		{"aBcde", "aBcdez", "aBcdez", 0},
-		{"xaBcde", "abCde", "", 3},
-		{"abcdex", "abcdey", "", 6},
-		{"ae", "abCde", "", 2},
+		{"xaBcde", "abCde", "xa<Bc=bC>de", 3},
+		{"abcdex", "abcdey", "abcde<x=y>", 6},
+		{"ae", "abCde", "a<=bCd>e", 2},
 	} {
 		merged, conflict := Merge(lines("abcde"), lines(c.ours), lines(c.theirs))
-		if merged = strings.ReplaceAll(merged, "\n", ""); merged != c.want || conflict != c.conflict {
+		if merged = strings.NewReplacer("<<<<<<< yours", "<", "=======", "=", ">>>>>>> the run's", ">", "\n", "").Replace(merged); merged != c.want || conflict != c.conflict {
 			t.Errorf("%v: got %q, %d", c, merged, conflict)
 		}
 	}

@@ -3,26 +3,53 @@ package textdiff
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
 // contextLines is how many unchanged lines surround a change, as in git.
 const contextLines = 3
 
-// Unified yields the hunks of a unified diff, a line at a time, without line ends.
-func Unified(old, now []string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// hunks yields the edits that a unified diff shows together.
+func hunks(old, now []string) iter.Seq[[]edit] {
+	return func(yield func([]edit) bool) {
 		for rest := edits(old, now); len(rest) > 0; {
 			count := 1
 			for count < len(rest) && rest[count].start-rest[count-1].end <= 2*contextLines {
 				count++
 			}
-			if !hunk(old, now, rest[:count], yield) {
+			if !yield(rest[:count]) {
 				return
 			}
 			rest = rest[count:]
 		}
 	}
+}
+
+// Unified yields the hunks of a unified diff, a line at a time, without line ends.
+func Unified(old, now []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for edits := range hunks(old, now) {
+			if !hunk(old, now, edits, yield) {
+				return
+			}
+		}
+	}
+}
+
+// Pick returns old with only some hunks of [Unified], counted from 1, and how
+// many hunks there are.
+func Pick(old, now []string, numbers []int) (picked []string, total int) {
+	at := 0
+	for edits := range hunks(old, now) {
+		if total++; !slices.Contains(numbers, total) {
+			continue
+		}
+		for _, e := range edits {
+			picked, at = append(append(picked, old[at:e.start]...), now[e.newStart:e.newEnd]...), e.end
+		}
+	}
+	return append(picked, old[at:]...), total
 }
 
 func hunk(old, now []string, edits []edit, yield func(string) bool) bool {

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// A crew walks a tree on several threads. The first error stops it.
-type crew struct {
+// A walker walks a tree on several threads. The first error stops it.
+type walker struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	idle   chan struct{}
@@ -21,15 +21,15 @@ type crew struct {
 	skipped []Skip
 }
 
-func newCrew(ctx context.Context) *crew {
-	c := &crew{idle: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers))}
+func newWalker(ctx context.Context) *walker {
+	c := &walker{idle: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers))}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	return c
 }
 
 // do runs a job on an idle thread, or else at once. So the folders that are
 // open are only those on the way to the ones being worked on.
-func (c *crew) do(job func() error) {
+func (c *walker) do(job func() error) {
 	run := func() {
 		if err := job(); err != nil {
 			c.cancel(err)
@@ -46,17 +46,17 @@ func (c *crew) do(job func() error) {
 	}
 }
 
-// stopped returns the error that has stopped the crew, if any.
-func (c *crew) stopped() error { return context.Cause(c.ctx) }
+// stopped returns the error that has stopped the walker, if any.
+func (c *walker) stopped() error { return context.Cause(c.ctx) }
 
-func (c *crew) skip(path, reason string) {
+func (c *walker) skip(path, reason string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.skipped = append(c.skipped, Skip{path, reason})
 }
 
 // finish waits for all jobs. err is that of the job which started the others.
-func (c *crew) finish(err error) ([]Skip, error) {
+func (c *walker) finish(err error) ([]Skip, error) {
 	if err != nil {
 		c.cancel(err)
 	}

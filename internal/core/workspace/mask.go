@@ -1,0 +1,213 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/airlock/airlock/internal/base/textfile"
+	"github.com/airlock/airlock/internal/core/workspace/store"
+	"github.com/airlock/airlock/internal/core/workspace/textdiff"
+	"github.com/airlock/airlock/internal/rules/risk"
+	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
+)
+
+// A masker takes the secrets out of a project's files as they are copied. What
+// git has committed is left, since the copy's history holds it anyway.
+type masker struct {
+	git homeGit
+	// tracked gives the staged version of each tracked file.
+	tracked func() map[string]string
+}
+
+func newMasker(ctx context.Context, root string) *masker {
+	m := &masker{git: homeGit{ctx: ctx, work: root, gitDir: filepath.Join(root, ".git")}}
+	m.tracked = sync.OnceValue(func() map[string]string {
+		ids := map[string]string{}
+		text, _ := m.git.run(nil, "ls-files", "-z", "--stage", "--recurse-submodules") // or else all is masked
+		for line := range strings.SplitSeq(text, "\x00") {
+			facts, name, _ := strings.Cut(line, "\t")
+			if fields := strings.Fields(facts); len(fields) == 3 && sensitive.InProject(name) != nil {
+				ids[name] = fields[1]
+			}
+		}
+		return ids
+	})
+	return m
+}
+
+func (m *masker) mask(name string, data []byte) []byte {
+	var committed []byte
+	if id := m.tracked()[name]; id != "" {
+		if bytesContent(data).isBlob(id) {
+			return data
+		}
+		committed, _ = m.git.output(nil, maxTextSize, "cat-file", "blob", id) // or else all is masked
+	}
+	return secrets.Mask(data, isLineOf(committed))
+}
+
+func isLineOf(data []byte) func(string) bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(string(data)) {
+		lines[strings.TrimRight(line, "\r\n")] = true
+	}
+	return func(line string) bool { return lines[strings.TrimRight(line, "\r\n")] }
+}
+
+func hasPlaceholder(data []byte) bool { return bytes.Contains(data, []byte(secrets.Placeholder)) }
+
+func (t *tree) isMasked(name string) bool { return slices.Contains(t.Masked, rawPath(name)) }
+
+// Masked returns the files whose secrets are placeholders in the copy.
+func (w *Workspace) Masked() (names []string) {
+	for _, name := range w.trees[0].Masked {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// flagMasked flags the changes that would cost the user a secret which the run never saw.
+func (d *Diff) flagMasked(changes []*Change) {
+	if len(d.workspace.trees[0].Masked) == 0 {
+		return
+	}
+	blobs := store.At(d.workspace.dir)
+	defer blobs.Close()
+	for _, c := range changes {
+		if c.IsFolder() || c.rebuildable || c.old.Blob.Size > maxTextSize {
+			continue
+		}
+		now, _ := c.readNew(maxTextSize) // what cannot be read has kept no placeholder
+		masked := c.tree.isMasked(c.name)
+		if !masked && !hasPlaceholder(now) {
+			continue
+		}
+		old, _ := blobs.Read(c.old.Blob)
+		if !masked && !hasPlaceholder(old) {
+			c.flag(risk.HoldsPlaceholder())
+		}
+		isKept := isLineOf(now)
+		for line := range strings.Lines(string(old)) {
+			if masked && strings.Contains(line, secrets.Placeholder) && !isKept(line) {
+				c.flag(risk.Destroys())
+			}
+		}
+	}
+}
+
+// checkPlaceholders refuses to put a file that was made from a masked one in
+// the place of the user's own. c is nil in an undo.
+func (r resolver) checkPlaceholders(c *Change, h hop, yours entry) error {
+	if c == nil || len(c.tree.project.Masked) == 0 || c.tree.isMasked(c.name) || h.to.Blob.Size > maxTextSize ||
+		yours.Shape == absent && c.MovedFrom == nil {
+		return nil
+	}
+	now, err := r.blobs.Read(h.to.Blob)
+	if err != nil || !hasPlaceholder(now) {
+		return err
+	}
+	if old, err := r.blobs.Read(yours.Blob); err != nil || hasPlaceholder(old) {
+		return err
+	}
+	return errPlaceholder
+}
+
+const errPlaceholder = clash("it would put a placeholder where you have a real secret; make this change by hand")
+
+// resolveMasked is [resolver.resolve] for a masked file. It merges with the
+// user's version masked, and then gives each line that the run left alone its
+// secrets back. So a run cannot move a secret into a line of its own making.
+func (r resolver) resolveMasked(h hop, yours entry) (entry, bool, error) {
+	if !yours.Shape.isFile() || yours.Blob.Size > maxTextSize {
+		return r.resolve(h, yours)
+	}
+	real, err := r.blobs.Read(yours.Blob)
+	if err != nil {
+		return entry{}, false, err
+	}
+	base, err := r.blobs.Read(h.from.Blob)
+	if err != nil {
+		return entry{}, false, err
+	}
+	data := secrets.Mask(real, isLineOf(base))
+	masked := entry{Shape: yours.Shape}
+	if masked.Blob, err = r.pack.Add(data, h.from.Blob); err != nil {
+		return entry{}, false, err
+	}
+	result, merged, clashed := r.resolve(h, masked)
+	if result.Blob.Digest == masked.Blob.Digest {
+		result.Blob = yours.Blob
+		return result, merged, clashed
+	}
+	if !result.Shape.isFile() {
+		return result, merged, clashed
+	}
+	realLines, maskedLines := textdiff.Split(string(textfile.Decode(real))), textdiff.Split(string(data))
+	originals := map[string]string{}
+	for i, line := range maskedLines {
+		if len(realLines) == len(maskedLines) && strings.Contains(line, secrets.Placeholder) {
+			originals[strings.TrimRight(line, "\r\n")] = strings.TrimRight(realLines[i], "\r\n")
+		}
+	}
+	if data, err = r.blobs.Read(result.Blob); err != nil {
+		return entry{}, false, err
+	}
+	var restored []byte
+	if bom := []byte("\ufeff"); bytes.HasPrefix(real, bom) && !bytes.HasPrefix(data, bom) {
+		restored = bom
+	}
+	for line := range strings.Lines(string(data)) {
+		text := strings.TrimRight(line, "\r\n")
+		original, known := originals[text]
+		if !known && strings.Contains(text, secrets.Placeholder) {
+			return entry{}, false, errPlaceholder
+		}
+		restored = append(append(restored, cmp.Or(original, text)...), line[len(text):]...)
+	}
+	result.Blob, err = r.pack.Add(restored, yours.Blob)
+	return result, merged, firstError(err, clashed)
+}
+
+// secretFiles yields the project's files of secrets that the copy had unmasked
+// at the start, and that git did not track.
+func (w *Workspace) secretFiles(ctx context.Context) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		t, files, tracked := w.trees[0], w.newReader(), newMasker(ctx, w.Root).tracked
+		defer files.close()
+		start, err := t.manifest()
+		more := err == nil
+		if more {
+			start.walk("", func(name string, n *node) {
+				text := func() string { return string(files.read(t, atStart, name)) }
+				if more && n.Shape.isFile() && secrets.IsOwnFile(name, text) && !t.isMasked(name) && tracked()[name] == "" {
+					more = yield(name, []byte(text()))
+				}
+			})
+		}
+	}
+}
+
+// Unmasked returns the files that gave the copy real secrets.
+func (w *Workspace) Unmasked(ctx context.Context) (names []string) {
+	for name, data := range w.secretFiles(ctx) {
+		if len(secrets.Values(data)) > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// secretValues returns the real secrets that the copy had, but for those so short that any file may have them.
+func (w *Workspace) secretValues(ctx context.Context) (values []string) {
+	for _, data := range w.secretFiles(ctx) {
+		values = append(values, slices.DeleteFunc(secrets.Values(data), func(value string) bool { return len(value) < minSecret })...)
+	}
+	return values
+}
