@@ -72,6 +72,13 @@ func (term *Terminal) Press(keys ...string) {
 	term.tmux(append([]string{"send-keys", "--"}, keys...)...)
 }
 
+// Paste pastes text, between brackets if the program has asked for them.
+func (term *Terminal) Paste(text string) {
+	term.t.Helper()
+	term.tmux("set-buffer", "--", text)
+	term.tmux("paste-buffer", "-p")
+}
+
 // Resize changes the window's size.
 func (term *Terminal) Resize(columns, rows int) {
 	term.t.Helper()

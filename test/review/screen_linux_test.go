@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/airlock/airlock/internal/testenv"
 )
@@ -81,6 +82,163 @@ func TestReviewAppliesOnlyWhatItShowed(t *testing.T) {
 	term.Press("Enter", "y")
 	wantText(t, term.Await("status=125"), "changed in the copy since", "hint: ")
 	wantEqual(t, sh(u, "ls -A"), "")
+}
+
+// openReview waits for texts, since keys that come before the screen go to the shell's line editor.
+func openReview(term *testenv.Terminal, texts ...string) string {
+	term.Type("clear; airlock review; echo status=$?")
+	return term.Await(append(texts, "q quit")...)
+}
+
+func wantNoText(t *testing.T, got string, unwanted ...string) {
+	t.Helper()
+	for _, text := range unwanted {
+		if strings.Contains(got, text) {
+			t.Errorf("%q in\n%s", text, got)
+		}
+	}
+}
+
+func TestReviewTicksHunksAndThenShowsWhatIsLeft(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "seq 40 > a; seq 40 > b")
+	inside(u, "sed -i 's/^2$/two/; s/^15$/fifteen/; s/^28$/twenty-eight/' a; echo more >> b")
+	term := u.Terminal(80, 40)
+	openReview(term, "→ hunks")
+	term.Press("Right", "Down", "Down", "Space")
+	screen := term.Await("[-] modified a  2 hunks", "[x]   hunk 1   -1 +1  two", "> [ ]   hunk 2", "a, hunk 2 of 3",
+		"+fifteen", "1 file, 2 hunks ticked")
+	wantNoText(t, screen, "+two", "+twenty-eight")
+	term.Press("Space")
+	term.Await("[x] modified a", "2 files ticked")
+	term.Press("Space", "Left", "Enter")
+	wantNoText(t, term.Await("Apply 1 file, 2 hunks? y/n"), "hunk 1")
+	term.Press("y")
+	term.Await("status=0")
+	wantEqual(t, sh(u, "grep '[a-z]' a b"), "a:two\na:twenty-eight\nb:more\n")
+
+	u.Must("airlock", "resume", "--", "sh", "-c", "echo later >> a; echo new > c")
+	screen = openReview(term, "> [x] modified a\n  [x] added    c\n   =  modified b  applied", "+fifteen", "+later")
+	wantNoText(t, screen, "+two", "+twenty-eight")
+	term.Press("n", "Right", "Down", "Down", "Space", "Enter")
+	term.Await("a, hunk 2 of 2", "Apply 1 hunk? y/n")
+	term.Press("y")
+	term.Await("status=0")
+	wantEqual(t, sh(u, "grep '[a-z]' a; ls"), "two\ntwenty-eight\nlater\na\nb\n")
+}
+
+func TestReviewTicksAMoveWhole(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "mkdir old; echo 1 > old/x; echo 2 > old/y")
+	inside(u, "mv a b; sed -i s/^7$/seven/ b; mv old new")
+	term := u.Terminal(80, 30)
+	wantNoText(t, openReview(term, "> [x] moved    a -> b", "+seven", "3 files ticked"), "deleted ", "+20")
+	term.Press("Right")
+	term.Await("only be applied whole")
+	term.Press("n", "Down", "Space", "Enter")
+	term.Await("[x] moved    old/x -> new/x", "[x] moved    old/y -> new/y", "Apply 2 files? y/n")
+	term.Press("y")
+	term.Await("status=0")
+	wantEqual(t, sh(u, "find * -type f | sort"), "a\nnew/x\nnew/y\n")
+}
+
+func TestReviewNamesTheFlaggedFilesThatATickTakesAlong(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "mkdir old; echo 1 > old/A; echo all: > old/Makefile")
+	inside(u, "mv old new")
+	term := u.Terminal(80, 30)
+	openReview(term, "0 files ticked", "> [ ] moved    old/A", "together with 1 other file",
+		"! build-script: old/Makefile -> new/Makefile")
+}
+
+func TestReviewTicksAWorktreeWhole(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "")
+	inside(u, "git worktree add -q wt -b side; echo edit >> wt/a")
+	term := u.Terminal(100, 30)
+	openReview(term, "[ ] unlisted wt/")
+	term.Press("End", "Space", "Enter")
+	term.Await("[x] unlisted wt/", "[x] added    wt/a", "y/n")
+	term.Press("y")
+	term.Await("status=0")
+	wantEqual(t, sh(u, "git -C wt status -sb"), "## side\n M a\n")
+}
+
+func TestReviewWritesConflictMarkersOnlyIfAsked(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "")
+	inside(u, "sed -i s/^7$/theirs/ a")
+	sh(u, "sed -i s/^7$/mine/ a")
+	term := u.Terminal(80, 24)
+	for _, c := range [][2]string{{"y", "mine\n"}, {"m", "<<<<<<<\nmine\n=======\ntheirs\n>>>>>>>\n"}} {
+		openReview(term)
+		term.Press("Enter")
+		term.Await("write conflict markers")
+		term.Press(c[0])
+		term.Await("status=1")
+		wantEqual(t, sh(u, "grep -v '^[0-9]' a | cut -c-7"), c[1])
+	}
+}
+
+func TestOnlyKeysPressKeys(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	inside(u, "echo 1 > a; echo 2 > b")
+	term := u.Terminal(80, 24)
+	openReview(term)
+	term.Paste("\ry nq")
+	term.Press("\x1b]11;rgb:aaaa/bbbb/ffff\a", "Down")
+	term.Await("> [x] added    b", "2 files ticked")
+
+	// A terminal's answers to what the sandbox asked it, whole and in pieces.
+	term.Press("Enter")
+	term.Await("y/n")
+	term.Paste("y")
+	for _, piece := range []string{
+		"\x1b[?2026;2$y", "\x1b[?2026", ";2$y", "\x1b]52;c;", "yq", "\a", "\x1bP>|", "y\x1b\\", "\x1b[?1;2", "$", "y",
+	} {
+		term.Press(piece)
+		time.Sleep(150 * time.Millisecond) // longer than Bubble Tea waits for the rest
+	}
+	term.Press("n", "Up")
+	term.Await("> [x] added    a", "2 files ticked")
+
+	// What cannot be seen cannot be agreed to.
+	term.Resize(20, 5)
+	term.Await("too small")
+	term.Press("Enter", "y", "\x1b]11")
+	time.Sleep(150 * time.Millisecond)
+	term.Press("C-c")
+	term.Await("status=0")
+	wantEqual(t, sh(u, "ls"), "")
+}
+
+func TestReviewHidesNothingBeyondTheEdge(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	fillers := []string{"漢", "🙂", "❤\ufe0f", "e\u0301", "\t", "🇩🇪", "\u2e3b", "\u202e", "\U000e0100"}
+	var text strings.Builder
+	for i, filler := range fillers {
+		fmt.Fprintf(&text, "x = \"%s\"%c\n", strings.Repeat(filler, 37), 'A'+i)
+	}
+	inside(u, "printf %s '"+text.String()+"' > a.py")
+	term := u.Terminal(40, 70)
+	screen := strings.ReplaceAll(openReview(term, `"I`), "\n↪", "")
+	for i := range fillers {
+		wantText(t, screen, fmt.Sprintf("\"%c\n", 'A'+i))
+	}
+	wantText(t, screen, strings.Repeat("漢", 37), strings.Repeat("e\u0301", 37), strings.Repeat(`\U000e0100`, 37))
+}
+
+func TestReviewColoursCodeAndChangedWordsToTheEndOfALargeDiff(t *testing.T) {
+	t.Parallel()
+	u := withRepository(testenv.NewUser(t), "seq -f 'return old + %g' 50000 > z.go")
+	inside(u, "mkdir many; cd many; seq 2000 | xargs touch; sed -i 's/old\\( + .*0$\\)/new\\1/' ../z.go")
+	term := u.Terminal(80, 24)
+	openReview(term, "2001 files ticked")
+	term.Press("End", "Right", "End")
+	term.Await("+return new + 50000")
+	wantText(t, term.Styled(), "\x1b[35mreturn", "-return \x1b[7mold", " \x1b[7mnew")
 }
 
 func TestDiffOnATerminal(t *testing.T) {

@@ -18,8 +18,8 @@ func newReview() *cobra.Command {
 		Use:   "review [RUN]",
 		Short: "Read a run's changes on a terminal screen, and tick those to apply",
 		Long: `Read a run's changes, with the reasons for their flags and the process that wrote
-each file. What airlock apply would take starts out ticked. Space ticks, Enter and
-then y applies, q quits, and ? lists the other keys.`,
+each file. What airlock apply would take starts out ticked. Space ticks, and →
+opens a file's hunks. Enter and then y applies, q quits, and ? lists the other keys.`,
 		Example:           "  airlock review\n  airlock review fix-login",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns,
@@ -49,6 +49,7 @@ func reviewRun(cmd *cobra.Command, args []string) error {
 		fmt.Fprintf(os.Stderr, "airlock: run %s has changed nothing\n", r.Ref())
 		return nil
 	}
+	diff.Remaining()
 	choice, err := review.Show(ctx,
 		review.Subject{Run: r.Ref(), Command: timeline.CommandLine(r.Argv), Diff: diff, Writers: r.Writers(), Live: r.Live},
 		review.Terminal{In: os.Stdin, Out: out, Colour: bool(paletteFor(out))})

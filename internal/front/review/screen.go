@@ -1,9 +1,9 @@
 package review
 
 import (
-	"maps"
 	"slices"
-	"strings"
+
+	tea "charm.land/bubbletea/v2"
 
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -11,198 +11,173 @@ import (
 // A screen holds what the person has done so far, and answers their keys.
 type screen struct {
 	Subject
-	items    []item
-	ticked   map[*workspace.Change]bool
-	branches map[*workspace.Branch]bool
+	colour bool
+	items  []item
+	ticks  selection
 
 	width, height int
-	cursor, top   int    // in the list
-	scroll        int    // in the detail
-	detail        []line // of the item at the cursor, or nil if not laid out yet
+	cursor, top   int // in the list
+	scroll        int // in the detail
+	detail        detail
 
-	asking, helping bool
-	notice          string
+	mode   mode
+	notice string
+	reply  partialReply
+	// confirmed is set when the person has agreed to apply it.
+	confirmed *workspace.Choice
 }
 
-func newScreen(subject Subject) *screen {
-	s := &screen{
-		Subject: subject, items: itemsOf(subject.Diff),
-		ticked: map[*workspace.Change]bool{}, branches: map[*workspace.Branch]bool{},
-	}
+// A mode says what the next key means.
+type mode int
+
+const (
+	browsing mode = iota
+	helping
+	asking
+	closed // keys may still arrive, and mean nothing
+)
+
+func newScreen(subject Subject, colour bool) *screen {
+	s := &screen{Subject: subject, colour: colour, items: itemsOf(subject.Diff), ticks: newSelection()}
 	s.tickDefaults()
 	return s
 }
 
-// resize takes the results of term.GetSize.
-func (s *screen) resize(width, height int, err error) {
-	if err != nil || width == 0 || height == 0 {
-		width, height = 80, 24
+// Init is part of [tea.Model].
+func (s *screen) Init() tea.Cmd { return nil }
+
+// Update is part of [tea.Model]. Pasted text comes as a message of its own, and
+// so presses no keys.
+func (s *screen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if s.mode == closed || s.reply.takes(msg) {
+		return s, nil
 	}
-	if width != s.width {
-		s.detail = nil
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		s.width, s.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		s.press(msg.String())
 	}
-	s.width, s.height = width, height
+	if s.mode == closed {
+		return s, tea.Quit
+	}
+	return s, nil
 }
 
-// A verdict says whether a key has closed the screen, and how.
-type verdict int
-
-const (
-	goOn verdict = iota
-	leave
-	confirmed
-)
-
-func (s *screen) press(k key) verdict {
-	if k == keyNone {
-		return goOn
-	}
-	asking, helping := s.asking, s.helping
-	s.asking, s.helping, s.notice = false, false, ""
+func (s *screen) press(key string) {
+	was := s.mode
+	s.mode, s.notice = browsing, ""
 	switch {
-	case k == keyCancel:
-		return leave
-	case asking && (k == "y" || k == "Y"):
-		return confirmed
-	case asking, helping:
-	case k == "q":
-		return leave
-	default:
-		s.act(k)
+	case key == "ctrl+c", key == "q" && was == browsing:
+		s.mode = closed
+	case s.tooSmall(): // nothing is shown, so nothing can be agreed to
+	case was == asking && (key == "y" || key == "Y" || key == "m"):
+		s.mode, s.confirmed = closed, s.ticks.choice(s.Diff)
+		s.confirmed.Merge = key == "m"
+	case was == browsing:
+		s.act(key)
 	}
-	return goOn
 }
 
-func (s *screen) act(k key) {
-	switch k {
-	case keyDown, "j":
+func (s *screen) act(key string) {
+	switch key {
+	case "down", "j":
 		s.moveTo(s.cursor + 1)
-	case keyUp, "k":
+	case "up", "k":
 		s.moveTo(s.cursor - 1)
-	case keyHome, "g":
+	case "home", "g":
 		s.moveTo(0)
-	case keyEnd, "G":
+	case "end", "G":
 		s.moveTo(len(s.items))
 	case "]":
 		s.moveTo(s.cursor + s.listRows())
 	case "[":
 		s.moveTo(s.cursor - s.listRows())
-	case keyPageDown, "f":
+	case "pgdown", "f":
 		s.scroll += max(s.detailRows()-1, 1)
-	case keyPageUp, "b":
+	case "pgup", "b":
 		s.scroll -= max(s.detailRows()-1, 1)
 	case "J":
 		s.scroll++
 	case "K":
 		s.scroll--
-	case keyRight, "l":
-		s.openGroup()
-	case keyLeft, "h":
-		s.closeGroup()
-	case " ", "x":
-		have, of := s.ticks(s.items[s.cursor])
-		s.tick(s.items[s.cursor], have < of)
+	case "right", "l":
+		s.open()
+	case "left", "h":
+		s.fold()
+	case "space", "x":
+		have, of := s.ticks.count(s.items[s.cursor])
+		s.ticks.set(s.items[s.cursor], have < of)
 	case "a":
 		s.tickDefaults()
 	case "n":
-		clear(s.ticked)
-		clear(s.branches)
+		s.ticks = newSelection()
 	case "?":
-		s.helping = true
-	case keyEnter:
+		s.mode = helping
+	case "enter", "ctrl+j":
 		s.ask()
 	}
 }
 
 func (s *screen) moveTo(index int) {
 	if index = max(min(index, len(s.items)-1), 0); index != s.cursor {
-		s.cursor, s.scroll, s.detail = index, 0, nil
+		s.cursor, s.scroll = index, 0
 	}
 }
 
-func (s *screen) openGroup() {
-	it := &s.items[s.cursor]
-	if it.group == nil || it.open {
-		return
+// open lists the files of a folder, or the hunks of a file, below it.
+func (s *screen) open() {
+	it := s.items[s.cursor]
+	var children []item
+	switch {
+	case s.descendants(s.cursor) > 0, it.hunk != nil:
+	case it.group != nil:
+		children = changeItems(it.group.Members, it.depth+1)
+	case it.change != nil:
+		if children = hunkItems(it, s.detail.load(it.change)); children == nil {
+			s.notice = "This change can only be applied whole."
+		}
 	}
-	it.open = true
-	members := make([]item, len(it.group.Members))
-	for i, c := range it.group.Members {
-		members[i] = item{change: c, member: true}
-	}
-	s.items = slices.Insert(s.items, s.cursor+1, members...)
+	s.items = slices.Insert(s.items, s.cursor+1, children...)
 }
 
-func (s *screen) closeGroup() {
+// fold closes the item at the cursor, or else the one that it lies in.
+func (s *screen) fold() {
 	at := s.cursor
-	for s.items[at].member {
-		at--
+	if depth := s.items[at].depth; depth > 0 && s.descendants(at) == 0 {
+		for s.items[at].depth >= depth {
+			at--
+		}
 	}
-	if it := &s.items[at]; it.open {
-		it.open = false
-		s.items = slices.Delete(s.items, at+1, at+1+len(it.group.Members))
-		s.moveTo(at)
+	s.items = slices.Delete(s.items, at+1, at+1+s.descendants(at))
+	s.moveTo(at)
+}
+
+// descendants counts the rows that were opened from an item.
+func (s *screen) descendants(at int) (count int) {
+	for at+1+count < len(s.items) && s.items[at+1+count].depth > s.items[at].depth {
+		count++
 	}
+	return count
 }
 
 func (s *screen) tickDefaults() {
 	for _, it := range s.items {
-		if it.tickedAtFirst() && !it.applied() {
-			s.tick(it, true)
+		if it.tickedAtFirst() {
+			s.ticks.set(it, true)
 		}
 	}
-}
-
-func (s *screen) tick(it item, on bool) {
-	changes := it.changes()
-	if it.group != nil && !on {
-		changes = it.group.Members
-	}
-	for _, c := range changes {
-		set(s.ticked, c, on)
-	}
-	if it.branch != nil {
-		set(s.branches, it.branch, on)
-	}
-}
-
-func set[K comparable](members map[K]bool, member K, on bool) {
-	if delete(members, member); on {
-		members[member] = true
-	}
-}
-
-// ticks counts what is ticked of all that an item stands for.
-func (s *screen) ticks(it item) (have, of int) {
-	if it.branch != nil {
-		if s.branches[it.branch] {
-			have = 1
-		}
-		return have, 1
-	}
-	changes := it.changes()
-	for _, c := range changes {
-		if s.ticked[c] {
-			have++
-		}
-	}
-	return have, len(changes)
 }
 
 func (s *screen) ask() {
 	switch {
-	case len(s.ticked)+len(s.branches) == 0:
+	case s.ticks.empty() && !slices.ContainsFunc(s.items, item.toReview):
+		s.notice = "Nothing is left to apply. q quits."
+	case s.ticks.empty():
 		s.notice = "Nothing is ticked. Space ticks, q quits."
 	case s.Live():
 		s.notice = "The run is still going. Apply once it has ended."
 	default:
-		s.asking = true
-	}
-}
-
-func (s *screen) choice() *workspace.Choice {
-	return &workspace.Choice{
-		Changes:  slices.SortedFunc(maps.Keys(s.ticked), func(a, b *workspace.Change) int { return strings.Compare(a.Path, b.Path) }),
-		Branches: slices.DeleteFunc(slices.Clone(s.Diff.Branches), func(b *workspace.Branch) bool { return !s.branches[b] }),
+		s.mode = asking
 	}
 }
