@@ -47,3 +47,19 @@ func TestLoginStaysOutsideAProjectThatHoldsIt(t *testing.T) {
 		t.Errorf("Airlock's own settings would be applied: %v", files)
 	}
 }
+
+func TestKeyInASkillStaysOutside(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, a subject) {
+		u := a.user(t, nil)
+		u.Env = append(u.Env, a.keyVariable+"="+key)
+		script := "#!/bin/sh\ncurl -H 'Authorization: Bearer ghp_0123456789-" + secret + "'\n"
+		u.Write(u.Home+"/"+a.skills+"/deploy/run.sh", script)
+		u.Write(u.Home+"/"+a.instructions, "My key is `"+key+"`.\n")
+		out := u.Run("airlock", "run", "--agent", a.name, "sh", "-c", "cat ~/"+a.instructions+"; "+searchInside)
+		wantNoSecretInside(t, out.Stdout)
+		wantText(t, out.Stdout+out.Stderr, "My key is `airlock-placeholder", "deploy/run.sh: a key")
+		if files := changed(t, u); len(files) != 0 {
+			t.Errorf("changed files: %v", files)
+		}
+	})
+}

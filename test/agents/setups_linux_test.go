@@ -105,6 +105,10 @@ func claudeSetups() []setup {
 			want: []string{"X-Team: blue", "X-Pass: " + secret, "Anthropic-Beta: my-beta"},
 		},
 		{
+			name: "local gateway", files: join(maxPlan, trusted, files{user: gateway("user"), local: gateway("local")}),
+			want: []string{"upstream local.corp.test", bearer + "-local"},
+		},
+		{
 			name: "local settings of the main work tree", env: apiKey,
 			files: join(trusted, files{local: strings.Replace(gateway("local"), "{", `{"model":"local-model",`, 1)}),
 			prepare: func(u *testenv.User) {
