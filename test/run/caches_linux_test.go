@@ -26,6 +26,7 @@ func TestOnlyAcceptedCachesReachLaterRuns(t *testing.T) {
 		wantEqual(t, inside(u, visit("e"), "--name", "good"), "be be be ")
 		u.Must("airlock", "apply")
 		wantEqual(t, inside(u, visit("f")), "bef bef bef ")
+		wantEqual(t, u.Must("find", u.State, "-perm", "0"), "") // which would stop a backup
 
 		u.Must("airlock", "undo", "good")
 		wantEqual(t, inside(u, visit("g")), "g g g ")

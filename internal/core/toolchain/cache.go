@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/filelock"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -92,8 +93,15 @@ func (c Cache) Open(ctx context.Context, own string) (_ *Stack, err error) {
 	return &Stack{layers: layers[:min(len(layers), maxLayers)], own: own, lock: lock}, nil
 }
 
-// Close lets the layers be merged again.
-func (s *Stack) Close() error { return s.lock.Close() }
+// Close lets the layers be merged again, and removes the kernel's work folders,
+// which not even their owner can read and which would stop a backup.
+func (s *Stack) Close() error {
+	failures := []error{s.lock.Close()}
+	for _, volume := range volumes {
+		failures = append(failures, workspace.Remove(filepath.Join(s.own, volume)+wire.WorkSuffix))
+	}
+	return errors.Join(failures...)
+}
 
 func (c Cache) layers() []string { return matches(c.dir, []string{layersDir + "/*"}) }
 
