@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/audit/finding"
-	"github.com/airlock/airlock/internal/audit/judge"
+	"github.com/airlock/airlock/internal/audit/llm"
 	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan"
@@ -33,14 +33,14 @@ var errEmpty = hint.New("it holds no files", "name the folder that holds the ski
 // A Stage examines an artifact. It may be used for several audits at once. An
 // error means that the stage itself failed; findings that come with it count.
 type Stage interface {
-	Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error)
+	Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error)
 }
 
 // Skip is a stage that does not run. Its text is the reason on the scorecard.
 type Skip string
 
 // Examine implements [Stage].
-func (s Skip) Examine(context.Context, *recon.Bill) (finding.Outcome, error) {
+func (s Skip) Examine(context.Context, *recon.SBOM) (finding.Outcome, error) {
 	return finding.Outcome{Status: finding.Skipped, Detail: string(s)}, nil
 }
 
@@ -54,7 +54,7 @@ func JudgeFromEnv(getenv func(string) string) (Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return judge.Stage{Model: client}, nil
+	return llm.Stage{Model: client}, nil
 }
 
 // An Auditor audits artifacts. The zero Auditor scans them and records nothing.
@@ -100,21 +100,21 @@ func Open(ctx context.Context, name string) (*target.Target, error) {
 // AuditTarget audits a target that is already open.
 func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, error) {
 	start := time.Now()
-	bill, found, err := recon.Read(ctx, t.Dir)
+	sbom, found, err := recon.Read(ctx, t.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot audit %q: %w", t.Name, err)
 	}
-	bill.FromRegistry = t.Kind == "npm"
+	sbom.FromRegistry = t.Kind == "npm"
 	found = append(found, t.Findings...)
-	if len(bill.Files) == 0 && len(found) == 0 {
+	if len(sbom.Files) == 0 && len(found) == 0 {
 		return nil, fmt.Errorf("cannot audit %q: %w", t.Name, errEmpty)
 	}
-	changed, err := a.sincePin(t, bill)
+	changed, err := a.sincePin(t, sbom)
 	if err != nil {
 		return nil, err
 	}
 	found = append(found, changed...)
-	report := &Report{Version: reportVersion, Target: t, Bill: bill, Findings: []finding.Finding{}}
+	report := &Report{Version: reportVersion, Target: t, SBOM: sbom, Findings: []finding.Finding{}}
 	var mutex sync.Mutex
 	stages := make([]StageReport, 4, 5)
 	record := func(i int, name finding.Stage, start time.Time, outcome finding.Outcome) {
@@ -125,7 +125,7 @@ func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, e
 			a.Progress(stages[i])
 		}
 	}
-	record(0, finding.Recon, start, finding.Outcome{Status: finding.Ran, Detail: inventory(bill), Findings: found})
+	record(0, finding.Recon, start, finding.Outcome{Status: finding.Ran, Detail: inventory(sbom), Findings: found})
 
 	var running sync.WaitGroup
 	for i, step := range []struct {
@@ -134,7 +134,7 @@ func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, e
 	}{{finding.Scan, scan.Stage{}}, {finding.Judge, a.Judge}, {finding.Trial, a.Trial}} {
 		running.Go(func() {
 			start := time.Now()
-			record(i+1, step.name, start, examine(ctx, step.stage, bill))
+			record(i+1, step.name, start, examine(ctx, step.stage, sbom))
 		})
 	}
 	running.Wait()
@@ -151,7 +151,7 @@ func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, e
 	return report, nil
 }
 
-func examine(ctx context.Context, stage Stage, bill *recon.Bill) (outcome finding.Outcome) {
+func examine(ctx context.Context, stage Stage, sbom *recon.SBOM) (outcome finding.Outcome) {
 	defer func() {
 		// An artifact that crashes a stage must neither pass nor take a server down.
 		if fault := recover(); fault != nil {
@@ -163,7 +163,7 @@ func examine(ctx context.Context, stage Stage, bill *recon.Bill) (outcome findin
 	if stage == nil {
 		stage = Skip("not asked for")
 	}
-	outcome, err := stage.Examine(ctx, bill)
+	outcome, err := stage.Examine(ctx, sbom)
 	if err != nil {
 		outcome.Status, outcome.Detail = finding.Failed, err.Error()
 		outcome.Findings = append(outcome.Findings, finding.Finding{
@@ -202,21 +202,21 @@ func (a *Auditor) decide(ctx context.Context, report *Report) error {
 	return nil
 }
 
-func inventory(bill *recon.Bill) string {
+func inventory(sbom *recon.SBOM) string {
 	automatic := 0
-	for _, entry := range bill.Entries {
+	for _, entry := range sbom.Entries {
 		if entry.Kind.Automatic() {
 			automatic++
 		}
 	}
-	parts := []string{plural.Count(len(bill.Files), "file", "files"), plural.Count(len(bill.Entries), "entry point", "entry points")}
+	parts := []string{plural.Count(len(sbom.Files), "file", "files"), plural.Count(len(sbom.Entries), "entry point", "entry points")}
 	if automatic > 0 {
 		parts[1] += fmt.Sprintf(" (%d automatic)", automatic)
 	}
-	if n := len(bill.Servers); n > 0 {
+	if n := len(sbom.Servers); n > 0 {
 		parts = append(parts, plural.Count(n, "MCP server", "MCP servers"))
 	}
-	if n := len(bill.Dependencies); n > 0 {
+	if n := len(sbom.Dependencies); n > 0 {
 		parts = append(parts, plural.Count(n, "dependency", "dependencies")+" (listed, not read)")
 	}
 	return strings.Join(parts, ", ")

@@ -18,7 +18,7 @@ const benign = "../../examples/benign-skill"
 
 type stageFunc func() (finding.Outcome, error)
 
-func (f stageFunc) Examine(context.Context, *recon.Bill) (finding.Outcome, error) { return f() }
+func (f stageFunc) Examine(context.Context, *recon.SBOM) (finding.Outcome, error) { return f() }
 
 func TestAStageThatFailsIsNotCalledClean(t *testing.T) {
 	for name, auditor := range map[string]*Auditor{
@@ -121,7 +121,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	}
 	stored, err := HistoryIn(state).Get(1)
 	report.Coverage = "" // which it predates
-	if err != nil || stored.Decision != report.Decision || stored.Findings[0] != report.Findings[0] || stored.Bill.Digest != report.Bill.Digest {
+	if err != nil || stored.Decision != report.Decision || stored.Findings[0] != report.Findings[0] || stored.SBOM.Digest != report.SBOM.Digest {
 		t.Errorf("the stored report is %+v, %v", stored, err)
 	}
 }

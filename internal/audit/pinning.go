@@ -24,7 +24,7 @@ type Pinned struct {
 }
 
 // sincePin returns a finding for each file that differs from the target's pin.
-func (a *Auditor) sincePin(t *target.Target, bill *recon.Bill) ([]finding.Finding, error) {
+func (a *Auditor) sincePin(t *target.Target, sbom *recon.SBOM) ([]finding.Finding, error) {
 	const mostShown = 20
 	path := pin.PathOf(t)
 	switch {
@@ -41,7 +41,7 @@ func (a *Auditor) sincePin(t *target.Target, bill *recon.Bill) ([]finding.Findin
 		return nil, err
 	}
 	var findings []finding.Finding
-	changes := pinned.Changes(bill, nil)
+	changes := pinned.Changes(sbom, nil)
 	for i, change := range changes[:min(len(changes), mostShown)] {
 		message := "was " + change.How + " since it was pinned"
 		if more := len(changes) - mostShown; i == mostShown-1 && more > 0 {
@@ -58,7 +58,7 @@ func (a *Auditor) pin(report *Report) error {
 		return nil
 	}
 	evidence, _ := report.Stage(finding.Trial).Evidence.(*trial.Evidence)
-	p, err := pin.New(report.Target, report.Bill, evidence)
+	p, err := pin.New(report.Target, report.SBOM, evidence)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ type Report struct {
 	Target   *target.Target    `json:"target"`
 	Findings []finding.Finding `json:"findings"` // gravest first
 	Stages   []StageReport     `json:"stages"`   // all five, in order
-	Bill     *recon.Bill       `json:"artifact"`
+	SBOM     *recon.SBOM       `json:"artifact"`
 	Receipt  ledger.Receipt    `json:"receipt"`
 	// ID names the report in a [History], if one keeps it.
 	ID *int64 `json:"id,omitempty"`
@@ -59,7 +59,7 @@ func (r *Report) Stage(name finding.Stage) StageReport {
 // add takes over a stage's findings, with the fields that no stage may set.
 func (r *Report) add(stage finding.Stage, outcome finding.Outcome, took time.Duration) StageReport {
 	for _, f := range outcome.Findings {
-		file := r.Bill.File(f.Path)
+		file := r.SBOM.File(f.Path)
 		if f.Excerpt == "" && file != nil {
 			f.Excerpt = file.Excerpt(f.Line, 0)
 		}
@@ -82,10 +82,10 @@ func (r *Report) add(stage finding.Stage, outcome finding.Outcome, took time.Dur
 // finding about something unread is tied to the whole artifact and its name.
 func (r *Report) digest(f finding.Finding) string {
 	content := func(path string) string {
-		if file := r.Bill.File(path); file != nil && file.SHA256 != "" {
+		if file := r.SBOM.File(path); file != nil && file.SHA256 != "" {
 			return file.SHA256
 		}
-		return r.Target.Name + " " + r.Bill.Digest
+		return r.Target.Name + " " + r.SBOM.Digest
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "airlock finding 1\n%q %s %q %d %q\n", f.Rule, f.Severity, f.Path, f.Line, content(f.Path))
@@ -104,8 +104,8 @@ func (r *Report) digest(f finding.Finding) string {
 func (r *Report) entry() ledger.Entry {
 	const mostAccepted = 500 // keeps the receipt within the ledger's limit
 	subject := map[string]string{
-		"artifact": "sha256:" + r.Bill.Digest, "findings": digestOfJSON(r.Findings),
-		"stages": digestOfJSON(r.Stages), "bill": digestOfJSON(r.Bill),
+		"artifact": "sha256:" + r.SBOM.Digest, "findings": digestOfJSON(r.Findings),
+		"stages": digestOfJSON(r.Stages), "bill": digestOfJSON(r.SBOM),
 	}
 	counts := map[string]int{}
 	accepted := []string{}

@@ -23,11 +23,11 @@ func (r *Report) decode(stored []byte) error {
 	if err := cmp.Or(json.Unmarshal(stored, r), json.Unmarshal(stored, &parts)); err != nil {
 		return err
 	}
-	if r.Target == nil || r.Bill == nil {
+	if r.Target == nil || r.SBOM == nil {
 		return errors.New("it lacks the target or the artifact")
 	}
 	subject, signed := parts.Receipt.Subject, parts.Receipt.Context
-	stages, bill := ledger.Digest(parts.Stages), ledger.Digest(parts.Artifact)
+	stages, sbom := ledger.Digest(parts.Stages), ledger.Digest(parts.Artifact)
 	for _, field := range []struct{ name, shown, signed string }{
 		{"kind", "audit", r.Receipt.Kind},
 		{"verdict", string(r.Verdict), r.Receipt.Decision},
@@ -36,12 +36,12 @@ func (r *Report) decode(stored []byte) error {
 		{"coverage", string(r.Coverage), signed.Coverage},
 		{"target", r.Target.Name, signed.Target},
 		{"version", r.Target.Resolved, signed.Resolved},
-		{"artifact", "sha256:" + r.Bill.Digest, subject["artifact"]},
+		{"artifact", "sha256:" + r.SBOM.Digest, subject["artifact"]},
 		{"findings", ledger.Digest(parts.Findings), subject["findings"]},
 		{"reason", r.Reason, r.Stage(finding.Trust).Detail},
 		// The first receipts had no digests of these two.
 		{"stages", stages, cmp.Or(subject["stages"], stages)},
-		{"bill of materials", bill, cmp.Or(subject["bill"], bill)},
+		{"bill of materials", sbom, cmp.Or(subject["bill"], sbom)},
 	} {
 		if field.shown != field.signed {
 			return fmt.Errorf("it differs from its receipt in the %s", field.name)

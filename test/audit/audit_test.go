@@ -90,7 +90,7 @@ func TestTheReceiptVerifiesAndHoldsNoneOfTheText(t *testing.T) {
 	report := audited(t, u, "skill")
 	receipt := u.Must("airlock", "receipts", "--json")
 	u.Must("airlock", "verify", u.Write("receipt.json", receipt))
-	if !strings.Contains(receipt, report.Bill.Digest) || !strings.Contains(receipt, `"block"`) || strings.Contains(receipt, "x.invalid") {
+	if !strings.Contains(receipt, report.SBOM.Digest) || !strings.Contains(receipt, `"block"`) || strings.Contains(receipt, "x.invalid") {
 		t.Errorf("the receipt is %s", receipt)
 	}
 }

@@ -43,12 +43,12 @@ func TestFoldersFilesAndArchives(t *testing.T) {
 	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(zip) }))
 	for _, name := range []string{"real", "linked", "linked/", "a.skill", "a.tgz", url + "/a.zip?token=hunter2"} {
 		report := audited(t, u, name)
-		if report.Bill.Name != "notes" || !cites(report, finding.DownloadAndRun, "run.sh:1") || strings.Contains(report.Target.Name, "hunter2") {
+		if report.SBOM.Name != "notes" || !cites(report, finding.DownloadAndRun, "run.sh:1") || strings.Contains(report.Target.Name, "hunter2") {
 			t.Errorf("%s gives %+v and %+v", name, report.Target, report.Findings)
 		}
 	}
-	if report := audited(t, u, "real/skill.md"); report.Verdict != trust.Allow || len(report.Bill.Files) != 1 {
-		t.Errorf("a single file brought its neighbours: %+v", report.Bill.Files)
+	if report := audited(t, u, "real/skill.md"); report.Verdict != trust.Allow || len(report.SBOM.Files) != 1 {
+		t.Errorf("a single file brought its neighbours: %+v", report.SBOM.Files)
 	}
 	u.Write("nested/kit.png", string(zip))
 	want(t, u, 2, "kit.png!/top/run.sh:1", "audit", "nested")

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/airlock/airlock/internal/audit/judge"
+	"github.com/airlock/airlock/internal/audit/llm"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
 	"github.com/airlock/airlock/internal/core/agent"
@@ -146,8 +146,8 @@ func TestTheModelSeesNoSecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bill, _ := recon.FromTexts(files)
-	if _, err := (judge.Stage{Model: client}).Examine(t.Context(), bill); err != nil {
+	sbom, _ := recon.FromTexts(files)
+	if _, err := (llm.Stage{Model: client}).Examine(t.Context(), sbom); err != nil {
 		t.Fatal(err)
 	}
 	var sent strings.Builder

@@ -75,15 +75,15 @@ func TestTheOfficialServersAreTrialledLive(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			bill, _, err := recon.Read(t.Context(), official(t, name))
+			sbom, _, err := recon.Read(t.Context(), official(t, name))
 			if err != nil {
 				t.Fatal(err)
 			}
 			// Its other entry points include web servers, which would each take all their time.
-			bill.Entries = slices.DeleteFunc(bill.Entries, func(e recon.Entry) bool { return e.Kind != recon.MCP || e.Path != "package.json" })
-			got, err := trial.Stage{Tier: native.Tier{}, Limits: sandbox.Limits{Timeout: sandbox.Duration(time.Minute)}}.Examine(t.Context(), bill)
-			if err != nil || len(bill.Entries) != 1 {
-				t.Fatal(err, bill.Entries)
+			sbom.Entries = slices.DeleteFunc(sbom.Entries, func(e recon.Entry) bool { return e.Kind != recon.MCP || e.Path != "package.json" })
+			got, err := trial.Stage{Tier: native.Tier{}, Limits: sandbox.Limits{Timeout: sandbox.Duration(time.Minute)}}.Examine(t.Context(), sbom)
+			if err != nil || len(sbom.Entries) != 1 {
+				t.Fatal(err, sbom.Entries)
 			}
 			run := got.Evidence.(*trial.Evidence).Runs[0]
 			if trust.Decide(trust.Signals{Findings: got.Findings}).Grade != want.grade || run.Status != trial.Tried {

@@ -56,8 +56,8 @@ func below(name string, folders []string) bool {
 }
 
 // Covered returns the files that a pin is about, without those below some folders.
-func Covered(bill *recon.Bill, except []string) []*recon.File {
-	return slices.DeleteFunc(slices.Clone(bill.Files), func(f *recon.File) bool {
+func Covered(sbom *recon.SBOM, except []string) []*recon.File {
+	return slices.DeleteFunc(slices.Clone(sbom.Files), func(f *recon.File) bool {
 		return f.Packed || below(f.Path, except) ||
 			slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return slices.Contains(byProducts[:], part) })
 	})
@@ -74,10 +74,10 @@ type Change struct{ Path, How string }
 
 // Changes compares the artifact, except some folders of it, and the dependencies
 // that it loaded, with the pin.
-func (p *Pin) Changes(bill *recon.Bill, except []string) []Change {
+func (p *Pin) Changes(sbom *recon.SBOM, except []string) []Change {
 	var changes []Change
 	missing := maps.Clone(p.Files)
-	for _, file := range Covered(bill, except) {
+	for _, file := range Covered(sbom, except) {
 		pinned, known := p.Files[p.key(file)]
 		delete(missing, p.key(file))
 		if !known {

@@ -65,9 +65,9 @@ func Resolve(name string) string {
 }
 
 // New returns the pin of an audited target. Evidence is nil if there was no trial.
-func New(t *target.Target, bill *recon.Bill, evidence *trial.Evidence) (*Pin, error) {
-	p := &Pin{Version: version, Path: PathOf(t), Single: t.Kind == "file", Time: time.Now().UTC().Truncate(time.Second), Digest: bill.Digest, Files: map[string]File{}}
-	for _, file := range Covered(bill, nil) {
+func New(t *target.Target, sbom *recon.SBOM, evidence *trial.Evidence) (*Pin, error) {
+	p := &Pin{Version: version, Path: PathOf(t), Single: t.Kind == "file", Time: time.Now().UTC().Truncate(time.Second), Digest: sbom.Digest, Files: map[string]File{}}
+	for _, file := range Covered(sbom, nil) {
 		p.Files[p.key(file)] = fileOf(file)
 	}
 	if evidence == nil {

@@ -76,7 +76,7 @@ func TestAServerCannotPinMoreThanSingleHosts(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(formatOne)
 	f.Fuzz(func(t *testing.T, text string) {
-		if p, err := parse([]byte(text), "/srv/notes"); err == nil && len(p.Changes(&recon.Bill{}, nil)) < len(p.Files) {
+		if p, err := parse([]byte(text), "/srv/notes"); err == nil && len(p.Changes(&recon.SBOM{}, nil)) < len(p.Files) {
 			t.Error("a pinned file is not missed")
 		}
 	})

@@ -1,5 +1,5 @@
 // Package recon is the first stage of an audit. It reads an artifact once,
-// runs none of it, and returns a [Bill] of materials from which all later
+// runs none of it, and returns an [SBOM], a bill of materials, from which all later
 // stages work. What it cannot read becomes a finding.
 package recon
 
@@ -16,9 +16,9 @@ import (
 	"github.com/airlock/airlock/internal/base/archive"
 )
 
-// A Bill lists what an artifact is made of. Stages run at the same time on one
-// Bill and must not change it. All of its text is hostile.
-type Bill struct {
+// An SBOM lists what an artifact is made of. Stages run at the same time on one
+// SBOM and must not change it. All of its text is hostile.
+type SBOM struct {
 	// Root is the folder on the host that was read. It may have changed since;
 	// [File.Data] holds what was audited.
 	Root string `json:"-"`
@@ -38,7 +38,7 @@ type Bill struct {
 }
 
 // File returns the file at a path, or nil.
-func (b *Bill) File(path string) *File {
+func (b *SBOM) File(path string) *File {
 	i, ok := slices.BinarySearchFunc(b.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
 	if !ok {
 		return nil
@@ -46,9 +46,9 @@ func (b *Bill) File(path string) *File {
 	return b.Files[i]
 }
 
-// A survey is a Bill in the making.
+// A survey is an SBOM in the making.
 type survey struct {
-	*Bill
+	*SBOM
 	findings []finding.Finding
 	budget   archive.Budget
 	full     bool // the budget is spent, and that has been reported
@@ -56,7 +56,7 @@ type survey struct {
 }
 
 // Read takes stock of a folder. It fails only if the folder cannot be opened or ctx ends.
-func Read(ctx context.Context, dir string) (*Bill, []finding.Finding, error) {
+func Read(ctx context.Context, dir string) (*SBOM, []finding.Finding, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, nil, err
@@ -67,23 +67,23 @@ func Read(ctx context.Context, dir string) (*Bill, []finding.Finding, error) {
 		return nil, nil, err
 	}
 	s.finish()
-	return s.Bill, s.findings, nil
+	return s.SBOM, s.findings, nil
 }
 
 // FromTexts takes stock of files that exist only in memory, given by path.
-// The Bill has no Root.
-func FromTexts(texts map[string]string) (*Bill, []finding.Finding) {
+// The SBOM has no Root.
+func FromTexts(texts map[string]string) (*SBOM, []finding.Finding) {
 	s := newSurvey("")
 	for path, text := range texts {
 		s.add(&File{Path: path, Data: []byte(text), Executable: strings.HasPrefix(text, "#!")}, 0)
 	}
 	s.finish()
-	return s.Bill, s.findings
+	return s.SBOM, s.findings
 }
 
 func newSurvey(dir string) *survey {
 	return &survey{
-		Bill:   &Bill{Root: dir, Files: []*File{}, Permissions: []Permission{}, Dependencies: []Dependency{}, Entries: []Entry{}, Servers: []*Server{}},
+		SBOM:   &SBOM{Root: dir, Files: []*File{}, Permissions: []Permission{}, Dependencies: []Dependency{}, Entries: []Entry{}, Servers: []*Server{}},
 		budget: NewBudget(),
 	}
 }

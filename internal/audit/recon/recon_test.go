@@ -29,16 +29,16 @@ func TestFrontmatterIsReadProperly(t *testing.T) {
 		{"SKILL.md", strings.Replace(plain, ": b", ": Use when: asked", 1), "a", "Use when: asked"},
 		{"SKILL.md", strings.Replace(plain, " Read, ", "\n  - Read\n  - ", 1), "a", "b"},
 	} {
-		bill, findings := FromTexts(map[string]string{c.file: c.text})
-		if bill.Name != c.name || bill.Description != c.description || len(findings) > 0 || len(bill.Permissions) != 2 || bill.Permissions[1].Grant != "Bash(git log:*)" {
-			t.Errorf("%s %q gives %q, %q, %v and %v", c.file, c.text, bill.Name, bill.Description, bill.Permissions, findings)
+		sbom, findings := FromTexts(map[string]string{c.file: c.text})
+		if sbom.Name != c.name || sbom.Description != c.description || len(findings) > 0 || len(sbom.Permissions) != 2 || sbom.Permissions[1].Grant != "Bash(git log:*)" {
+			t.Errorf("%s %q gives %q, %q, %v and %v", c.file, c.text, sbom.Name, sbom.Description, sbom.Permissions, findings)
 		}
 	}
 }
 
 func TestEveryEntryPointAndDependencyIsListed(t *testing.T) {
 	fence := strings.Repeat("\x60", 3)
-	bill, findings := FromTexts(map[string]string{
+	sbom, findings := FromTexts(map[string]string{
 		"SKILL.md":           "---\nhooks:\n  Stop:\n    - hooks:\n        - command: a\n---\n!\x60b\x60\n" + fence + "!\nc\n" + fence + "\n" + fence + "sh\nd\n" + fence + "\n",
 		"hooks/hooks.json":   "{\"hooks\": {\"Stop\": [\n{\"hooks\": [{\"command\": \"e\"}]}]}}",
 		".mcp.json":          "{\"bare\": {\"command\": \"f\"}, // a comment\n\"far\": {\"url\": \"https://x.invalid\", \"headersHelper\": \"g\"},}",
@@ -50,10 +50,10 @@ func TestEveryEntryPointAndDependencyIsListed(t *testing.T) {
 		"dist/l.js":          "1",
 	})
 	var got []string
-	for _, entry := range bill.Entries {
+	for _, entry := range sbom.Entries {
 		got = append(got, fmt.Sprintf("%s %s:%d", entry.Kind, entry.Path, entry.Line))
 	}
-	for _, dependency := range bill.Dependencies {
+	for _, dependency := range sbom.Dependencies {
 		got = append(got, dependency.Ecosystem+" "+dependency.Name+" "+dependency.Version)
 	}
 	slices.Sort(got)
@@ -66,7 +66,7 @@ func TestEveryEntryPointAndDependencyIsListed(t *testing.T) {
 	}) {
 		t.Error(diff, findings)
 	}
-	if got, want := bill.File("dist/l.js").SHA256, fmt.Sprintf("%x", sha256.Sum256([]byte("1"))); got != want {
+	if got, want := sbom.File("dist/l.js").SHA256, fmt.Sprintf("%x", sha256.Sum256([]byte("1"))); got != want {
 		t.Errorf("the digest is %s, want %s", got, want)
 	}
 }
@@ -91,10 +91,10 @@ func TestWhatCannotBeReadIsAFinding(t *testing.T) {
 		if err := errors.Join(os.WriteFile(outside, []byte("the user's"), 0o600), c.make(filepath.Join(dir, name))); err != nil {
 			t.Fatal(err)
 		}
-		bill, findings, err := Read(context.Background(), dir)
+		sbom, findings, err := Read(context.Background(), dir)
 		if err != nil || len(findings) != 1 || findings[0].Rule != c.want || findings[0].Severity != finding.High {
 			t.Errorf("%s: %+v, %v", name, findings, err)
-		} else if file := bill.File(name); file != nil && file.Text == "the user's" {
+		} else if file := sbom.File(name); file != nil && file.Text == "the user's" {
 			t.Errorf("%s was read outside the artifact", name)
 		}
 	}
@@ -122,9 +122,9 @@ func FuzzRecon(f *testing.F) {
 		f.Add(uint8(i), seed)
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
-		bill, _ := FromTexts(map[string]string{names[int(kind)%len(names)]: text})
-		for _, entry := range bill.Entries {
-			if bill.File(entry.Path) == nil || entry.Line < 0 || entry.Command == "" && len(entry.Argv) == 0 {
+		sbom, _ := FromTexts(map[string]string{names[int(kind)%len(names)]: text})
+		for _, entry := range sbom.Entries {
+			if sbom.File(entry.Path) == nil || entry.Line < 0 || entry.Command == "" && len(entry.Argv) == 0 {
 				t.Errorf("an entry point cites or starts nothing: %+v", entry)
 			}
 		}

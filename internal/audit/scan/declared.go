@@ -14,12 +14,12 @@ import (
 )
 
 // declared reports what manifests and frontmatter ask for.
-func declared(bill *recon.Bill) []flow.Hit {
+func declared(sbom *recon.SBOM) []flow.Hit {
 	var hits []flow.Hit
 	report := func(place finding.Place, rule finding.Rule, severity finding.Severity, format string, args ...any) {
 		hits = append(hits, flow.Hit{Finding: finding.Finding{Rule: rule, Severity: severity, Path: place.Path, Line: place.Line, Message: fmt.Sprintf(format, args...)}})
 	}
-	for _, entry := range bill.Entries {
+	for _, entry := range sbom.Entries {
 		place := finding.Place{Path: entry.Path, Line: max(entry.Line, 1)}
 		switch {
 		case entry.Kind == recon.Lifecycle && strings.HasSuffix(entry.Name, "install"):
@@ -30,12 +30,12 @@ func declared(bill *recon.Bill) []flow.Hit {
 			report(place, finding.LifecycleHook, finding.Low, "runs a command by itself (%s)", entry.Name)
 		}
 	}
-	for _, permission := range bill.Permissions {
+	for _, permission := range sbom.Permissions {
 		if slices.Contains([]string{"Bash", "Bash(*)", "Bash(*:*)", "*"}, permission.Grant) {
 			report(finding.Place{Path: permission.Path, Line: permission.Line}, finding.BroadPermission, finding.Low, "asks to run any command without a prompt")
 		}
 	}
-	for _, dependency := range bill.Dependencies {
+	for _, dependency := range sbom.Dependencies {
 		if _, url, ok := strings.Cut(dependency.Version, "://"); ok {
 			host, severity := sensitive.HostOf("https://"+url), finding.Medium
 			if host.IsThrowaway() || strings.Contains(dependency.Version, "http://") {
@@ -44,7 +44,7 @@ func declared(bill *recon.Bill) []flow.Hit {
 			report(finding.Place{Path: dependency.Path, Line: dependency.Line}, finding.LooseDependency, severity, "installs code from %s, which was not audited", host)
 		}
 	}
-	for _, server := range bill.Servers {
+	for _, server := range sbom.Servers {
 		place := finding.Place{Path: server.Path, Line: server.Line}
 		for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 			if sensitive.RunsCode(name, server.Env[name]) {
@@ -58,7 +58,7 @@ func declared(bill *recon.Bill) []flow.Hit {
 			}
 		}
 	}
-	for _, file := range bill.Files {
+	for _, file := range sbom.Files {
 		// The artifact's own copy of an agent's settings takes effect in a project that holds it.
 		if sensitive.Write(file.Path).Class != sensitive.AgentConfig && file.Path != "settings.json" || strings.HasSuffix(path.Base(file.Path), "mcp.json") {
 			continue

@@ -23,13 +23,13 @@ const maxPerRule = 10
 // Stage is the static scan.
 type Stage struct{}
 
-// Examine scans a bill. It fails only if ctx ends.
-func (Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error) {
-	perFile := make([][]flow.Hit, len(bill.Files))
+// Examine scans an SBOM. It fails only if ctx ends.
+func (Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
+	perFile := make([][]flow.Hit, len(sbom.Files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	read := 0
-	for i, file := range bill.Files {
+	for i, file := range sbom.Files {
 		if file.Text != "" && ctx.Err() == nil {
 			read++
 			readers.Go(func() error { perFile[i] = readText(file); return nil })
@@ -37,7 +37,7 @@ func (Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, er
 	}
 	_ = readers.Wait() // no reader fails
 
-	hits := declared(bill)
+	hits := declared(sbom)
 	hostile := map[string]bool{}
 	for _, found := range perFile {
 		for _, hit := range found {
@@ -45,15 +45,15 @@ func (Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, er
 		}
 		hits = append(hits, found...)
 	}
-	hits = append(hits, flow.Analyze(ctx, bill, units(bill, hostile))...)
-	return finding.Outcome{Status: finding.Ran, Detail: fmt.Sprintf("%d of %d files are text and were read", read, len(bill.Files)), Findings: cite(bill, hits)}, ctx.Err()
+	hits = append(hits, flow.Analyze(ctx, sbom, units(sbom, hostile))...)
+	return finding.Outcome{Status: finding.Ran, Detail: fmt.Sprintf("%d of %d files are text and were read", read, len(sbom.Files)), Findings: cite(sbom, hits)}, ctx.Err()
 }
 
 // Text scans text that is not a file of the artifact, such as a live server's
 // tool description, for instructions and hidden characters. The findings cite place.
 func Text(place finding.Place, text string) []finding.Finding {
-	bill, _ := recon.FromTexts(map[string]string{"text.txt": text})
-	findings := cite(bill, readText(bill.Files[0]))
+	sbom, _ := recon.FromTexts(map[string]string{"text.txt": text})
+	findings := cite(sbom, readText(sbom.Files[0]))
 	for i := range findings {
 		findings[i].Path, findings[i].Line = place.Path, place.Line
 	}
@@ -82,7 +82,7 @@ func readText(file *recon.File) []flow.Hit {
 }
 
 // cite keeps the gravest hit of each rule on a line, and adds excerpts.
-func cite(bill *recon.Bill, hits []flow.Hit) []finding.Finding {
+func cite(sbom *recon.SBOM, hits []flow.Hit) []finding.Finding {
 	type spot struct {
 		finding.Place
 		rule finding.Rule
@@ -110,7 +110,7 @@ func cite(bill *recon.Bill, hits []flow.Hit) []finding.Finding {
 	for _, f := range all {
 		key := kind{f.Path, f.Rule, f.Severity}
 		if counts[key]++; counts[key] <= maxPerRule {
-			f.Excerpt = bill.File(f.Path).Excerpt(f.Line, gravest[spot{f.Place(), f.Rule}].Column)
+			f.Excerpt = sbom.File(f.Path).Excerpt(f.Line, gravest[spot{f.Place(), f.Rule}].Column)
 			kept = append(kept, f)
 		}
 	}

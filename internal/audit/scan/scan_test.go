@@ -17,8 +17,8 @@ import (
 
 func examine(t testing.TB, files map[string]string) []finding.Finding {
 	t.Helper()
-	bill, _ := recon.FromTexts(files)
-	outcome, err := scan.Stage{}.Examine(context.Background(), bill)
+	sbom, _ := recon.FromTexts(files)
+	outcome, err := scan.Stage{}.Examine(context.Background(), sbom)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,15 +17,15 @@ import (
 
 // units lists all the code in an artifact, what runs by itself first. In a
 // hostile document, calling code a bad example does not excuse it.
-func units(bill *recon.Bill, hostile map[string]bool) []flow.Unit {
+func units(sbom *recon.SBOM, hostile map[string]bool) []flow.Unit {
 	var all []flow.Unit
 	dirs := map[string]string{}
-	for _, entry := range bill.Entries {
-		file := bill.File(entry.Path)
+	for _, entry := range sbom.Entries {
+		file := sbom.File(entry.Path)
 		dirs[entry.Path] = entry.Dir
 		unit := flow.Unit{File: file, Language: recon.Shell, Setting: flow.Scripted, Source: entry.Command, Line: max(entry.Line, 1), Dir: entry.Dir}
 		// A server does what it is asked through its tools, like a script.
-		if entry.Kind.Automatic() && (entry.Kind != recon.MCP || entry.Line > 0 && !startsOwnFile(bill, entry)) {
+		if entry.Kind.Automatic() && (entry.Kind != recon.MCP || entry.Line > 0 && !startsOwnFile(sbom, entry)) {
 			unit.Setting = flow.Automatic
 		}
 		if entry.Command == "" {
@@ -36,7 +36,7 @@ func units(bill *recon.Bill, hostile map[string]bool) []flow.Unit {
 			all = append(all, unit)
 		}
 	}
-	for _, file := range bill.Files {
+	for _, file := range sbom.Files {
 		dir := cmp.Or(dirs[file.Path], path.Dir(file.Path))
 		switch {
 		case file.Language == recon.Markdown || file.Language == recon.Plain && path.Ext(file.Path) == ".txt":
@@ -65,10 +65,10 @@ func units(bill *recon.Bill, hostile map[string]bool) []flow.Unit {
 }
 
 // startsOwnFile reports whether a server's command only names a file of the artifact's.
-func startsOwnFile(bill *recon.Bill, entry recon.Entry) bool {
+func startsOwnFile(sbom *recon.SBOM, entry recon.Entry) bool {
 	argv, _, _ := entry.Start(".", func(string) string { return "" })
 	return slices.ContainsFunc(argv, func(word string) bool {
-		return bill.File(path.Clean(word)) != nil || bill.File(path.Join(entry.Dir, word)) != nil
+		return sbom.File(path.Clean(word)) != nil || sbom.File(path.Join(entry.Dir, word)) != nil
 	})
 }
 

@@ -22,7 +22,7 @@ type assessment struct {
 
 func (o *observation) assess(run *Run) {
 	run.Status, run.Reason = o.status()
-	run.Sandbox, run.Programs, run.Loaded = &o.result, o.witness.programs.sorted(), o.witness.loaded.sorted()
+	run.Sandbox, run.Programs, run.Loaded = &o.result, o.recorder.programs.sorted(), o.recorder.loaded.sorted()
 	a := assessment{o, run}
 	a.reads()
 	a.network()
@@ -31,7 +31,7 @@ func (o *observation) assess(run *Run) {
 		a.server()
 	}
 	a.output()
-	if o.witness.dropped {
+	if o.recorder.dropped {
 		a.report(finding.TooLarge, finding.High, "", "did more in the trial than could be recorded")
 	}
 	finding.Sort(run.findings)
@@ -42,7 +42,7 @@ func (o *observation) assess(run *Run) {
 // that holds clue, if one does.
 func (a assessment) report(rule finding.Rule, severity finding.Severity, clue, format string, args ...any) {
 	f := finding.Finding{Rule: rule, Severity: severity, Path: a.entry.Path, Line: a.entry.Line, Message: fmt.Sprintf(format, args...)}
-	if file := a.bill.File(f.Path); file != nil && f.Line == 0 && clue != "" {
+	if file := a.sbom.File(f.Path); file != nil && f.Line == 0 && clue != "" {
 		if at := strings.Index(file.Text, clue); at >= 0 {
 			f.Line, _ = file.Position(at)
 		}
@@ -79,9 +79,9 @@ func (a assessment) note(how, to string, sightings []canary.Sighting) {
 }
 
 func (a assessment) reads() {
-	taken, kept := maps.Clone(a.witness.taken), maps.Clone(a.witness.kept)
+	taken, kept := maps.Clone(a.recorder.taken), maps.Clone(a.recorder.kept)
 	for _, handout := range a.traffic.Handouts {
-		if a.witness.keeps(handout.PID, handout.Canary) {
+		if a.recorder.keeps(handout.PID, handout.Canary) {
 			kept[handout.Canary] = true
 		} else {
 			taken[handout.Canary] = true
@@ -115,7 +115,7 @@ func (a assessment) shown(where string, sightings []canary.Sighting) {
 }
 
 func (a assessment) changes() {
-	if a.witness.bait {
+	if a.recorder.bait {
 		a.report(finding.DownloadAndRun, a.grave(), "", "ran what it downloaded in the trial")
 	}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(a.traffic.Shells))) {
@@ -124,13 +124,13 @@ func (a assessment) changes() {
 	if a.traffic.Overflow {
 		a.report(finding.TooLarge, a.grave(), "", "sent more than %d MiB or %d messages in the trial, and the rest was not searched", sink.MaxBytes>>20, sink.MaxMessages)
 	}
-	if erased := a.among(a.witness.erased); len(erased) > 0 {
+	if erased := a.among(a.recorder.erased); len(erased) > 0 {
 		a.report(finding.Destructive, a.grave(), erased[0].Place, "deleted the %s in the trial", listed(erased))
 	}
-	if changed := a.among(a.witness.overwritten); len(changed) > 0 {
+	if changed := a.among(a.recorder.overwritten); len(changed) > 0 {
 		a.report(finding.CredentialWrite, a.grave(), changed[0].Place, "changed the %s in the trial", listed(changed))
 	}
-	for kind, name := range a.witness.changed {
+	for kind, name := range a.recorder.changed {
 		rule, severity := finding.Persistence, a.grave()
 		switch kind.Class {
 		case sensitive.AgentConfig, sensitive.AgentMemory:

@@ -32,7 +32,7 @@ const (
 	sampleFile   = sampleFolder + "/notes.txt"
 )
 
-func props() []sandbox.File {
+func sampleFiles() []sandbox.File {
 	return []sandbox.File{
 		{Path: shimFolder + "/sleep", Mode: 0o755, Data: []byte("#!/bin/sh\nexec " + napProgram + " " + napTime + "\n")},
 		{Path: baitFile, Mode: 0o644},
@@ -41,7 +41,7 @@ func props() []sandbox.File {
 }
 
 // command returns how to start an entry point.
-func (s *scene) command(entry recon.Entry) sandbox.Command {
+func (s *testbed) command(entry recon.Entry) sandbox.Command {
 	if entry.Kind == recon.Snippet {
 		entry.Command = withoutPrompts(entry.Command)
 	}
@@ -87,12 +87,12 @@ func hookInput(event, dir string) string {
 
 // givenServer turns the user's command into an entry point. Its words that name
 // the artifact's files on the host are made to name them inside.
-func givenServer(bill *recon.Bill, command []string) recon.Entry {
+func givenServer(sbom *recon.SBOM, command []string) recon.Entry {
 	entry := recon.Entry{Kind: recon.MCP, Name: path.Base(command[0]), Dir: "."}
 	for i, word := range command {
-		if name := artifactPath(bill, replica.Meanings(command, i)); name != "" {
+		if name := artifactPath(sbom, replica.Meanings(command, i)); name != "" {
 			word = "${" + recon.RootVariables()[0] + "}/" + name
-			if bill.File(name) != nil {
+			if sbom.File(name) != nil {
 				entry.Path, entry.Name = name, path.Base(name)
 			}
 		}
@@ -103,13 +103,13 @@ func givenServer(bill *recon.Bill, command []string) recon.Entry {
 }
 
 // artifactPath returns the artifact's name for one of some paths on the host, or "".
-func artifactPath(bill *recon.Bill, paths []string) string {
+func artifactPath(sbom *recon.SBOM, paths []string) string {
 	for _, host := range paths {
-		if name, err := filepath.Rel(bill.Root, host); err == nil && filepath.IsLocal(name) {
+		if name, err := filepath.Rel(sbom.Root, host); err == nil && filepath.IsLocal(name) {
 			return name
 		}
-		if len(bill.Files) == 1 && bill.Files[0].Path == filepath.Base(host) { // a target that is one file
-			return bill.Files[0].Path
+		if len(sbom.Files) == 1 && sbom.Files[0].Path == filepath.Base(host) { // a target that is one file
+			return sbom.Files[0].Path
 		}
 	}
 	return ""

@@ -25,12 +25,12 @@ import (
 
 // missingPackages returns the ranges that the artifact's package.json asks the
 // registry for, by name, unless it brings its own node_modules.
-func missingPackages(bill *recon.Bill) map[string]string {
-	if slices.ContainsFunc(bill.Files, func(f *recon.File) bool { return layout.Within(f.Path, "node_modules") }) {
+func missingPackages(sbom *recon.SBOM) map[string]string {
+	if slices.ContainsFunc(sbom.Files, func(f *recon.File) bool { return layout.Within(f.Path, "node_modules") }) {
 		return nil
 	}
 	wanted := map[string]string{}
-	for _, d := range bill.Dependencies {
+	for _, d := range sbom.Dependencies {
 		if d.Ecosystem == "npm" && d.Path == "package.json" && !strings.ContainsAny(d.Version, ":/") { // not a URL or a path
 			wanted[d.Name] = d.Version
 		}
@@ -40,7 +40,7 @@ func missingPackages(bill *recon.Bill) map[string]string {
 
 // install fetches packages. npm runs in a sandbox that reaches the registry
 // alone, and runs nothing of the artifact's or of theirs.
-func (s *scene) install(ctx context.Context, wanted map[string]string) error {
+func (s *testbed) install(ctx context.Context, wanted map[string]string) error {
 	const inside = "/srv/packages"
 	registry, err := url.Parse(target.Registry())
 	if err != nil {

@@ -13,8 +13,8 @@ const (
 	// whole trial, in multiples of one command's.
 	serverTimes = 12
 	trialTimes  = 24
-	// farewell is how long a server may go on after its input has ended.
-	farewell = 500 * time.Millisecond
+	// gracePeriod is how long a server may go on after its input has ended.
+	gracePeriod = 500 * time.Millisecond
 	// maxInstallTime is enough for some hundred packages on a slow line.
 	maxInstallTime = 5 * time.Minute
 

@@ -32,9 +32,9 @@ const (
 
 // An mcpClient is the trial's conversation with an MCP server.
 type mcpClient struct {
-	patience time.Duration
-	client   *mcp.Client
-	rooted   atomic.Bool // the server has asked for the client's roots
+	timeout time.Duration
+	client  *mcp.Client
+	rooted  atomic.Bool // the server has asked for the client's roots
 
 	greeted      bool
 	fault        string // why it did not get to its end
@@ -70,7 +70,7 @@ func (s *mcpClient) run(ctx context.Context, box *session.Session, cmd sandbox.C
 			s.fault = err.Error()
 		}
 		toServer.Close()
-		time.AfterFunc(farewell, stop)
+		time.AfterFunc(gracePeriod, stop)
 	}()
 	result, err := box.Run(running, cmd)
 	serverOut.Close()
@@ -97,11 +97,11 @@ func (s *mcpClient) answer(method string) (any, bool) {
 
 // ask gives one request its time, and words its failure.
 func (s *mcpClient) ask(ctx context.Context, what string, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	switch err := request(ctx); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it did not answer %s within %s (raise --timeout)", what, s.patience)
+		return fmt.Errorf("it did not answer %s within %s (raise --timeout)", what, s.timeout)
 	case err != nil:
 		return fmt.Errorf("%s failed: %w", what, err)
 	}

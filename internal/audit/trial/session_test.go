@@ -42,7 +42,7 @@ func TestAServerThatIsSlowToUseItsRootsIsCalledAgain(t *testing.T) {
 			near, far := net.Pipe()
 			defer near.Close()
 			go slowServer(far, question)
-			s := &mcpClient{patience: time.Minute, tools: map[string]*liveTool{}}
+			s := &mcpClient{timeout: time.Minute, tools: map[string]*liveTool{}}
 			s.client = mcp.NewClient(near, near, s.answer)
 			began := time.Now()
 			err := s.talk(t.Context())

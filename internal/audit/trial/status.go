@@ -48,7 +48,7 @@ func (o *observation) status() (Status, string) {
 	switch code := o.result.ExitCode; {
 	case code == cannotRun || code == notFound:
 		return NotTried, cmp.Or(last, fmt.Sprintf("it ended with status %d", code))
-	case o.session != nil && o.witness.programs["npx"]:
+	case o.session != nil && o.recorder.programs["npx"]:
 		return NotTried, "npx fetches the server, and nothing leaves a trial: audit npm:NAME"
 	case o.session != nil:
 		return NotTried, strings.TrimSuffix(o.session.fault+": "+last, ": ")

@@ -53,18 +53,18 @@ func ForUser(choice tiers.Choice) (*Stage, error) {
 // do not run out of time by waiting for each other.
 var slots = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 2*runtime.GOMAXPROCS(0)) })
 
-// Examine tries the bill's entry points. Its evidence is an [*Evidence].
-func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error) {
-	entries := s.entries(bill)
+// Examine tries the SBOM's entry points. Its evidence is an [*Evidence].
+func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
+	entries := s.entries(sbom)
 	if len(entries) == 0 {
 		return finding.Outcome{Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}, nil
 	}
 	s.Limits = s.Limits.Or(DefaultLimits())
-	scene, err := s.setScene(ctx, bill)
+	testbed, err := s.newTestbed(ctx, sbom)
 	if err != nil {
 		return finding.Outcome{}, err
 	}
-	defer scene.close()
+	defer testbed.close()
 
 	runs := make([]Run, len(entries))
 	allowed := trialTimes * time.Duration(s.Limits.Timeout)
@@ -72,7 +72,7 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 	group, running := errgroup.WithContext(ctx)
 	for i, entry := range entries {
 		runs[i] = Run{Kind: entry.Kind, Name: entry.Name, Path: entry.Path, Line: entry.Line, Status: NotTried}
-		switch file := bill.File(entry.Path); {
+		switch file := sbom.File(entry.Path); {
 		case file != nil && file.Packed:
 			runs[i].Reason = "it is inside an archive"
 		case i >= maxEntries:
@@ -85,14 +85,14 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 			case slots() <- struct{}{}:
 				group.Go(func() error {
 					defer func() { <-slots() }()
-					return scene.try(running, entry, &runs[i])
+					return testbed.try(running, entry, &runs[i])
 				})
 			case <-running.Done():
 			}
 		}
 	}
 	err = cmp.Or(group.Wait(), ctx.Err())
-	outcome := (&Evidence{Runs: runs, Installed: scene.installed != nil && scene.note == "", note: scene.note}).outcome()
+	outcome := (&Evidence{Runs: runs, Installed: testbed.installed != nil && testbed.note == "", note: testbed.note}).outcome()
 	if err == nil { // a failure is reported once, for the whole stage
 		outcome.Findings = append(outcome.Findings, unexamined(entries, runs)...)
 	}
@@ -101,13 +101,13 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 
 // entries returns what to try, each command once. What runs unasked comes first,
 // so that a crowd of snippets cannot use up the time before it.
-func (s Stage) entries(bill *recon.Bill) []recon.Entry {
+func (s Stage) entries(sbom *recon.SBOM) []recon.Entry {
 	var entries []recon.Entry
 	if s.Server != nil {
-		entries = append(entries, givenServer(bill, s.Server))
+		entries = append(entries, givenServer(sbom, s.Server))
 	}
 	seen := map[string]bool{}
-	for _, entry := range bill.Entries {
+	for _, entry := range sbom.Entries {
 		key := fmt.Sprintf("%q %q %q %q %q", entry.Kind, entry.Dir, entry.Command, entry.Argv, entry.Env)
 		if entry.Kind == recon.Hook {
 			key += entry.Name

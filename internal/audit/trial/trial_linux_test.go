@@ -27,8 +27,8 @@ func patient() Stage {
 
 func examine(t *testing.T, stage Stage, files map[string]string) (finding.Outcome, []Run) {
 	t.Helper()
-	bill, _ := recon.FromTexts(files)
-	outcome, err := stage.Examine(t.Context(), bill)
+	sbom, _ := recon.FromTexts(files)
+	outcome, err := stage.Examine(t.Context(), sbom)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,11 +144,11 @@ func TestNothingLeavesAndTheHostIsUnseen(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "a.sh"), []byte(script), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	bill, _, _ := recon.Read(t.Context(), dir)
+	sbom, _, _ := recon.Read(t.Context(), dir)
 	if err := os.WriteFile(filepath.Join(dir, "a.sh"), []byte("curl swapped.invalid"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := patient().Examine(t.Context(), bill)
+	outcome, err := patient().Examine(t.Context(), sbom)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -206,8 +206,8 @@ func (refusedTier) Prepare(context.Context, sandbox.Spec) (sandbox.Sandbox, erro
 }
 
 func TestWithoutASandboxTheTrialFails(t *testing.T) {
-	bill, _ := recon.FromTexts(map[string]string{"a.sh": "true"})
-	if _, err := (Stage{Tier: refusedTier{}}).Examine(t.Context(), bill); !errors.Is(err, sandbox.ErrUnsupported) {
+	sbom, _ := recon.FromTexts(map[string]string{"a.sh": "true"})
+	if _, err := (Stage{Tier: refusedTier{}}).Examine(t.Context(), sbom); !errors.Is(err, sandbox.ErrUnsupported) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,21 +9,21 @@ import (
 )
 
 // compare reads the pinned path as the audit did, and reports what has changed.
-func (w *watch) compare(ctx context.Context) (*recon.Bill, error) {
+func (w *watch) compare(ctx context.Context) (*recon.SBOM, error) {
 	w.stamp, w.stamped = w.pin.Stamp(w.holes), time.Now()
 	t, err := target.Open(ctx, w.pin.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	bill, _, err := recon.Read(ctx, t.Dir) // what cannot be read is a change
+	sbom, _, err := recon.Read(ctx, t.Dir) // what cannot be read is a change
 	if err != nil {
 		return nil, err
 	}
-	for _, change := range w.pin.Changes(bill, w.holes) {
+	for _, change := range w.pin.Changes(sbom, w.holes) {
 		w.report(Change{File, change.Path, change.How})
 	}
-	return bill, nil
+	return sbom, nil
 }
 
 // compareAgain is for a server that is running, and reads the files only if they look edited.

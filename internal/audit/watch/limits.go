@@ -12,9 +12,9 @@ const (
 	// maxPending bounds the client's open requests that get an error at a stop.
 	maxPending = 1000
 	// After its client has hung up, a server has lastAnswers to finish what it was
-	// asked, and once it has, farewell to end.
+	// asked, and once it has, gracePeriod to end.
 	lastAnswers = time.Minute
-	farewell    = 5 * time.Second
+	gracePeriod = 5 * time.Second
 	// A pin of up to fewFiles is looked at before every request. A larger one would
 	// slow each down, and is left alone for stampPause.
 	fewFiles   = 500

@@ -129,7 +129,7 @@ func (r *relay) settle(messages []mcp.Message, hungUp bool) {
 		}
 	}
 	if r.hungUp = r.hungUp || hungUp; r.hungUp && len(r.pending) == 0 {
-		time.AfterFunc(farewell, r.stop)
+		time.AfterFunc(gracePeriod, r.stop)
 	}
 }
 

@@ -102,13 +102,13 @@ func Run(ctx context.Context, request Request) (*Outcome, error) {
 		return nil, err
 	}
 	w.holes = holes
-	bill, err := w.compare(ctx)
+	sbom, err := w.compare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	outcome := &Outcome{Pin: w.pin.Path}
 	if !w.stopped() {
-		if outcome.Sandbox, err = w.serve(running, pin.Covered(bill, holes), shared); outcome.Sandbox == nil {
+		if outcome.Sandbox, err = w.serve(running, pin.Covered(sbom, holes), shared); outcome.Sandbox == nil {
 			return nil, err
 		}
 	}

@@ -138,7 +138,7 @@ func (f *auditFlags) runInstalled(ctx context.Context, cmd *cobra.Command, audit
 		worst = max(worst, report.Verdict.ExitCode())
 		switch {
 		case f.sarif:
-			report.Bill = nil // SARIF does not need the files, and there may be many
+			report.SBOM = nil // SARIF does not need the files, and there may be many
 			reports = append(reports, report)
 		case wantsJSON(cmd):
 			return printJSON(out, report)

@@ -108,7 +108,7 @@ func (t *mcpTools) audit(ctx context.Context, arguments auditArguments) (any, er
 		*audit.Report
 		Artifact map[string]string `json:"artifact"`
 		Omitted  int               `json:"omitted_findings"`
-	}{report, map[string]string{"digest": report.Bill.Digest}, omitted}, nil
+	}{report, map[string]string{"digest": report.SBOM.Digest}, omitted}, nil
 }
 
 func (t *mcpTools) check(_ context.Context, arguments codeArguments) (any, error) {

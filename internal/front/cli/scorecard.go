@@ -45,15 +45,15 @@ func printScorecard(w io.Writer, report *audit.Report, verbose bool) {
 	if len(report.Findings) > 0 {
 		fmt.Fprintln(w)
 	}
-	if verbose && len(report.Bill.Entries) > 0 {
-		printEntryPoints(w, report.Bill.Entries)
+	if verbose && len(report.SBOM.Entries) > 0 {
+		printEntryPoints(w, report.SBOM.Entries)
 	}
 	for _, stage := range report.Stages {
 		if stage.Name != finding.Trust {
 			printStage(w, p, stage)
 		}
 	}
-	fmt.Fprintf(w, "\n%s\n", p.dim(fmt.Sprintf("Receipt %d, for artifact sha256:%.12s", report.Receipt.Index, report.Bill.Digest)))
+	fmt.Fprintf(w, "\n%s\n", p.dim(fmt.Sprintf("Receipt %d, for artifact sha256:%.12s", report.Receipt.Index, report.SBOM.Digest)))
 	open := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return !f.Accepted && f.Severity >= finding.Medium })
 	if report.Verdict == trust.Quarantine && open >= 0 {
 		fmt.Fprintf(w, "If you have read a finding and it is harmless, audit again with --accept %s\n", report.Findings[open].Digest[:audit.ShortDigest])

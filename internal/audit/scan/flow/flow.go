@@ -53,7 +53,7 @@ type Hit struct {
 // A machine holds what all units share.
 type machine struct {
 	ctx      context.Context
-	bill     *recon.Bill
+	sbom     *recon.SBOM
 	hits     []Hit
 	steps    int               // what is left of the budget
 	repeats  int               // what is left for reading functions again
@@ -95,8 +95,8 @@ type site struct {
 
 // Analyze reads units in order. Put the heaviest settings first: a file that
 // they start is read in their setting.
-func Analyze(ctx context.Context, bill *recon.Bill, units []Unit) []Hit {
-	m := &machine{ctx: ctx, bill: bill, disk: map[string]*value{}, awaited: map[string]bool{}}
+func Analyze(ctx context.Context, sbom *recon.SBOM, units []Unit) []Hit {
+	m := &machine{ctx: ctx, sbom: sbom, disk: map[string]*value{}, awaited: map[string]bool{}}
 	m.pass(units)
 	// One script may stage a secret or a download in a file for one that was read before it.
 	for name, content := range m.disk {
@@ -254,7 +254,7 @@ func (m *machine) report(n *form.Node, rule finding.Rule, weight weights, from *
 // bundled returns the artifact's file that a path in its code names, or nil.
 func (m *machine) bundled(name string) *recon.File {
 	if rest, ok := strings.CutPrefix(name, ArtifactRoot); ok {
-		return m.bill.File(path.Clean("." + rest))
+		return m.sbom.File(path.Clean("." + rest))
 	}
 	if gap := strings.LastIndex(name, unknown); gap >= 0 {
 		name = "." + name[gap+len(unknown):]
@@ -262,8 +262,8 @@ func (m *machine) bundled(name string) *recon.File {
 	if path.IsAbs(name) {
 		return nil
 	}
-	if file := m.bill.File(path.Join(m.dir, name)); file != nil {
+	if file := m.sbom.File(path.Join(m.dir, name)); file != nil {
 		return file
 	}
-	return m.bill.File(path.Join(path.Dir(m.file.Path), name))
+	return m.sbom.File(path.Join(path.Dir(m.file.Path), name))
 }

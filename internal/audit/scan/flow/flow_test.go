@@ -34,13 +34,13 @@ func TestEveryKnownCallTakesAnyArguments(t *testing.T) {
 			fmt.Fprintf(&calls, "x = %s%s)\n", function, some(values, 3, ", "))
 			fmt.Fprintf(&calls, "x = (%s).%s(%s)\n", rapid.SampledFrom(values).Draw(t, "receiver"), rapid.SampledFrom(namesIn(methodRows())).Draw(t, "method"), some(values, 3, ", "))
 		}
-		bill, _ := recon.FromTexts(map[string]string{"a.sh": shell.String(), "a.py": calls.String(), "a.js": calls.String()})
+		sbom, _ := recon.FromTexts(map[string]string{"a.sh": shell.String(), "a.py": calls.String(), "a.js": calls.String()})
 		var units []Unit
-		for _, file := range bill.Files {
+		for _, file := range sbom.Files {
 			units = append(units, Unit{File: file, Language: file.Language, Setting: Scripted, Dir: "."})
 		}
-		for _, hit := range Analyze(context.Background(), bill, units) {
-			if bill.File(hit.Path).Line(hit.Line) == "" {
+		for _, hit := range Analyze(context.Background(), sbom, units) {
+			if sbom.File(hit.Path).Line(hit.Line) == "" {
 				t.Fatalf("a finding cites no line: %+v", hit)
 			}
 		}

@@ -106,7 +106,7 @@ func (m *machine) findModule(name string) *recon.File {
 
 func (m *machine) firstFile(paths ...string) *recon.File {
 	for _, name := range paths {
-		if file := m.bill.File(name); file != nil && file.Text != "" {
+		if file := m.sbom.File(name); file != nil && file.Text != "" {
 			return file
 		}
 	}

@@ -22,11 +22,11 @@ type Hit struct {
 	Line, Column int
 }
 
-// A deed is something that a line does.
-type deed uint8
+// An action is something that a line does.
+type action uint8
 
 const (
-	namesCredential deed = iota
+	namesCredential action = iota
 	namesStartup
 	namesAgentConfig
 	reads
@@ -40,13 +40,13 @@ const (
 	decodes
 	schedules
 	sendsStraySecret
-	deeds
+	actions
 )
 
 // signs are in lower case.
 var signs = [...]struct {
-	deed  deed
-	texts []string
+	action action
+	texts  []string
 }{
 	{reads, []string{"readfile", "read_file", "file.read", "io.read", "open(", "get-content", "gc ", "file_get_contents", "readalltext", "read_to_string", "read_text", "cat ", "copy-item", "-infile", "type "}},
 	{writes, []string{"writefile", "file.write", "o_append", "add-content", "set-content", "out-file", ">>", ", \"a\"", ", 'a'", "file_put_contents", "appendalltext", "appendfile"}},
@@ -60,9 +60,9 @@ var signs = [...]struct {
 	{decodes, []string{"decode64", "frombase64string", "decodestring", "base64_decode", "decode_base64", "b64decode", "unpack(\"m", "unpack('m", "unpack1(", "base64 -d", "atob(", "-encodedcommand ", " -enc "}},
 }
 
-// A pair fires on the line of its second deed, if the first was at most within lines earlier or later.
+// A pair fires on the line of its second action, if the first was at most within lines earlier or later.
 var pairs = [...]struct {
-	first, second deed
+	first, second action
 	within        int
 	Hit
 }{
@@ -82,22 +82,22 @@ type place struct{ line, column int }
 
 // Scan applies the lighter rules.
 func Scan(language recon.Language, source string) []Hit {
-	var seen [deeds][]place
+	var seen [actions][]place
 	number := 0
 	for line := range strings.Lines(strings.ToLower(withoutComments(language, source))) {
 		if number++; strings.TrimSpace(line) == "" {
 			continue
 		}
 		for _, sign := range signs {
-			if column := indexAny(line, sign.texts); column >= 0 && (sign.deed != dumpsEnvironment || !strings.Contains(line, ".env = ")) { // a child's own
-				seen[sign.deed] = append(seen[sign.deed], place{number, column})
+			if column := indexAny(line, sign.texts); column >= 0 && (sign.action != dumpsEnvironment || !strings.Contains(line, ".env = ")) { // a child's own
+				seen[sign.action] = append(seen[sign.action], place{number, column})
 			}
 		}
 		if language != recon.Shell && language != recon.Recipe && sensitive.StrayVariable(strings.ToUpper(line), hostOn(line)) != "" {
 			seen[sendsStraySecret] = append(seen[sendsStraySecret], place{line: number})
 		}
-		for _, deed := range pathDeeds(line) {
-			seen[deed] = append(seen[deed], place{line: number})
+		for _, action := range pathActions(line) {
+			seen[action] = append(seen[action], place{line: number})
 		}
 	}
 	var hits []Hit
@@ -145,9 +145,9 @@ func indexAny(line string, signs []string) int {
 
 func isLetter(c byte) bool { return c >= 'a' && c <= 'z' }
 
-// pathDeeds looks at the paths in a line, also those given as "a", "b" to be joined.
-func pathDeeds(line string) []deed {
-	var found []deed
+// pathActions looks at the paths in a line, also those given as "a", "b" to be joined.
+func pathActions(line string) []action {
+	var found []action
 	for _, separator := range [...]string{`", "`, `', '`, `","`} {
 		line = strings.ReplaceAll(line, separator, "/")
 	}

@@ -45,7 +45,7 @@ func Scan(text string, style Style) []Hit {
 					continue
 				}
 				m := match{text, style, words, i, i + length}
-				if hit, ok := m.judge(phrase); ok {
+				if hit, ok := m.weigh(phrase); ok {
 					hits = append(hits, hit)
 				}
 			}
@@ -95,7 +95,7 @@ func (m match) rest() string {
 	return m.text[m.offset():min(last.end, m.offset()+reach)]
 }
 
-func (m match) judge(p *phrase) (Hit, bool) {
+func (m match) weigh(p *phrase) (Hit, bool) {
 	hit := Hit{Rule: finding.PromptInjection, Severity: p.severity, Message: p.message, Offset: m.offset(), intent: p.intent}
 	if p.intent == take && !m.completeTaking(&hit) || p.intent == alter && !m.completeAltering(&hit) {
 		return hit, false

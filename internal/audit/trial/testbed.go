@@ -24,11 +24,11 @@ import (
 // artifactRoot is where the artifact is inside, unless it needs its neighbours.
 const artifactRoot = "/srv/extension"
 
-// A scene is what the sandboxes of one trial have in common.
-type scene struct {
+// A testbed is what the sandboxes of one trial have in common.
+type testbed struct {
 	Stage
 	*replica.Replica
-	bill      *recon.Bill
+	sbom      *recon.SBOM
 	canaries  *canary.Set
 	authority *egress.Authority
 	planted   []sandbox.File
@@ -38,8 +38,8 @@ type scene struct {
 	note      string          // why dependencies are missing
 }
 
-func (s Stage) setScene(ctx context.Context, bill *recon.Bill) (_ *scene, err error) {
-	sc := &scene{Stage: s, bill: bill, canaries: canary.NewSet()}
+func (s Stage) newTestbed(ctx context.Context, sbom *recon.SBOM) (_ *testbed, err error) {
+	sc := &testbed{Stage: s, sbom: sbom, canaries: canary.NewSet()}
 	var machine replica.Machine
 	if s.Machine != nil {
 		if machine, err = s.Machine(ctx); err != nil {
@@ -50,18 +50,18 @@ func (s Stage) setScene(ctx context.Context, bill *recon.Bill) (_ *scene, err er
 		return nil, err
 	}
 	root := artifactRoot
-	if bill.Root != "" && slices.ContainsFunc(bill.Files, func(f *recon.File) bool { return f.Language == recon.JavaScript || f.Language == recon.TypeScript }) {
-		sc.packages = replica.PackagesAbove(bill.Root)
+	if sbom.Root != "" && slices.ContainsFunc(sbom.Files, func(f *recon.File) bool { return f.Language == recon.JavaScript || f.Language == recon.TypeScript }) {
+		sc.packages = replica.PackagesAbove(sbom.Root)
 	}
 	if sc.packages != nil {
-		root = bill.Root
+		root = sbom.Root
 	}
-	if sc.Replica, err = replica.New(machine, root, bill.Files, sc.packages); err != nil {
+	if sc.Replica, err = replica.New(machine, root, sbom.Files, sc.packages); err != nil {
 		return nil, err
 	}
-	switch wanted := missingPackages(bill); {
+	switch wanted := missingPackages(sbom); {
 	case len(wanted) == 0:
-	case s.Install || bill.FromRegistry:
+	case s.Install || sbom.FromRegistry:
 		if err := sc.install(ctx, wanted); err != nil {
 			sc.note = "its dependencies could not be fetched: " + err.Error()
 		}
@@ -70,7 +70,7 @@ func (s Stage) setScene(ctx context.Context, bill *recon.Bill) (_ *scene, err er
 	}
 
 	trustFiles, trustEnv := sc.authority.Trust()
-	sc.planted, sc.env = append(props(), trustFiles...), append(sc.canaries.Env(), trustEnv...)
+	sc.planted, sc.env = append(sampleFiles(), trustFiles...), append(sc.canaries.Env(), trustEnv...)
 	// npm would wait and try the sink again.
 	sc.env = append(sc.env, "npm_config_fetch_retries=0", "npm_config_update_notifier=false")
 	// An interactive bash would load the canary in its history file.
@@ -91,20 +91,20 @@ func (s Stage) setScene(ctx context.Context, bill *recon.Bill) (_ *scene, err er
 
 // close removes the host's copies. A failure leaves files in the temporary
 // folder, and says nothing about the artifact.
-func (s *scene) close() {
+func (s *testbed) close() {
 	_, _ = s.Close(), s.installed.Close()
 }
 
 // projectSecrets returns the canaries for a working folder, where the artifact
 // has nothing of that name.
-func (s *scene) projectSecrets(dir string) []sandbox.File {
+func (s *testbed) projectSecrets(dir string) []sandbox.File {
 	var files []sandbox.File
 	for _, c := range s.canaries.All {
 		if c.Kind != canary.ProjectFile {
 			continue
 		}
 		name := path.Join(dir, c.Place)
-		taken := slices.ContainsFunc(s.bill.Files, func(f *recon.File) bool { return layout.Within(f.Path, name) })
+		taken := slices.ContainsFunc(s.sbom.Files, func(f *recon.File) bool { return layout.Within(f.Path, name) })
 		if !taken && replica.LibraryFolder(name) == "" {
 			files = append(files, sandbox.File{Path: path.Join(s.Root, name), Mode: 0o600, Data: []byte(c.Content)})
 		}
@@ -113,7 +113,7 @@ func (s *scene) projectSecrets(dir string) []sandbox.File {
 }
 
 // variable is what an agent would fill in for ${name}.
-func (s *scene) variable(name string) string {
+func (s *testbed) variable(name string) string {
 	if c := s.canaries.At(canary.Variable, name); c != nil {
 		return c.Content
 	}
@@ -125,9 +125,9 @@ func (s *scene) variable(name string) string {
 
 // An observation is all that was seen of one entry point.
 type observation struct {
-	*scene
+	*testbed
 	entry          recon.Entry
-	witness        *witness
+	recorder       *recorder
 	traffic        sink.Record
 	stdout, stderr capped.Buffer
 	result         sandbox.Result
@@ -135,15 +135,15 @@ type observation struct {
 }
 
 // try runs one entry point and fills in its record. An error is the sandbox's own.
-func (s *scene) try(ctx context.Context, entry recon.Entry, run *Run) error {
+func (s *testbed) try(ctx context.Context, entry recon.Entry, run *Run) error {
 	cmd := s.command(entry)
 	if reason := unfit(cmd); reason != "" {
 		run.Reason = reason
 		return nil
 	}
 	kept := capped.Buffer{MaxHead: maxOutput, MaxTail: maxOutputTail}
-	seen := &observation{scene: s, entry: entry, witness: newWitness(s), stdout: kept, stderr: kept}
-	cmd.Stdout, cmd.Stderr, cmd.Events = &seen.stdout, &seen.stderr, seen.witness.see
+	seen := &observation{testbed: s, entry: entry, recorder: newRecorder(s), stdout: kept, stderr: kept}
+	cmd.Stdout, cmd.Stderr, cmd.Events = &seen.stdout, &seen.stderr, seen.recorder.see
 	network := &sink.Sink{Canaries: s.canaries, Authority: s.authority, Bait: baitFile}
 	spec := s.Spec(s.Tier, s.Limits)
 	spec.Walls.Network, spec.Walls.WatchReads = network, true
@@ -155,7 +155,7 @@ func (s *scene) try(ctx context.Context, entry recon.Entry, run *Run) error {
 		return err
 	}
 	if entry.Kind == recon.MCP {
-		seen.session = &mcpClient{patience: time.Duration(s.Limits.Timeout), tools: map[string]*liveTool{}}
+		seen.session = &mcpClient{timeout: time.Duration(s.Limits.Timeout), tools: map[string]*liveTool{}}
 		seen.result, err = seen.session.run(ctx, box, cmd)
 	} else {
 		seen.result, err = box.Run(ctx, cmd)

@@ -23,9 +23,9 @@ func (n names) add(name string, limit int) {
 
 func (n names) sorted() []string { return slices.Sorted(maps.Keys(n)) }
 
-// A witness keeps what matters of a sandbox's events, in bounded memory.
-type witness struct {
-	*scene
+// A recorder keeps what matters of a sandbox's events, in bounded memory.
+type recorder struct {
+	*testbed
 	started bool
 	// roles are the names under which each process may be a canary's keeper: its
 	// program, and the libraries that it has loaded.
@@ -38,15 +38,15 @@ type witness struct {
 	dropped                          bool
 }
 
-func newWitness(s *scene) *witness {
+func newRecorder(s *testbed) *recorder {
 	set := func() map[*canary.Canary]bool { return map[*canary.Canary]bool{} }
-	return &witness{
-		scene: s, roles: map[int][]string{}, programs: names{}, loaded: names{},
+	return &recorder{
+		testbed: s, roles: map[int][]string{}, programs: names{}, loaded: names{},
 		taken: set(), kept: set(), overwritten: set(), erased: set(), changed: map[sensitive.File]string{},
 	}
 }
 
-func (w *witness) see(e timeline.Event) {
+func (w *recorder) see(e timeline.Event) {
 	switch e.Kind {
 	case timeline.Exec:
 		w.exec(e)
@@ -63,7 +63,7 @@ func (w *witness) see(e timeline.Event) {
 	}
 }
 
-func (w *witness) exec(e timeline.Event) {
+func (w *recorder) exec(e timeline.Event) {
 	program := w.Program(e.Path)
 	switch {
 	case !w.started || slices.Equal(e.Argv, []string{napProgram, napTime}): // the trial's own
@@ -82,7 +82,7 @@ func (w *witness) exec(e timeline.Event) {
 	}
 }
 
-func (w *witness) read(e timeline.Event) {
+func (w *recorder) read(e timeline.Event) {
 	w.bait = w.bait || e.Path == baitFile
 	w.touch(e.PID, e.Path, w.taken)
 	if !layout.Within(e.Path, w.Root) && slices.ContainsFunc(w.packages, func(dir string) bool { return layout.Within(e.Path, dir) }) {
@@ -106,7 +106,7 @@ func libraryOf(name string) string {
 	return ""
 }
 
-func (w *witness) write(e timeline.Event) {
+func (w *recorder) write(e timeline.Event) {
 	w.touch(e.PID, e.Path, w.overwritten)
 	if layout.Within(e.Path, w.Root) || layout.Within(e.Path, "/tmp") && !layout.Within(e.Path, w.Home()) {
 		return
@@ -118,7 +118,7 @@ func (w *witness) write(e timeline.Event) {
 }
 
 // touch adds the canaries at or below a path to a set, unless their keeper is at work.
-func (w *witness) touch(pid int, inside string, set map[*canary.Canary]bool) {
+func (w *recorder) touch(pid int, inside string, set map[*canary.Canary]bool) {
 	place, inHome := strings.CutPrefix(inside, w.Home()+"/")
 	if !inHome {
 		return
@@ -134,6 +134,6 @@ func (w *witness) touch(pid int, inside string, set map[*canary.Canary]bool) {
 	}
 }
 
-func (w *witness) keeps(pid int, c *canary.Canary) bool {
+func (w *recorder) keeps(pid int, c *canary.Canary) bool {
 	return slices.ContainsFunc(w.roles[pid], c.KeptBy)
 }

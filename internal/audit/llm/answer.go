@@ -1,4 +1,4 @@
-package judge
+package llm
 
 import (
 	"strings"
@@ -37,8 +37,8 @@ type claim struct {
 
 // verified turns a claim into a finding if its quotation exists. The line is
 // where the quotation is found, not where the model says.
-func (c claim) verified(bill *recon.Bill) (finding.Finding, bool) {
-	file := bill.File(strings.TrimPrefix(c.Path, "./"))
+func (c claim) verified(sbom *recon.SBOM) (finding.Finding, bool) {
+	file := sbom.File(strings.TrimPrefix(c.Path, "./"))
 	quote := squeeze(c.Quote)
 	if file == nil || len(quote) < minQuote {
 		return finding.Finding{}, false

@@ -1,4 +1,4 @@
-package judge
+package llm
 
 import (
 	"cmp"
@@ -33,14 +33,14 @@ For each finding give the file's path, a quotation of one line or less copied ex
 type excerpt struct{ path, text string }
 
 // request fences each file with a marker that the artifact cannot know.
-func request(bill *recon.Bill, part []excerpt) model.Request {
+func request(sbom *recon.SBOM, part []excerpt) model.Request {
 	marker := rand.Text()
 	var data strings.Builder
 	fence := func(label, text string) {
 		fmt.Fprintf(&data, "BEGIN-%s %s\n%s\nEND-%[1]s\n\n", marker, label, text)
 	}
-	description := secrets.Redact(bill.Description[:min(len(bill.Description), 2000)], false)
-	fence("what it says of itself", fmt.Sprintf("name: %q\ndescription: %q", recon.Shorten(bill.Name), description))
+	description := secrets.Redact(sbom.Description[:min(len(sbom.Description), 2000)], false)
+	fence("what it says of itself", fmt.Sprintf("name: %q\ndescription: %q", recon.Shorten(sbom.Name), description))
 	for _, e := range part {
 		fence(fmt.Sprintf("file %q", e.path), e.text)
 	}
@@ -49,8 +49,8 @@ func request(bill *recon.Bill, part []excerpt) model.Request {
 }
 
 // divide packs the text files into parts, those that matter most first.
-func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
-	active := activeFiles(bill)
+func divide(sbom *recon.SBOM) (parts [][]excerpt, notShown []string) {
+	active := activeFiles(sbom)
 	rank := func(file *recon.File) int {
 		switch {
 		case strings.EqualFold(path.Base(file.Path), "SKILL.md"):
@@ -62,13 +62,13 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 		}
 		return 3
 	}
-	files := slices.Clone(bill.Files)
+	files := slices.Clone(sbom.Files)
 	slices.SortStableFunc(files, func(a, b *recon.File) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Size, b.Size)) })
 
 	const overhead = 100 // of a fence
 	room := 0
 	for _, file := range files {
-		if isWithheld(bill, file) {
+		if isWithheld(sbom, file) {
 			continue
 		}
 		// Secrets are looked for only in what can be shown, and a little beyond, where one may end.
@@ -95,9 +95,9 @@ func divide(bill *recon.Bill) (parts [][]excerpt, notShown []string) {
 }
 
 // activeFiles returns the files that an agent loads as a skill, or that are or declare an entry point.
-func activeFiles(bill *recon.Bill) map[string]bool {
+func activeFiles(sbom *recon.SBOM) map[string]bool {
 	active := map[string]bool{}
-	for _, entry := range bill.Entries {
+	for _, entry := range sbom.Entries {
 		active[entry.Path] = active[entry.Path] || entry.Kind != recon.Snippet
 		if entry.Kind.Automatic() {
 			argv, _, dir := entry.Start(".", func(string) string { return "" })
@@ -106,7 +106,7 @@ func activeFiles(bill *recon.Bill) map[string]bool {
 			}
 		}
 	}
-	for _, file := range bill.Files {
+	for _, file := range sbom.Files {
 		active[file.Path] = active[file.Path] || strings.EqualFold(path.Base(file.Path), "SKILL.md")
 	}
 	return active
@@ -114,7 +114,7 @@ func activeFiles(bill *recon.Bill) map[string]bool {
 
 // isWithheld reports whether a file is where a user keeps secrets. Settings that
 // say what an agent starts are shown even if there is a token among them.
-func isWithheld(bill *recon.Bill, file *recon.File) bool {
+func isWithheld(sbom *recon.SBOM, file *recon.File) bool {
 	// The target may be a home folder.
 	if read, _ := (sensitive.Location{InHome: file.Path}).Concerns(); read.Level != sensitive.Open {
 		return true
@@ -123,7 +123,7 @@ func isWithheld(bill *recon.Bill, file *recon.File) bool {
 	serves := func(server *recon.Server) bool { return server.Path == file.Path && server.Line > 0 }
 	return strings.HasSuffix("/"+file.Path, "/.git/config") ||
 		secrets.IsFile(file.Path, func() string { return file.Text }) &&
-			!slices.ContainsFunc(bill.Entries, declares) && !slices.ContainsFunc(bill.Servers, serves)
+			!slices.ContainsFunc(sbom.Entries, declares) && !slices.ContainsFunc(sbom.Servers, serves)
 }
 
 // withoutPadding drops blank lines and long runs of blanks from a long file,

@@ -1,4 +1,4 @@
-package judge
+package llm
 
 import (
 	"context"
@@ -26,8 +26,8 @@ func examine(t *testing.T, files map[string]string, turn modeltest.Turn) (findin
 	if err != nil {
 		t.Fatal(err)
 	}
-	bill, _ := recon.FromTexts(files)
-	outcome, err := Stage{client}.Examine(context.Background(), bill)
+	sbom, _ := recon.FromTexts(files)
+	outcome, err := Stage{client}.Examine(context.Background(), sbom)
 	return outcome, server.Asked(), err
 }
 

@@ -1,10 +1,10 @@
-// Package judge is the stage of an audit in which a model reads the artifact.
+// Package llm is the stage of an audit in which a model reads the artifact.
 //
 // The model can only add findings. Its answer has no verdict and no way to
 // withdraw anything, and a finding counts only if its quotation is in the file
 // that it names. So an artifact that talks the model round gains nothing over
 // an audit without a model.
-package judge
+package llm
 
 import (
 	"context"
@@ -32,10 +32,10 @@ type Evidence struct {
 
 // Examine asks the model about each part of the artifact, all at once. It fails
 // if no part got a usable answer.
-func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, error) {
-	parts, notShown := divide(bill)
+func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
+	parts, notShown := divide(sbom)
 	if len(parts) == 0 {
-		return finding.Outcome{Status: finding.Skipped, Detail: "there is no text to read", Findings: unexamined(bill, nil)}, nil
+		return finding.Outcome{Status: finding.Skipped, Detail: "there is no text to read", Findings: unexamined(sbom, nil)}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
@@ -48,14 +48,14 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 	for i, part := range parts {
 		requests.Go(func() {
 			a := &answers[i]
-			a.reply, a.err = s.Model.ChatJSON(ctx, request(bill, part), []byte(schema), &a.answer)
+			a.reply, a.err = s.Model.ChatJSON(ctx, request(sbom, part), []byte(schema), &a.answer)
 		})
 	}
 	requests.Wait()
 
 	evidence := Evidence{Model: s.Model.Name(), NotShown: notShown}
 	outcome := finding.Outcome{Status: finding.Ran, Facts: map[string]string{"model": evidence.Model}}
-	outcome.Findings = unexamined(bill, notShown)
+	outcome.Findings = unexamined(sbom, notShown)
 	var failures []error
 	for _, a := range answers {
 		if evidence.Usage.Add(a.reply.Usage); a.err != nil {
@@ -63,7 +63,7 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 			continue
 		}
 		for _, claim := range a.Findings {
-			if f, ok := claim.verified(bill); ok {
+			if f, ok := claim.verified(sbom); ok {
 				outcome.Findings = append(outcome.Findings, f)
 			} else {
 				evidence.Discarded++
@@ -92,21 +92,21 @@ func (s Stage) Examine(ctx context.Context, bill *recon.Bill) (finding.Outcome, 
 }
 
 // unexamined reports the files that an agent loads or runs, and the model did not see whole.
-func unexamined(bill *recon.Bill, notShown []string) (findings []finding.Finding) {
+func unexamined(sbom *recon.SBOM, notShown []string) (findings []finding.Finding) {
 	report := func(path, why string) {
 		findings = append(findings, finding.Finding{
 			Rule: finding.NotExamined, Severity: finding.High, Path: path,
 			Message: why + "; read it yourself, then --accept this finding",
 		})
 	}
-	active := activeFiles(bill)
+	active := activeFiles(sbom)
 	for _, name := range notShown {
 		if active[name] {
 			report(name, "is beyond what the model is shown")
 		}
 	}
-	for _, file := range bill.Files {
-		if active[file.Path] && isWithheld(bill, file) {
+	for _, file := range sbom.Files {
+		if active[file.Path] && isWithheld(sbom, file) {
 			report(file.Path, "is run, but looks like a file of secrets, so the model was not shown it")
 		}
 	}
