@@ -14,6 +14,11 @@ const (
 	maxName = 64
 	// lockPatience outlasts a look at the lock, even on a busy machine.
 	lockPatience = 500 * time.Millisecond
+	// dialPatience is how long a live run may be without its socket: it has none while it
+	// sums up its changes. dialInterval is how often it is tried.
+	dialPatience, dialInterval = 30 * time.Second, 10 * time.Millisecond
+	// partingTime is how long a client is given to take the last of an ended session's output.
+	partingTime = 5 * time.Second
 	// maxSettings is far above any .airlock.toml or .gitconfig.
 	maxSettings = 1 << 20
 	// maxNamed is how many files or hosts a notice names, and maxHosts how many

@@ -16,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/share"
+	live "github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -36,6 +37,7 @@ type session struct {
 
 	run     *Run
 	copy    *workspace.Workspace
+	sandbox *live.Session
 	ledger  *ledger.Ledger
 	events  *timeline.Writer
 	outcome Outcome

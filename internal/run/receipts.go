@@ -12,6 +12,8 @@ import (
 // so even a run whose Airlock was killed is in the ledger.
 const (
 	receiptKind = "run"
+	// controlKind is for what the user does to a live run. The decision names the action.
+	controlKind = "control"
 
 	decisionStarted   = "started"
 	decisionContained = "contained" // the command ended, inside its walls

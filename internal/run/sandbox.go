@@ -64,7 +64,7 @@ func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
 
 // egress describes the way out, or nil if the sandbox is to have none at all.
 func (s *session) egress() *egress.Config {
-	config := egress.Config{Policy: s.policy, Providers: s.agent.Providers}
+	config := egress.Config{Policy: s.policy, Providers: s.watchedProviders()}
 	switch {
 	case s.offline && len(config.Providers)+len(config.HostPorts) == 0:
 		return nil

@@ -9,12 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	live "github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/run/control"
 )
 
 // carryOut takes a planned session to its end. fill completes the copy, while
@@ -25,11 +26,17 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	}
 	defer s.events.Close() // for the early returns; finish looks at the error
 
-	var built *live.Session
+	// Clients wait in the socket's queue until the command starts.
+	listener, err := control.Listen(s.run.folder)
+	if err != nil {
+		return nil, hint.Wrap(fmt.Errorf("cannot make the run's socket: %w", err), "set AIRLOCK_HOME to a folder on a local disk")
+	}
+	defer listener.Close() // for the early returns
+
 	var opening *ledger.Receipt
 	jobs, jobCtx := errgroup.WithContext(ctx)
 	jobs.Go(func() (err error) {
-		built, err = s.startSandbox(ctx, jobCtx)
+		s.sandbox, err = s.startSandbox(ctx, jobCtx)
 		return err
 	})
 	jobs.Go(func() (err error) {
@@ -43,8 +50,8 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 		return nil
 	})
 	err = jobs.Wait()
-	if built != nil {
-		defer func() { _ = built.Close() }() // for the early returns; finish looks at the error
+	if s.sandbox != nil {
+		defer func() { _ = s.sandbox.Close() }() // for the early returns; finish looks at the error
 	}
 	if err == nil {
 		err = ctx.Err()
@@ -60,14 +67,16 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	}
 
 	s.begin()
-	result, err := built.Run(ctx, s.command())
-	err = errors.Join(err, built.Close())
+	stopServing := s.serve(ctx, listener)
+	result, err := s.sandbox.Run(ctx, s.command())
+	stopServing()
+	err = errors.Join(err, s.sandbox.Close())
 	if err == nil && result.Survivors == 0 {
 		s.keepDownloads()
 	}
 	// An agent exits well whatever failed under it.
 	if err == nil && result.Hit == "" && (result.ExitCode != 0 || s.agentName != "") {
-		s.outcome.Unshown = s.unshown(built.Walls())
+		s.outcome.Unshown = s.unshown(s.sandbox.Walls())
 	}
 	return s.finish(context.WithoutCancel(ctx), *opening, result, err)
 }

@@ -34,7 +34,24 @@ func checkNoFetch(r *http.Request) error {
 	return nil
 }
 
+// PeekJSON returns a request's JSON text, decompressed, and leaves the body to be read again.
+func PeekJSON(r *http.Request) ([]byte, error) {
+	raw, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(raw), r.Body))
+	if err != nil {
+		return nil, err
+	}
+	return decompress(raw, r.Header.Get("Content-Encoding"))
+}
+
 func decodeBody(raw []byte, encoding string) (body any, err error) {
+	if raw, err = decompress(raw, encoding); err == nil {
+		err = json.Unmarshal(raw, &body)
+	}
+	return body, err
+}
+
+func decompress(raw []byte, encoding string) (_ []byte, err error) {
 	var text io.Reader = bytes.NewReader(raw)
 	switch encoding {
 	case "gzip":
@@ -49,11 +66,7 @@ func decodeBody(raw []byte, encoding string) (body any, err error) {
 		defer decoder.Close()
 		text = decoder
 	}
-	if raw, err = io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(text), maxBody)); err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(raw, &body)
-	return body, err
+	return io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(text), maxBody))
 }
 
 // fetchIn names the first part of a request that makes the provider fetch something.

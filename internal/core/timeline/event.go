@@ -45,6 +45,8 @@ type Event struct {
 	Refused bool      `json:"refused,omitempty"`
 	Reason  string    `json:"reason,omitempty"`
 	Count   int       `json:"count,omitempty"`
+	// Live marks a step in a sandbox that goes on. After any other, process ids start again.
+	Live bool `json:"live,omitempty"`
 }
 
 // Kinds lists every kind of event.

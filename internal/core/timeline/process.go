@@ -76,7 +76,7 @@ type resident struct {
 
 // Observe takes the next event and returns the process behind it.
 func (c *Census) Observe(e Event) Process {
-	if c.seen == nil || e.Kind == Step { // a new sandbox counts from 1 again
+	if c.seen == nil || e.Kind == Step && !e.Live { // a new sandbox counts from 1 again
 		c.seen = make(map[int]resident)
 	}
 	known, ok := c.seen[e.PID]

@@ -61,7 +61,7 @@ func ReadTree(path string) (*Tree, error) {
 
 // Add takes the next event.
 func (t *Tree) Add(e Event) {
-	if t.byPID == nil || e.Kind == Step { // a new sandbox counts from 1 again
+	if t.byPID == nil || e.Kind == Step && !e.Live { // a new sandbox counts from 1 again
 		t.byPID, t.first = make(map[int]tenant), nil
 	}
 	switch e.Kind {

@@ -757,6 +757,7 @@ components:
         port: { type: integer }
         flagged: { type: boolean }
         refused: { type: boolean }
+        live: { type: boolean }
         reason: { type: string }
         count: { type: integer }
     Touches:

@@ -1,0 +1,45 @@
+package run
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/ledger"
+)
+
+// beforePrompt is called, one at a time, before each new prompt of an agent
+// reaches its provider. The agent waits for it. The prompt is hostile text.
+func (s *session) beforePrompt(_ context.Context, prompt string) {
+	s.step("prompt %.19s", ledger.Digest([]byte(prompt)))
+}
+
+// watchedProviders returns the agent's providers, with beforePrompt on the way to them.
+func (s *session) watchedProviders() []egress.Provider {
+	var mu sync.Mutex
+	var prompts agent.Prompts
+	providers := slices.Clone(s.agent.Providers)
+	for i, provider := range providers {
+		providers[i].Admit = func(r *http.Request) error {
+			if provider.Admit != nil {
+				if err := provider.Admit(r); err != nil {
+					return err
+				}
+			}
+			body, err := egress.PeekJSON(r)
+			if err != nil {
+				return nil //nolint:nilerr // what is not JSON holds no prompt
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if prompt, ok := prompts.Next(r.URL.Path, body); ok {
+				s.beforePrompt(context.WithoutCancel(r.Context()), prompt)
+			}
+			return nil
+		}
+	}
+	return providers
+}
