@@ -2,6 +2,8 @@ package timeline
 
 import (
 	"cmp"
+	"hash/maphash"
+	"iter"
 	"slices"
 )
 
@@ -66,19 +68,23 @@ func (g group) children() []*node {
 	return children
 }
 
-// files returns the group's distinct file events of one kind.
-func (g group) files(kind Kind) []fileEvent {
-	var files []fileEvent
-	seen := make(map[fileEvent]bool)
-	for _, n := range g {
-		for _, file := range n.files {
-			if file.kind == kind && !seen[file] {
-				seen[file] = true
-				files = append(files, file)
+// files yields the group's distinct file events of one kind for which wanted is true.
+func (g group) files(kind Kind, wanted func(fileEvent) bool) iter.Seq[fileEvent] {
+	return func(yield func(fileEvent) bool) {
+		// The seed is random, so a sandbox cannot choose names that hide each other.
+		seed, seen := maphash.MakeSeed(), make(map[uint64]struct{})
+		for _, n := range g {
+			for file := range n.files.of(kind) {
+				if !wanted(file) {
+					continue
+				}
+				before := len(seen)
+				if seen[maphash.Comparable(seed, file)] = struct{}{}; len(seen) > before && !yield(file) {
+					return
+				}
 			}
 		}
 	}
-	return files
 }
 
 // A tally is one thing and how often it occurred.
@@ -88,10 +94,10 @@ type tally[T comparable] struct {
 }
 
 // tallies counts equal items, in order of first appearance.
-func tallies[T comparable](items []T) []tally[T] {
+func tallies[T comparable](items iter.Seq[T]) []tally[T] {
 	var counted []tally[T]
 	place := make(map[T]int)
-	for _, item := range items {
+	for item := range items {
 		if _, seen := place[item]; !seen {
 			place[item] = len(counted)
 			counted = append(counted, tally[T]{item: item})
@@ -114,9 +120,9 @@ func (g group) contacts() []tally[contact] {
 			connected[contact{what: hostOf(c.what), flagged: c.flagged, refused: c.refused}] = true
 		}
 	}
-	counted := tallies(slices.DeleteFunc(all, func(c contact) bool {
+	counted := tallies(slices.Values(slices.DeleteFunc(all, func(c contact) bool {
 		return c.kind == DNS && connected[contact{what: c.what, flagged: c.flagged, refused: c.refused}]
-	}))
+	})))
 	rank := func(c contact) int {
 		if c.flagged || c.refused {
 			return 0

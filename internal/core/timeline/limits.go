@@ -59,13 +59,14 @@ type budget struct {
 	bytes int64
 }
 
-// budgets says how much one [Writer] may store: 128 MiB in all.
+// budgets says how much one [Writer] may store: 1 GiB in all. A long working day
+// makes 500,000 events, and they fit even if all are of one class.
 var budgets = [classCount]budget{
-	processes: {"process", 48 << 20},     // about 50,000 compiler lines
-	changes:   {"file change", 40 << 20}, // about 250,000 events; a large npm install makes 100,000
-	reads:     {"file read", 24 << 20},   // the most numerous, and the least telling
-	traffic:   {"network", 8 << 20},      // about 60,000 connections
-	alarms:    {"flagged", 8 << 20},      // kept even when all else is full
+	processes: {"process", 384 << 20},     // with 650 bytes of arguments each
+	changes:   {"file change", 256 << 20}, // with two paths of 200 bytes each
+	reads:     {"file read", 192 << 20},
+	traffic:   {"network", 96 << 20},
+	alarms:    {"flagged", 96 << 20}, // kept even when all else is full
 }
 
 func classOf(e Event) class {

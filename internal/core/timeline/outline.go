@@ -105,9 +105,13 @@ func (n *node) outline(id string, offset int) *Branch {
 func (n *node) branch(id string) *Branch {
 	b := &Branch{
 		ID: id, Process: n.Brief(), Step: n.step, Alarmed: n.alarmed, ChildCount: len(n.children),
-		FileCount: len(n.files), ContactCount: len(n.contacts), Files: []Touch{}, Contacts: []Touch{}, Children: []*Branch{},
+		FileCount: n.files.count, ContactCount: len(n.contacts),
+		Files: []Touch{}, Contacts: []Touch{}, Children: []*Branch{},
 	}
-	for _, f := range n.files[:min(len(n.files), maxTouches)] {
+	for f := range n.files.of(fileKinds...) {
+		if len(b.Files) == maxTouches {
+			break
+		}
 		touch := Touch{Kind: f.kind, What: f.path, From: f.from}
 		if f.kind == barred {
 			touch.Kind, touch.Refused = Write, true

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
+	"iter"
 	"net"
 	"path"
 	"slices"
@@ -37,11 +37,9 @@ func (v View) Print(w io.Writer, t *Tree) error {
 	for _, g := range p.arrange(t.top.children) {
 		p.group(g, "", "")
 	}
-	if details := p.details(group{&t.top}); len(details) > 0 {
+	if t.top.files.count > 0 || len(t.top.contacts) > 0 {
 		p.line("", paint(v.Dim, "(process unknown)"))
-		for _, detail := range details {
-			p.line("   ", detail)
-		}
+		p.details(group{&t.top}, "   ")
 	}
 	lost := make(map[string]int)
 	var reasons []string
@@ -96,9 +94,7 @@ func (p printer) group(g group, first, rest string) {
 	if len(children) > 0 {
 		margin = rest + "│  "
 	}
-	for _, detail := range p.details(g) {
-		p.line(margin, detail)
-	}
+	p.details(g, margin)
 	for i, child := range children {
 		if i < len(children)-1 {
 			p.group(child, rest+"├─ ", rest+"│  ")
@@ -123,54 +119,55 @@ func (p printer) title(g group, indent int) string {
 	return p.command(n.Argv, indent+8) + paint(p.Dim, fmt.Sprintf("  [%d]", n.PID))
 }
 
-func (p printer) details(g group) []string {
-	var lines []string
+// details prints what a group did on the network and to files.
+func (p printer) details(g group, margin string) {
 	contacts := g.contacts()
 	for i, c := range contacts {
 		if i == maxContacts && !p.All {
-			lines = append(lines, fmt.Sprintf("… and %d more hosts or flags", len(contacts)-i))
+			p.line(margin, fmt.Sprintf("… and %d more hosts or flags", len(contacts)-i))
 			break
 		}
 		text := p.contactText(c.item)
 		if c.count > 1 {
 			text += paint(p.Dim, fmt.Sprintf(" ×%d", c.count))
 		}
-		lines = append(lines, text)
+		p.line(margin, text)
 	}
-	for _, kind := range []Kind{Write, Rename, Delete, barred, Read} {
-		var inside, outside []fileEvent
-		for _, file := range g.files(kind) {
-			if p.matters(file.path) || p.matters(file.from) {
-				inside = append(inside, file)
-			} else {
-				outside = append(outside, file)
-			}
-		}
-		lines = append(lines, p.fileLines(inside, maxNamedInside)...)
-		for _, line := range p.fileLines(outside, maxNamedOutside) {
-			lines = append(lines, paint(p.Dim, line))
-		}
+	inside := func(file fileEvent) bool { return p.matters(file.path) || p.matters(file.from) }
+	outside := func(file fileEvent) bool { return !inside(file) }
+	for _, kind := range fileKinds {
+		p.files(g.files(kind, inside), maxNamedInside, func(text string) { p.line(margin, text) })
+		p.files(g.files(kind, outside), maxNamedOutside, func(text string) { p.line(margin, paint(p.Dim, text)) })
 	}
-	return lines
 }
 
-// fileLines names up to limit files of one kind, and sums up more by folder.
-func (v View) fileLines(files []fileEvent, limit int) []string {
-	if v.All {
-		limit = math.MaxInt
-	}
-	if len(files) <= limit {
-		lines := make([]string, len(files))
-		for i, file := range files {
-			lines[i] = verb(file.kind) + " " + v.fileText(file)
+// files names up to limit files of one kind, and sums up more by folder.
+func (v View) files(files iter.Seq[fileEvent], limit int, line func(string)) {
+	var first []fileEvent
+	for file := range files {
+		if first = append(first, file); len(first) > limit {
+			break
 		}
-		return lines
 	}
-	folders := make([]string, len(files))
-	for i, file := range files {
-		folders[i] = v.folderOf(file.path)
+	if len(first) > limit && !v.All {
+		line(verb(first[0].kind) + " " + v.sum(files))
+	} else if len(first) > 0 {
+		for file := range files {
+			line(verb(file.kind) + " " + v.fileText(file))
+		}
 	}
-	counted := tallies(folders)
+}
+
+// sum counts files, and names the folders that have the most.
+func (v View) sum(files iter.Seq[fileEvent]) string {
+	total := 0
+	counted := tallies(func(yield func(string) bool) {
+		for file := range files {
+			if total++; !yield(v.folderOf(file.path)) {
+				return
+			}
+		}
+	})
 	slices.SortStableFunc(counted, func(a, b tally[string]) int { return cmp.Compare(b.count, a.count) })
 	var places []string
 	for _, folder := range counted[:min(len(counted), maxFolders)] {
@@ -182,7 +179,7 @@ func (v View) fileLines(files []fileEvent, limit int) []string {
 	if more := len(counted) - maxFolders; more > 0 {
 		places = append(places, fmt.Sprintf("and %d more", more))
 	}
-	return []string{fmt.Sprintf("%s %d files in %s", verb(files[0].kind), len(files), strings.Join(places, ", "))}
+	return fmt.Sprintf("%d files in %s", total, strings.Join(places, ", "))
 }
 
 // folderOf returns the top folder of a project file, and the first few of any other.

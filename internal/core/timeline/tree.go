@@ -21,7 +21,7 @@ type node struct {
 	depth    int
 	parent   *node
 	children []*node
-	files    []fileEvent
+	files    fileLog
 	contacts []contact
 	alarmed  bool // it, or something below it, was flagged or refused
 }
@@ -33,14 +33,6 @@ type tenant struct {
 	node *node
 	// origin is the first program that the process itself ran, if any.
 	origin *node
-}
-
-// barred stands for any change to a file that the sandbox refused.
-const barred Kind = "could not change"
-
-type fileEvent struct {
-	kind       Kind
-	path, from string
 }
 
 // A contact is something done on the network, or any flagged event.
@@ -131,9 +123,9 @@ func (n *node) record(e Event) {
 	case alarm || classOf(e) == traffic:
 		n.contacts = append(n.contacts, contact{e.Kind, subject(e), e.Reason, e.Flagged, e.Refused})
 	case e.Refused: // these come by the hundred, as when Python caches its library
-		n.files = append(n.files, fileEvent{kind: barred, path: e.Path})
+		n.files.add(fileEvent{kind: barred, path: e.Path})
 	case e.Kind == Write || e.Kind == Delete || e.Kind == Rename || e.Kind == Read:
-		n.files = append(n.files, fileEvent{e.Kind, e.Path, e.From})
+		n.files.add(fileEvent{e.Kind, e.Path, e.From})
 	}
 	for ; alarm && n != nil; n = n.parent {
 		n.alarmed = true
