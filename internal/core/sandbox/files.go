@@ -25,6 +25,12 @@ type FileSystem interface {
 	Stat(ctx context.Context, path string) (FileInfo, error)
 	// Remove removes a file, a link or an empty folder.
 	Remove(ctx context.Context, path string) error
+	// Mkdir makes one folder, Symlink a link, and Rename gives another name.
+	Mkdir(ctx context.Context, path string, mode fs.FileMode) error
+	Symlink(ctx context.Context, target, path string) error
+	Rename(ctx context.Context, from, to string) error
+	// Chmod sets the permissions of anything but a link.
+	Chmod(ctx context.Context, path string, mode fs.FileMode) error
 }
 
 // FileInfo describes a file inside. Its Name and Link are hostile.

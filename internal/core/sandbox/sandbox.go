@@ -117,6 +117,8 @@ type Mount struct {
 	// with. They never change: every write goes to Source. It takes an empty folder
 	// beside Source, named with ".work" added.
 	Lower []string
+	// NeedsLower fails the sandbox where the host has no overlays. Otherwise the mount starts empty there.
+	NeedsLower bool
 }
 
 // Command is what a sandbox runs.

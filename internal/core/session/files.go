@@ -31,6 +31,28 @@ func (s *Session) Remove(ctx context.Context, name string) error {
 	return s.onFile(ctx, name, timeline.Delete, func(name string) error { return s.box.Remove(ctx, name) })
 }
 
+// Mkdir makes one folder.
+func (s *Session) Mkdir(ctx context.Context, name string, mode fs.FileMode) error {
+	return s.onFile(ctx, name, "", func(name string) error { return s.box.Mkdir(ctx, name, mode) })
+}
+
+// Symlink makes a link.
+func (s *Session) Symlink(ctx context.Context, target, name string) error {
+	return s.onFile(ctx, name, timeline.Write, func(name string) error { return s.box.Symlink(ctx, target, name) })
+}
+
+// Chmod sets the permissions of anything but a link.
+func (s *Session) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	return s.onFile(ctx, name, "", func(name string) error { return s.box.Chmod(ctx, name, mode) })
+}
+
+// Rename gives a file or a folder another name.
+func (s *Session) Rename(ctx context.Context, from, to string) error {
+	return s.onFile(ctx, to, timeline.Write, func(to string) error {
+		return s.onFile(ctx, from, timeline.Delete, func(from string) error { return s.box.Rename(ctx, from, to) })
+	})
+}
+
 // Stat describes what a path leads to.
 func (s *Session) Stat(ctx context.Context, name string) (info sandbox.FileInfo, err error) {
 	err = s.onFile(ctx, name, "", func(name string) (err error) {

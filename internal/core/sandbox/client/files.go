@@ -59,8 +59,32 @@ func (c *Client) sendFiles(files []sandbox.File) error {
 
 // Remove implements [sandbox.FileSystem].
 func (c *Client) Remove(ctx context.Context, name string) error {
-	op := wire.FileOp{Op: wire.OpRemove, Path: cmp.Or(strings.TrimRight(name, "/"), name)}
-	return c.fileOp(ctx, "remove", op, func(Pipe) error { return nil })
+	return c.change(ctx, "remove", wire.FileOp{Op: wire.OpRemove, Path: name})
+}
+
+// Mkdir implements [sandbox.FileSystem].
+func (c *Client) Mkdir(ctx context.Context, name string, mode fs.FileMode) error {
+	return c.change(ctx, "mkdir", wire.FileOp{Op: wire.OpMkdir, Path: name, Mode: uint32(mode.Perm())})
+}
+
+// Symlink implements [sandbox.FileSystem].
+func (c *Client) Symlink(ctx context.Context, target, name string) error {
+	return c.change(ctx, "symlink", wire.FileOp{Op: wire.OpSymlink, Path: name, Other: target})
+}
+
+// Rename implements [sandbox.FileSystem].
+func (c *Client) Rename(ctx context.Context, from, to string) error {
+	return c.change(ctx, "rename", wire.FileOp{Op: wire.OpRename, Path: from, Other: to})
+}
+
+// Chmod implements [sandbox.FileSystem].
+func (c *Client) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	return c.change(ctx, "chmod", wire.FileOp{Op: wire.OpChmod, Path: name, Mode: uint32(mode.Perm())})
+}
+
+func (c *Client) change(ctx context.Context, verb string, op wire.FileOp) error {
+	op.Path = cmp.Or(strings.TrimRight(op.Path, "/"), op.Path)
+	return c.fileOp(ctx, verb, op, func(Pipe) error { return nil })
 }
 
 // Stat implements [sandbox.FileSystem].
@@ -115,7 +139,7 @@ func (c *Client) fileOp(ctx context.Context, verb string, op wire.FileOp, transf
 			err = &fs.PathError{Op: verb, Path: op.Path, Err: err}
 		}
 	}()
-	if !path.IsAbs(op.Path) || len(op.Path) > maxPath {
+	if !path.IsAbs(op.Path) || max(len(op.Path), len(op.Other)) > maxPath {
 		return errors.New("a path inside a sandbox is absolute, and has at most 4,095 bytes")
 	}
 	if err := cmp.Or(ctx.Err(), c.begin(nil)); err != nil {

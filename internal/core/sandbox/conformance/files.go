@@ -59,6 +59,14 @@ func (l live) files(t *testing.T) {
 	if _, err := l.Stat(ctx, "/work/a/b"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("after removing: %v", err)
 	}
+	err = errors.Join(l.Mkdir(ctx, "/work/a/c", 0o700), l.Symlink(ctx, "c", "/work/a/to"), l.Chmod(ctx, "/work/a/c", 0o750),
+		l.Rename(ctx, "/work/a/c", "/work/a/d"))
+	if got := l.sh(t, "cd /work/a; readlink to; stat -c %a d"); err != nil || got != "c\n750\n" {
+		t.Errorf("after changing: %q, %v", got, err)
+	}
+	if err := l.Chmod(ctx, "/work/a/to", 0); !errors.Is(err, syscall.EINVAL) {
+		t.Errorf("changing the mode of a link: %v", err)
+	}
 }
 
 // The workload lays links and FIFOs in the way, and gains nothing by them.

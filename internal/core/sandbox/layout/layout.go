@@ -47,7 +47,7 @@ func Plan(spec sandbox.Spec) ([]wire.Entry, error) {
 		case sandbox.ReadOnly:
 			entry.Kind = wire.ReadOnly
 		case sandbox.Writable:
-			entry.Kind, entry.Lower = wire.Writable, mount.Lower
+			entry.Kind, entry.Lower, entry.NeedsLower = wire.Writable, mount.Lower, mount.NeedsLower
 		case sandbox.Scratch:
 			entry.Kind = wire.Scratch
 		case sandbox.Hidden:

@@ -76,7 +76,7 @@ func (s *shares) export(to vmwire.Share, kind wire.EntryKind, access sandbox.Acc
 		if at < 0 {
 			at = len(roots)
 			target := vmwire.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at)
-			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: target, Access: access, Lower: entry.Lower})
+			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: target, Access: access, Lower: entry.Lower, NeedsLower: entry.NeedsLower})
 			entry.Lower = nil // the host lays them under the share
 		}
 		entry.Source = roots[at].Target + strings.TrimPrefix(entry.Source, roots[at].Source)

@@ -75,6 +75,7 @@ func (m *Setup) Fields(c *Codec) {
 		Bytes(c, &e.Source)
 		Bytes(c, &e.Target)
 		List(c, &e.Lower, Bytes[string])
+		Bool(c, &e.NeedsLower)
 	})
 	Int(c, &m.Scratch)
 	Int(c, &m.BecomeID)
@@ -102,6 +103,8 @@ type Entry struct {
 	Source string
 	Target string
 	Lower  []string // host folders under a Writable entry, topmost first
+	// NeedsLower fails the sandbox if Lower cannot be laid under it.
+	NeedsLower bool
 }
 
 // EntryKind says what an [Entry] is, and what its Source means.

@@ -96,15 +96,20 @@ const (
 	OpWrite            // the content goes in
 	OpList             // a [FileInfo] comes out for each entry
 	OpStat             // one [FileInfo] comes out
-	OpRemove           // nothing comes out
+	OpRemove           // nothing comes out of this or the following
+	OpMkdir
+	OpSymlink // to Other
+	OpChmod
+	OpRename // to Other
 )
 
 // FileOp is an operation with the workload's rights. Its descriptor is a pipe.
 type FileOp struct {
 	Ref
-	Op   Op
-	Path string
-	Mode uint32 // for a new file
+	Op    Op
+	Path  string
+	Mode  uint32 // for a new file or folder, or for OpChmod
+	Other string
 }
 
 // Fields implements [Message].
@@ -113,6 +118,7 @@ func (m *FileOp) Fields(c *Codec) {
 	Int(c, &m.Op)
 	Bytes(c, &m.Path)
 	Int(c, &m.Mode)
+	Bytes(c, &m.Other)
 }
 
 // FileInfo describes a file. Mode is as stat(2) has it.

@@ -131,6 +131,12 @@ func renames(from, to pathArg) func(*caller) *wire.Event {
 		if source.kind == 0 || target.path == "" {
 			return nil
 		}
+		if source.kind == unix.S_IFDIR {
+			c.w.g.liftFolder(source.path)
+		}
+		if target.kind == unix.S_IFDIR && c.args[4]&unix.RENAME_EXCHANGE != 0 {
+			c.w.g.liftFolder(target.path)
+		}
 		return &wire.Event{Kind: "rename", From: source.path, Path: target.path, Refused: source.readOnly || target.readOnly}
 	}
 }

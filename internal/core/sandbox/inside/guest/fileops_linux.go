@@ -33,8 +33,8 @@ func (g *guest) serveFile(op wire.FileOp, pipe int) {
 		err = g.files.list(op.Path, pipe)
 	case wire.OpStat:
 		err = g.files.stat(op.Path, pipe)
-	case wire.OpRemove:
-		g.files.do(func() { err = g.files.remove(op.Path) })
+	default:
+		g.files.do(func() { err = g.files.change(op) })
 	}
 	unix.Close(pipe)
 	g.tell(wire.KindDone, &wire.Done{Ref: op.Ref, Failure: failure("reach the file", err)})
@@ -72,6 +72,31 @@ func (f files) inParent(name string, do func(dir int, base string) error) error 
 
 func (f files) mkdir(name string) error {
 	return f.inParent(name, func(dir int, base string) error { return unix.Mkdirat(dir, base, 0o755) })
+}
+
+// change serves the requests that move no content.
+func (f files) change(op wire.FileOp) error {
+	if op.Op == wire.OpRemove {
+		return f.remove(op.Path)
+	}
+	return f.inParent(op.Path, func(dir int, base string) error {
+		switch op.Op {
+		case wire.OpMkdir:
+			return unix.Mkdirat(dir, base, op.Mode)
+		case wire.OpSymlink:
+			return unix.Symlinkat(op.Other, dir, base)
+		case wire.OpRename:
+			return f.inParent(op.Other, func(to int, name string) error { return unix.Renameat(dir, base, to, name) })
+		}
+		var stat unix.Stat_t // a link could lead into /proc
+		if err := unix.Fstatat(dir, base, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return err
+		}
+		if op.Op != wire.OpChmod || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+			return unix.EINVAL
+		}
+		return unix.Fchmodat(dir, base, op.Mode, 0)
+	})
 }
 
 func (f files) remove(name string) error {

@@ -39,14 +39,15 @@ type source struct {
 }
 
 // detached returns the source as a detached mount, or -1 if there is none.
-func (s source) detached() int {
+func (g *guest) detached(entry wire.Entry, s source) int {
 	if len(s.overlay.lower) == 0 {
 		return s.tree
 	}
 	tree, err := s.overlay.mount()
-	if err != nil { // NFS or another overlay cannot carry one, and the folder starts empty
+	if err != nil && !entry.NeedsLower { // NFS or another overlay cannot carry one, and the folder starts empty
 		return s.tree
 	}
+	g.must("lay an overlay at "+entry.Target, err)
 	unix.Close(s.tree)
 	return tree
 }
@@ -55,7 +56,7 @@ func (s source) detached() int {
 func (g *guest) buildFileSystem(sources []source) {
 	entries, trees := g.setup.Entries, make([]int, len(sources))
 	for i, source := range sources {
-		trees[i] = source.detached()
+		trees[i] = g.detached(entries[i], source)
 	}
 	options := "mode=755"
 	if size := g.setup.Scratch; size > 0 {

@@ -48,6 +48,7 @@ func (o overlay) mount() (int, error) {
 	return newFileSystem("overlay", inert,
 		"lowerdir", strings.Join(lower, ":"), "upperdir", strconv.Itoa(o.upper), "workdir", strconv.Itoa(o.work),
 		"userxattr", "",
+		"index", "off", // or a lower folder could not be the upper one of another overlay
 		"volatile", "", // or the end of a sandbox would wait for the whole disk to be synced
 	)
 }
