@@ -55,7 +55,7 @@ func (r *research) look(ctx context.Context, part int) (string, error) {
 	}
 	now := view{url: page.URL, title: page.Title, words: words(page.Text)}
 	known := slices.ContainsFunc(r.views, func(v view) bool { return v.url == now.url && v.words == now.words })
-	if !known && page.Status >= http.StatusOK && page.Status < http.StatusBadRequest && r.desk.Fetched(page.URL) {
+	if !known && page.Status >= http.StatusOK && page.Status < http.StatusBadRequest && r.requests.fetched(page.URL) {
 		if now.screenshot, err = r.browser.Screenshot(ctx, page); err != nil {
 			return "It cannot be cited until it is read again: " + err.Error() + "\n" + partOf(page, part), nil
 		}
@@ -137,7 +137,7 @@ func (r *research) answer(_ context.Context, a answerArgs) (loop.Result, error) 
 func (r *research) unseen(text string) (addresses []string) {
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= ' ' || strings.ContainsRune(`<>"[]`, c) }) {
 		if i := max(strings.Index(word, "http://"), strings.Index(word, "https://")); i >= 0 {
-			if address := strings.TrimRight(word[i:], ".,;:!?)'*`"); !r.desk.Fetched(address) && !r.desk.Fetched(word[i:]) {
+			if address := strings.TrimRight(word[i:], ".,;:!?)'*`"); !r.requests.fetched(address) && !r.requests.fetched(word[i:]) {
 				addresses = append(addresses, address)
 			}
 		}

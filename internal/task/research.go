@@ -14,7 +14,6 @@ import (
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/task/browser"
-	"github.com/airlock/airlock/internal/task/form"
 )
 
 const researchInstructions = `You work on the web with a browser. It reaches only these hosts: %s
@@ -25,7 +24,7 @@ Finish by calling answer. Cite each page that you rely on, with a quote copied e
 // A research is a model's work with a browser.
 type research struct {
 	*job
-	desk *form.Desk
+	requests *inspector
 	// start runs a browser that outlasts the step which asks for it.
 	start   func() (*browser.Browser, error)
 	browser *browser.Browser // nil after a crash
@@ -68,10 +67,10 @@ func newResearch(ctx context.Context, j *job) (trade, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &research{job: j, desk: form.NewDesk(j.Approve, j.Expiry, j.journal)}
+	r := &research{job: j, requests: j.newInspector()}
 	options := browser.Options{
-		Program: program, Tier: j.Tier, Limits: j.Limits, Tools: tools, Events: r.observe, Holding: r.desk.Holding,
-		Network: egress.Config{Policy: j.network(), Inspect: r.desk.Inspect, Notices: func(n egress.Notice) { j.journal.Say(step.Note, "%s", n.Text) }},
+		Program: program, Tier: j.Tier, Limits: j.Limits, Tools: tools, Events: r.observe, Holding: r.requests.Holding,
+		Network: egress.Config{Policy: j.network(), Inspect: r.requests.inspect, Notices: func(n egress.Notice) { j.journal.Say(step.Note, "%s", n.Text) }},
 	}
 	r.start = func() (*browser.Browser, error) { return browser.Start(ctx, options) }
 	r.browser, err = r.start() // before any token is spent
@@ -156,7 +155,7 @@ func (r *research) act(ctx context.Context, part int, do func(*browser.Browser) 
 
 // news says what was decided outside since the last step.
 func (r *research) news() (text string) {
-	decisions := r.desk.Decisions()
+	decisions := r.requests.Decisions()
 	for _, d := range decisions[r.told:] {
 		text += fmt.Sprintf("Airlock held %.32s %.200s: %s.\n", d.Method, d.URL, cmp.Or(d.Why, "it was approved and sent"))
 	}
@@ -170,17 +169,17 @@ func (r *research) news() (text string) {
 }
 
 func (r *research) finish(facts map[string]any) (err error) {
-	r.desk.Close()
+	r.requests.Close()
 	if r.browser != nil {
 		err = r.browser.Close()
 		held := r.browser.Result()
 		facts["mechanisms"], facts["digests"] = held.Mechanisms, held.Digests
 	}
-	r.result.Forms = append(r.result.Forms, r.desk.Decisions()...)
-	if n := r.desk.Unrecorded(); n > 0 {
+	r.result.Forms = append(r.result.Forms, r.requests.Decisions()...)
+	if n := r.requests.Unrecorded(); n > 0 {
 		r.result.Notes = append(r.result.Notes, fmt.Sprintf("%d more requests that may change something were refused for being too many", n))
 	}
 	facts["network"], facts["allow"], facts["host_ports"] = "locked", r.Allow, r.HostPorts
-	facts["forms"], facts["citations"] = len(r.result.Forms)+r.desk.Unrecorded(), len(r.result.Citations)
+	facts["forms"], facts["citations"] = len(r.result.Forms)+r.requests.Unrecorded(), len(r.result.Citations)
 	return err
 }

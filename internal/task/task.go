@@ -17,6 +17,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
+	"github.com/airlock/airlock/internal/core/approval"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/core/model/loop"
@@ -26,7 +27,6 @@ import (
 	"github.com/airlock/airlock/internal/core/scratch"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/run"
-	"github.com/airlock/airlock/internal/task/form"
 )
 
 // How a task can end.
@@ -49,8 +49,8 @@ type Request struct {
 	// Allow and HostPorts, if set, give the task a browser that reaches only these.
 	Allow, HostPorts []string
 	// Approve is asked about each request that may change something. Nil refuses
-	// them all. Expiry is how long it has; zero means [form.DefaultExpiry].
-	Approve form.Approver
+	// them all. Expiry is how long it has; zero means [approval.DefaultExpiry].
+	Approve approval.Approver
 	Expiry  time.Duration
 
 	// Model is taken from the environment if it is nil.
@@ -69,10 +69,10 @@ type Result struct {
 	Status string `json:"status"`
 	Answer string `json:"answer"`
 	// Reason says why a task is unfinished.
-	Reason    string          `json:"reason,omitempty"`
-	Notes     []string        `json:"notes"`
-	Citations []Citation      `json:"citations"`
-	Forms     []form.Decision `json:"forms"`
+	Reason    string              `json:"reason,omitempty"`
+	Notes     []string            `json:"notes"`
+	Citations []Citation          `json:"citations"`
+	Forms     []approval.Decision `json:"forms"`
 	// Files wait in the run, and applying it puts them into the new folder Folder.
 	Files  []File `json:"files"`
 	Folder string `json:"folder"`
@@ -120,7 +120,7 @@ func Run(ctx context.Context, request Request) (_ *Result, err error) {
 		return nil, err
 	}
 	r := &j.result
-	*r = Result{Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []form.Decision{}, Files: []File{}, Folder: "task-" + record.ID, Run: record.ID, Tier: session.Tier}
+	*r = Result{Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []approval.Decision{}, Files: []File{}, Folder: "task-" + record.ID, Run: record.ID, Tier: session.Tier}
 	j.journal.Subject, j.journal.Events = map[string]string{"run": record.ID, "goal": ledger.Digest([]byte(j.Goal))}, record.Events.Add
 
 	ending := run.Ending{Deliver: r.deliver}

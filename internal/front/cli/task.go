@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/core/approval"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/task"
-	"github.com/airlock/airlock/internal/task/form"
 )
 
 func init() { register("task", groupFix, newTask) }
@@ -35,7 +35,7 @@ and 1 if the task is unfinished.`,
 	flags.StringArrayVar(&request.Allow, "allow", nil, "a `host` that the browser may reach; may be repeated")
 	flags.StringArrayVar(&request.HostPorts, "host-port", nil, "a `port` of the host, or host:port on its network, that the browser may reach")
 	readOnly := flags.Bool("read-only", false, "refuse every request that may change something, without asking")
-	flags.DurationVar(&request.Expiry, "approval-time", form.DefaultExpiry, "how long a request waits for your approval")
+	flags.DurationVar(&request.Expiry, "approval-time", approval.DefaultExpiry, "how long a request waits for your approval")
 	quiet := flags.BoolP("quiet", "q", false, "leave out progress")
 	loadPolicy := addPolicyFlag(cmd, gate.Strict, gate.DefaultPolicy)
 	addBudgetFlags(cmd, &request.Budget)
@@ -50,10 +50,10 @@ and 1 if the task is unfinished.`,
 		if request.Inputs, err = gate.ReadInputs(*inputs); err != nil {
 			return err
 		}
-		desk := new(terminalDesk)
-		request.Goal, request.OnStep = strings.Join(args, " "), stepPrinter(desk, *quiet)
+		approver := new(terminalApprover)
+		request.Goal, request.OnStep = strings.Join(args, " "), stepPrinter(approver, *quiet)
 		if !*readOnly && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
-			request.Approve = desk.ask
+			request.Approve = approver.ask
 		}
 		result, err := untilSignal(cmd, request, task.Run)
 		if err != nil {

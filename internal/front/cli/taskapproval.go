@@ -11,16 +11,16 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/visible"
-	"github.com/airlock/airlock/internal/task/form"
+	"github.com/airlock/airlock/internal/core/approval"
 )
 
 // codeLength is how much of a request's id a person types. A yes that was typed
 // early, or late, then approves no other request.
 const codeLength = 4
 
-// A terminalDesk asks the person at the terminal. It is also standard error for
+// A terminalApprover asks the person at the terminal. It is also standard error for
 // progress, which it keeps back while a question is on the screen.
-type terminalDesk struct {
+type terminalApprover struct {
 	lines chan string // nil until the first question
 
 	mu     sync.Mutex
@@ -28,7 +28,7 @@ type terminalDesk struct {
 	kept   bytes.Buffer
 }
 
-func (d *terminalDesk) Write(p []byte) (int, error) {
+func (d *terminalApprover) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.asking {
@@ -37,15 +37,15 @@ func (d *terminalDesk) Write(p []byte) (int, error) {
 	return os.Stderr.Write(p)
 }
 
-func (d *terminalDesk) setAsking(asking bool) {
+func (d *terminalApprover) setAsking(asking bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.asking = asking
 	_, _ = d.kept.WriteTo(os.Stderr) // there is nowhere to report that it could not be shown
 }
 
-// ask is a [form.Approver].
-func (d *terminalDesk) ask(ctx context.Context, request form.Request) form.Approval {
+// ask is an [approval.Approver].
+func (d *terminalApprover) ask(ctx context.Context, request approval.Request) approval.Approval {
 	if d.lines == nil {
 		d.lines = make(chan string)
 		go func() {
@@ -64,13 +64,13 @@ func (d *terminalDesk) ask(ctx context.Context, request form.Request) form.Appro
 		select {
 		case <-ctx.Done():
 			fmt.Fprintln(os.Stderr)
-			return form.Approval{}
+			return approval.Approval{}
 		case line, open := <-d.lines:
 			switch line = strings.ToLower(strings.TrimSpace(line)); {
 			case line == code:
 				return request.Approval()
 			case line == "no", line == "n", !open:
-				return form.Approval{}
+				return approval.Approval{}
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (d *terminalDesk) ask(ctx context.Context, request form.Request) form.Appro
 
 // describeRequest shows all of a request, and ends with its destination, which a
 // long body would push off the screen.
-func describeRequest(r form.Request, colours palette) string {
+func describeRequest(r approval.Request, colours palette) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n%s\n", colours.yellow("The browser wants to send a request that may change something."))
 	for _, header := range r.Headers {

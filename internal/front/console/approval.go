@@ -4,19 +4,19 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/airlock/airlock/internal/task/form"
+	"github.com/airlock/airlock/internal/core/approval"
 )
 
-// ask is a [form.Approver] that shows the request with the job until it is answered.
-func (j *job) ask(ctx context.Context, request form.Request) form.Approval {
-	answer := make(chan form.Approval, 1)
+// ask is an [approval.Approver] that shows the request with the job until it is answered.
+func (j *job) ask(ctx context.Context, request approval.Request) approval.Approval {
+	answer := make(chan approval.Approval, 1)
 	j.update(func(state *jobState) { state.Form, state.Waiting, j.answer = &request, 1, answer })
 	select {
-	case approval := <-answer:
-		return approval
+	case given := <-answer:
+		return given
 	case <-ctx.Done():
 		j.update((*jobState).closeForm)
-		return form.Approval{}
+		return approval.Approval{}
 	}
 }
 
@@ -25,7 +25,7 @@ func (state *jobState) closeForm() { state.Form, state.Waiting = nil, 0 }
 // An answerRequest names the request that the person saw, so that it cannot
 // count for one that has taken its place.
 type answerRequest struct {
-	form.Approval
+	approval.Approval
 	Approve *bool `json:"approve"`
 }
 
@@ -45,7 +45,7 @@ func (s *server) answerForm(r *http.Request, body answerRequest) (any, error) {
 		case *body.Approve:
 			j.answer <- body.Approval
 		default:
-			j.answer <- form.Approval{}
+			j.answer <- approval.Approval{}
 		}
 		state.closeForm()
 	})

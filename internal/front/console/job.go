@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/airlock/airlock/internal/task/form"
+	"github.com/airlock/airlock/internal/core/approval"
 )
 
 // The states of a job.
@@ -34,9 +34,9 @@ type jobState struct {
 	jobSummary
 	Steps []any `json:"steps"`
 	// Form is the request that waits for a person.
-	Form   *form.Request `json:"form,omitempty"`
-	Result any           `json:"result,omitempty"`
-	Error  *problem      `json:"error,omitempty"`
+	Form   *approval.Request `json:"form,omitempty"`
+	Result any               `json:"result,omitempty"`
+	Error  *problem          `json:"error,omitempty"`
 }
 
 // started is the answer to the request that began a job.
@@ -51,7 +51,7 @@ type job struct {
 	// changed is closed and replaced with every change.
 	changed chan struct{}
 	// answer takes the one answer to state.Form.
-	answer chan<- form.Approval
+	answer chan<- approval.Approval
 	// files are for download, and size counts their bytes.
 	files map[string][]byte
 	size  int

@@ -1,4 +1,4 @@
-package form
+package approval
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package form
+package approval
 
 import (
 	"context"
@@ -13,19 +13,19 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/core/ledger"
-	"github.com/airlock/airlock/internal/core/model/loop"
-	"github.com/airlock/airlock/internal/core/sandbox"
 )
+
+const maxAsked, maxHeld = 20, 100
 
 const encoded = "application/x-www-form-urlencoded"
 
-func newDesk(t *testing.T, expiry time.Duration, approve Approver) (desk *Desk, state string) {
+func newQueue(t *testing.T, expiry time.Duration, approve Approver) (queue *Queue, state string) {
 	state = t.TempDir()
 	book, err := ledger.Open(state)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewDesk(approve, expiry, &loop.Journal{Ledger: book}), state
+	return NewQueue(Config{Approve: approve, Expiry: expiry, Limits: Limits{1, maxAsked, maxHeld}, Sign: book.Append, Kind: "form"}), state
 }
 
 func post(address, body string) *http.Request {
@@ -34,14 +34,14 @@ func post(address, body string) *http.Request {
 	return r
 }
 
-func passes(d *Desk, r *http.Request) bool { return d.Inspect(sandbox.Process{}, r) == nil }
+func passes(q *Queue, r *http.Request) bool { return OnlyReads(r) || q.Hold(r, "") == nil }
 
 func yes(_ context.Context, r Request) Approval { return r.Approval() }
 
 func TestApprovalIsBoundToOneRequestAndGoodOnce(t *testing.T) {
 	var first Request
 	var answer func(Request) Approval
-	d, _ := newDesk(t, 0, func(_ context.Context, r Request) Approval { return answer(r) })
+	d, _ := newQueue(t, 0, func(_ context.Context, r Request) Approval { return answer(r) })
 	answer = func(r Request) Approval { first = r; return r.Approval() }
 	sent := post("https://shop.test/pay", "sum=5")
 	if !passes(d, sent) {
@@ -73,19 +73,47 @@ func TestApprovalIsBoundToOneRequestAndGoodOnce(t *testing.T) {
 	}
 }
 
+func TestAnUploadIsApprovedByItsDigest(t *testing.T) {
+	var inbox Inbox
+	listed := make(chan struct{})
+	q, _ := newQueue(t, 0, func(ctx context.Context, r Request) Approval {
+		return inbox.Ask(ctx, r, func() { listed <- struct{}{} })
+	})
+	var last Request
+	for _, end := range []string{"1", "2"} {
+		body, sent := strings.Repeat("x", maxBody)+end, make(chan error)
+		go func() {
+			whole := io.NewSectionReader(strings.NewReader(body), 0, int64(len(body)))
+			sent <- q.HoldUpload(post("https://shop.test/", body), "an upload", whole)
+		}()
+		<-listed
+		waits := inbox.Pending()[0]
+		if waits.Digest == last.Digest || waits.Upload != maxBody+1 || inbox.Answer(Approval{waits.ID, last.Digest}, true) {
+			t.Errorf("%+v came after %+v", waits, last)
+		}
+		if !inbox.Answer(waits.Approval(), end == "1") || inbox.Answer(waits.Approval(), true) {
+			t.Error("it could not be answered exactly once")
+		}
+		if err := <-sent; (err == nil) != (end == "1") {
+			t.Errorf("upload %s: %v", end, err)
+		}
+		last = waits
+	}
+}
+
 func TestApprovalExpires(t *testing.T) {
-	d, _ := newDesk(t, time.Millisecond, func(ctx context.Context, r Request) Approval {
+	d, _ := newQueue(t, time.Millisecond, func(ctx context.Context, r Request) Approval {
 		<-ctx.Done()
 		return r.Approval()
 	})
-	if passes(d, post("https://shop.test/", "a=1")) || d.Decisions()[0].Decision != Expired || d.Fetched("https://shop.test/") {
+	if passes(d, post("https://shop.test/", "a=1")) || d.Decisions()[0].Decision != Expired {
 		t.Errorf("%+v", d.Decisions())
 	}
 }
 
 func TestClosingWithdrawsTheQuestion(t *testing.T) {
 	asked, sent := make(chan struct{}), make(chan bool)
-	d, _ := newDesk(t, 0, func(ctx context.Context, r Request) Approval {
+	d, _ := newQueue(t, 0, func(ctx context.Context, r Request) Approval {
 		close(asked)
 		<-ctx.Done()
 		return r.Approval()
@@ -98,7 +126,7 @@ func TestClosingWithdrawsTheQuestion(t *testing.T) {
 }
 
 func TestNothingIsSentWithoutItsReceipt(t *testing.T) {
-	d, state := newDesk(t, 0, yes)
+	d, state := newQueue(t, 0, yes)
 	if err := os.RemoveAll(state); err != nil || os.WriteFile(state, nil, 0o600) != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +136,7 @@ func TestNothingIsSentWithoutItsReceipt(t *testing.T) {
 }
 
 func TestAPageCannotAskWithoutEnd(t *testing.T) {
-	d, _ := newDesk(t, 0, yes)
+	d, _ := newQueue(t, 0, yes)
 	if passes(d, post("https://shop.test/", strings.Repeat("x", maxBody+1))) {
 		t.Error("a body was sent that could not be shown whole")
 	}
@@ -124,7 +152,7 @@ func TestAPageCannotAskWithoutEnd(t *testing.T) {
 }
 
 func TestOnlyPlainReadsPassUnasked(t *testing.T) {
-	d, _ := newDesk(t, 0, nil)
+	d, _ := newQueue(t, 0, nil)
 	for line, want := range map[string]bool{
 		"GET /?q=_method": true, "HEAD /": true, "OPTIONS /": true, "GET / body": false, "get /": false, "PURGE /": false, "TRACE /": false,
 		"GET /?a=1;_METHOD=put": false, "GET /  X_HTTP_Method_Override": false,
