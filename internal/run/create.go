@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -18,7 +19,14 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
 
-// create gives a record its id and folder, and returns the run locked.
+func newID() string {
+	var id [idBytes]byte
+	rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
+
+// create gives a record its folder, and an id unless it has a free one,
+// and returns the run locked.
 func create(stateDir string, record Record) (r *Run, release func(), err error) {
 	runs := filepath.Join(stateDir, runsFolder)
 	if err := os.MkdirAll(runs, 0o700); err != nil {
@@ -32,12 +40,11 @@ func create(stateDir string, record Record) (r *Run, release func(), err error) 
 		defer done()
 	}
 	r = &Run{Record: record}
-	for err = fs.ErrExist; errors.Is(err, fs.ErrExist); {
-		var id [idBytes]byte
-		rand.Read(id[:])
-		r.ID = hex.EncodeToString(id[:])
+	for r.ID = cmp.Or(r.ID, newID()); ; r.ID = newID() {
 		r.folder = filepath.Join(runs, r.ID)
-		err = os.Mkdir(r.folder, 0o700)
+		if err = os.Mkdir(r.folder, 0o700); !errors.Is(err, fs.ErrExist) {
+			break
+		}
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot keep a run: %w", err)

@@ -46,7 +46,7 @@ type session struct {
 }
 
 // plan checks all that the user asked for, and changes nothing.
-func plan(p place, request Request, options Options, resumed bool) (*session, error) {
+func plan(p place, ref string, request Request, options Options, resumed bool) (*session, error) {
 	w, err := userWalls(options)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func plan(p place, request Request, options Options, resumed bool) (*session, er
 	if s.userEnv, unset = share.Env(w.env); len(unset) > 0 {
 		notes = append(notes, "not set on the host, and so not inside: "+joinSome(unset, maxNamed))
 	}
-	if err := s.planAgent(); err != nil {
+	if err := s.planAgent(ref); err != nil {
 		return nil, err
 	}
 	for _, note := range slices.Concat(p.Notes, notes, s.agent.Notes) {
@@ -73,7 +73,7 @@ func plan(p place, request Request, options Options, resumed bool) (*session, er
 }
 
 // planAgent applies the profile that the command or the request names, if any.
-func (s *session) planAgent() error {
+func (s *session) planAgent(ref string) error {
 	profile, err := agent.Find(s.argv[0])
 	direct := err == nil
 	if errors.Is(err, agent.ErrUnknown) {
@@ -87,7 +87,7 @@ func (s *session) planAgent() error {
 	}
 	request := agent.Request{
 		Environ: os.Environ(), Given: s.userEnv, Home: s.home, Project: s.Root, Dir: s.Dir,
-		Resume: s.resumed, Locked: s.network() != netPublic,
+		Resume: s.resumed, Locked: s.network() != netPublic, Instructions: s.instructions(ref),
 	}
 	if len(s.GitDirs) > 0 && filepath.Base(s.GitDirs[0]) == ".git" {
 		request.Repository = filepath.Dir(s.GitDirs[0])

@@ -118,9 +118,11 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 		if w.policy.Within != nil { // the root's lock stands, and this one can only shorten it
 			allow = slices.DeleteFunc(allow, func(host string) bool { return !slices.Contains(w.policy.Within, host) })
 		}
-		w.policy.Within, w.offline = allow, w.offline || len(allow) == 0
+		w.policy.Within, w.projectOffline = allow, w.projectOffline || len(allow) == 0
 	}
-	w.offline = w.offline || run.Net == netNone || file.Network.Allow != nil && len(file.Network.Allow) == 0
+	closed := run.Net == netNone || file.Network.Allow != nil && len(file.Network.Allow) == 0
+	w.projectOffline = w.projectOffline || closed
+	w.offline = w.offline || w.projectOffline
 	w.policy.NoForward = w.policy.NoForward || file.Network.NoForward
 	w.reads = w.reads || run.Reads
 	w.install = w.install && (run.Install == nil || *run.Install)

@@ -65,6 +65,9 @@ func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
 // egress describes the way out, or nil if the sandbox is to have none at all.
 func (s *session) egress() *egress.Config {
 	config := egress.Config{Policy: s.policy, Providers: s.watchedProviders()}
+	if !s.projectOffline {
+		config.AllowCommand = "airlock allow " + s.run.Ref()
+	}
 	switch {
 	case s.offline && len(config.Providers)+len(config.HostPorts) == 0:
 		return nil

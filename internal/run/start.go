@@ -29,13 +29,14 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 	if options.Mounts, err = p.pin(options.Mounts); err != nil {
 		return nil, err
 	}
-	s, err := plan(p, request, options, false)
+	id := newID()
+	s, err := plan(p, cmp.Or(request.Name, id), request, options, false)
 	if err != nil {
 		return nil, err
 	}
 	first := s.redactedEntry()
 	r, release, err := create(p.state, Record{
-		Version: recordVersion, Name: request.Name, Created: time.Now().UTC(), Project: p.Root, Dir: p.Dir,
+		Version: recordVersion, ID: id, Name: request.Name, Created: time.Now().UTC(), Project: p.Root, Dir: p.Dir,
 		Argv: first.Argv, Agent: s.agentName, Options: options.forRecord(), Sessions: []Session{first},
 	})
 	if err != nil {
@@ -88,7 +89,7 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if err := r.checkNotRedacted(request.Argv); err != nil {
 		return nil, err
 	}
-	s, err := plan(p, request, options, true)
+	s, err := plan(p, r.Ref(), request, options, true)
 	if err != nil {
 		return nil, err
 	}

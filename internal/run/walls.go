@@ -44,13 +44,15 @@ type walls struct {
 	tier    sandbox.Tier
 	limits  sandbox.Limits
 	offline bool
-	policy  egress.Policy
-	env     []string // NAME or NAME=VALUE
-	mounts  []string
-	reads   bool
-	secrets string // empty masks them if anything can leave
-	exclude exclusions
-	install bool
+	// projectOffline says that the project's own settings ask for that.
+	projectOffline bool
+	policy         egress.Policy
+	env            []string // NAME or NAME=VALUE
+	mounts         []string
+	reads          bool
+	secrets        string // empty masks them if anything can leave
+	exclude        exclusions
+	install        bool
 }
 
 // CheckSettings reports a fault in the settings that every run reads.

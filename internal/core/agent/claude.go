@@ -114,7 +114,7 @@ func keyTail(key string) string { return key[max(len(key)-20, 0):] }
 func resolveClaude(d *draft) error {
 	if d.has("--bg", "--background") {
 		return hint.New("claude --bg returns at once, and its job would end with the sandbox",
-			"put Airlock in the background instead: airlock run claude -p PROMPT &")
+			"put Airlock in the background instead: airlock run --detach claude")
 	}
 	if command := strings.Join(d.Args[:min(len(d.Args), 2)], " "); command == "auth login" || command == "setup-token" {
 		return errLoginInside("claude " + command)

@@ -303,6 +303,7 @@ func (d *draft) carryClaudeLayer(l layer) error {
 func (d *draft) carryClaudeManaged() error {
 	dir := d.claudeManagedDir()
 	entries, _ := os.ReadDir(dir) // most machines have none
+	instructions := d.Instructions
 	for _, entry := range entries {
 		source, target := filepath.Join(dir, entry.Name()), filepath.Join(claudeManaged, entry.Name())
 		switch entry.Name() {
@@ -313,7 +314,7 @@ func (d *draft) carryClaudeManaged() error {
 			if err != nil {
 				return err
 			}
-			d.addFile(target, text)
+			instructions = strings.TrimSuffix(string(text)+"\n\n"+instructions, "\n\n")
 		case "managed-mcp.json": // which also rules out all other servers
 			d.leaveOut("its MCP servers", source)
 			d.addFile(target, []byte(`{"mcpServers":{}}`))
@@ -321,6 +322,10 @@ func (d *draft) carryClaudeManaged() error {
 			d.leaveOut(entry.Name(), dir)
 		}
 		d.addFolder(claudeManaged)
+	}
+	if instructions != "" {
+		d.addFolder(claudeManaged)
+		d.addFile(filepath.Join(claudeManaged, "CLAUDE.md"), []byte(instructions))
 	}
 	return nil
 }

@@ -132,7 +132,29 @@ func resolveCodex(d *draft) error {
 			d.leaveOut(name, environment)
 		}
 	}
-	return d.carryCodexLayers(layers, own)
+	return d.carryCodexLayers(layers, d.instructCodex(layers, own))
+}
+
+// instructCodex adds Airlock's instructions to the lowest layer, and to the
+// user's, whose own would replace them.
+func (d *draft) instructCodex(layers []layer, lowest document) document {
+	const key = "developer_instructions"
+	if d.Instructions == "" {
+		return lowest
+	}
+	for i, l := range layers {
+		text := textAt(l.settings, key)
+		if d.isSecret(key, text) {
+			text = ""
+		}
+		both := document{key: strings.TrimSpace(text + "\n\n" + d.Instructions)}
+		if i == 0 {
+			lowest = overlay(lowest, both)
+		} else if l.kind == userLayer && text != "" {
+			d.more[codexSettings.Path] = overlay(d.more[codexSettings.Path], both)
+		}
+	}
+	return lowest
 }
 
 // connectCodex adds the provider that all of Codex's settings together choose,

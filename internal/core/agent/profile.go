@@ -21,7 +21,7 @@ import (
 
 // A Profile describes an agent. It is also an [agent.NAME] table of the
 // settings. Paths are relative to the home folder, and every text may hold the
-// variables {{base_url}}, {{placeholder}}, {{dir}}, {{project}} and {{slug}}.
+// variables {{base_url}}, {{placeholder}}, {{dir}}, {{project}}, {{slug}} and {{instructions}}.
 type Profile struct {
 	Name string `toml:"-"`
 	// Command starts the agent; the default is its name.

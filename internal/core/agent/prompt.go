@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +26,7 @@ type modelRequest struct {
 
 type turn struct {
 	Role           string
+	Tools          []struct{}      // where some of OpenAI's models are offered them
 	Content, Parts json.RawMessage // a string, or blocks
 }
 
@@ -35,13 +37,13 @@ func (p *Prompts) Next(path string, body []byte) (prompt string, ok bool) {
 	if strings.Contains(strings.ToLower(path), "tokens") || json.Unmarshal(body, &r) != nil {
 		return "", false
 	}
-	p.hasTools = p.hasTools || len(r.Tools) > 0
-	if len(r.Tools) == 0 && (p.hasTools || r.MaxTokens == 1 || r.OutputConfig.Format != nil) {
-		return "", false
-	}
-	turns := append(r.Messages, r.Contents...)
+	turns := slices.Concat(r.Messages, r.Contents)
 	if len(r.Input) > 0 && json.Unmarshal(r.Input, &turns) != nil {
 		turns = []turn{{Role: "user", Content: r.Input}}
+	}
+	offers := len(r.Tools) > 0 || slices.ContainsFunc(turns, func(t turn) bool { return len(t.Tools) > 0 })
+	if p.hasTools = p.hasTools || offers; !offers && (p.hasTools || r.MaxTokens == 1 || r.OutputConfig.Format != nil) {
+		return "", false
 	}
 	for len(turns) > 0 && (turns[len(turns)-1].Role == "system" || turns[len(turns)-1].Role == "developer") {
 		turns = turns[:len(turns)-1]

@@ -33,6 +33,8 @@ type Request struct {
 	Repository string
 	// Locked says that the sandbox cannot reach every public host.
 	Locked bool
+	// Instructions are added to the agent's own, in a place that is never reviewed.
+	Instructions string
 }
 
 // A Setup is an agent's share of a sandbox. Nothing in it but the Providers
@@ -176,7 +178,7 @@ func matches(patterns []string, name string) bool {
 
 func (d *draft) expand(text string) string {
 	return strings.NewReplacer(
-		"{{base_url}}", d.baseURL, "{{placeholder}}", Placeholder,
+		"{{base_url}}", d.baseURL, "{{placeholder}}", Placeholder, "{{instructions}}", d.Instructions,
 		"{{dir}}", d.Dir, "{{project}}", d.Project, "{{slug}}", slug(cmp.Or(d.Repository, d.Project)),
 	).Replace(text)
 }

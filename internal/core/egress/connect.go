@@ -56,7 +56,7 @@ func (g *Gateway) Connect(ctx context.Context, from sandbox.Process, dst netip.A
 	} else if c.to.port == dnsPort {
 		standin.ServeStream(conn, func(query []byte) []byte { return g.answer(ctx, from, query) })
 	} else if err := c.serve(ctx); isRefusal(err) {
-		c.refuse(g.report.refused(from, c.to, err))
+		c.refuse(g.report.refused(from, c.to, g.withAllowCommand(err)))
 	} else if err != nil {
 		if ctx.Err() == nil {
 			g.report.failed(c.to, err)
@@ -140,17 +140,18 @@ func (c *call) checkName() error {
 		return hint.Wrap(refusal("the project's .airlock.toml does not allow it"), "add it to allow in that file")
 	}
 	if !c.rules.permits(c.to) {
-		return hint.Wrap(refusal(notAllowed), "%s", allowHint(c.to))
+		return withAllowHint(refusal(notAllowed), c.to, "")
 	}
 	return nil
 }
 
-func allowHint(e endpoint) string {
+func withAllowHint(err error, e endpoint, more string) error {
 	value := e.String()
 	if e.port == 80 || e.port == 443 {
 		value = e.host
 	}
-	return "to let it through, run with --allow " + value
+	flag := "--allow " + value + more
+	return hint.Wrap(liftable{err, value, flag}, "to let it through, run with %s", flag)
 }
 
 // record notes a permitted connection that is meant for host.
@@ -198,8 +199,8 @@ func (c *call) checkClaim(field, claim string) error {
 		return refusal("it names no " + field + ", and the run is locked")
 	}
 	why := fmt.Sprintf("its %s is %.260q, which is another host", field, host)
-	if named := (endpoint{host, c.to.port}); standin.Valid(host) && !c.rules.allow.passes(named) {
-		return hint.Wrap(refusal(why), "%s and connect to it by name", allowHint(named))
+	if named := (endpoint{host, c.to.port}); standin.Valid(host) && c.rules.allow.set && !c.rules.names(named) {
+		return withAllowHint(refusal(why), named, " and connect to it by name")
 	}
 	return refusal(why)
 }

@@ -26,6 +26,8 @@ import (
 type Config struct {
 	Policy
 	Providers []Provider
+	// AllowCommand, if set, is what the user types before a host to lift its refusal; see [Gateway.Widen].
+	AllowCommand string
 
 	// Events receives dns, connect and listen events, and Notices what the user
 	// should see now. They are called one at a time and must not block for long.

@@ -107,7 +107,8 @@ func withHostPortHint(err error, e endpoint) error {
 	if e.host != hostMachine {
 		value = net.JoinHostPort(e.host, value)
 	}
-	return hint.Wrap(err, "to open that one port, run with --host-port %s", value)
+	flag := "--host-port " + value
+	return hint.Wrap(liftable{err, flag, flag}, "to open that one port, run with %s", flag)
 }
 
 // localNetworks lists the networks that the host's interfaces are on. With

@@ -85,11 +85,12 @@ type rules struct {
 	within    lock
 	expected  patterns
 	hostPorts []endpoint
+	added     *additions
 }
 
 func (p Policy) compile() (r rules, err error) {
 	r.allow.set, r.within.set = p.Locked || len(p.Allow) > 0, p.Within != nil
-	r.locked = r.allow.set || r.within.set
+	r.locked, r.added = r.allow.set || r.within.set, new(additions)
 	if r.allow.patterns, err = parsePatterns(p.Allow); err != nil {
 		return r, err
 	}
@@ -122,19 +123,21 @@ func splitLists(lists []string) []string {
 }
 
 // opens reports whether the user named this very host and port. In this and
-// the next two methods, port 0 asks about any port, as a DNS query does.
+// the next three methods, port 0 asks about any port, as a DNS query does.
 func (r rules) opens(e endpoint) bool {
-	return slices.ContainsFunc(r.hostPorts, func(opened endpoint) bool {
-		return opened.host == e.host && (e.port == 0 || e.port == opened.port)
-	})
+	is := func(opened endpoint) bool { return opened.host == e.host && (e.port == 0 || e.port == opened.port) }
+	return slices.ContainsFunc(r.hostPorts, is) || slices.ContainsFunc(r.added.current().hostPorts, is)
 }
+
+// names reports whether the user has allowed e, at the start or since.
+func (r rules) names(e endpoint) bool { return r.allow.match(e) || r.added.current().allow.match(e) }
 
 // permits reports whether the locks let e through.
 func (r rules) permits(e endpoint) bool {
-	return r.opens(e) || r.allow.passes(e) && r.within.passes(e)
+	return r.opens(e) || (!r.allow.set || r.names(e)) && r.within.passes(e)
 }
 
 // expects reports whether e is unremarkable: well known, or named by the user.
 func (r rules) expects(e endpoint) bool {
-	return r.opens(e) || r.allow.match(e) || r.expected.match(e) || wellKnown().match(e)
+	return r.opens(e) || r.names(e) || r.expected.match(e) || wellKnown().match(e)
 }

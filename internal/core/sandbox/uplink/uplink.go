@@ -52,12 +52,18 @@ func Start(link Link, network sandbox.Network, order *Order) (wait func(), err e
 
 // Greet sends what a sandbox must know before its command starts.
 func Greet(link Link, network sandbox.Network) error {
+	open := func(port uint16) error {
+		return link.Send(capture.Message{Kind: capture.Open, To: capture.Endpoint{Port: port}})
+	}
+	if later, ok := network.(interface{ OnLoopbackPort(func(uint16) error) }); ok {
+		later.OnLoopbackPort(open)
+	}
 	opener, ok := network.(interface{ LoopbackPorts() []uint16 })
 	if !ok {
 		return nil
 	}
 	for _, port := range opener.LoopbackPorts() {
-		if err := link.Send(capture.Message{Kind: capture.Open, To: capture.Endpoint{Port: port}}); err != nil {
+		if err := open(port); err != nil {
 			return err
 		}
 	}
