@@ -10,6 +10,17 @@ import (
 type Contender struct {
 	Name string
 	Do   func()
+	// Timed, in place of Do, is for work that times a part of itself.
+	Timed func() time.Duration
+}
+
+func (c Contender) time() time.Duration {
+	if c.Timed != nil {
+		return c.Timed()
+	}
+	start := time.Now()
+	c.Do()
+	return time.Since(start)
 }
 
 // Interleave runs the contenders by turns, so that each meets the same noise. It
@@ -17,15 +28,13 @@ type Contender struct {
 func Interleave(b *testing.B, contenders ...Contender) {
 	b.Helper()
 	for _, c := range contenders {
-		c.Do() // warms the caches
+		c.time() // warms the caches
 	}
 	times := make([][]time.Duration, len(contenders))
 	for round := 0; b.Loop(); round++ {
 		for turn := range contenders {
 			i := (turn + round) % len(contenders)
-			start := time.Now()
-			contenders[i].Do()
-			times[i] = append(times[i], time.Since(start))
+			times[i] = append(times[i], contenders[i].time())
 		}
 	}
 	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }

@@ -3,7 +3,6 @@ package guest
 import (
 	"bytes"
 	"encoding/binary"
-	"path"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,8 @@ type caller struct {
 	w      *watcher
 	thread int
 	args   [6]uint64
+	// folder is what its last relative path started from, with links resolved.
+	folder string
 	// readsToo says that the file which the call opens for writing can also be
 	// read through it, so that the call is two events.
 	readsToo bool
@@ -67,24 +68,30 @@ func (c *caller) spelt(arg pathArg) string {
 	if !ok || strings.HasPrefix(name, "/") {
 		return name
 	}
-	var dir string
-	if arg.dir == cwd || int32(c.args[arg.dir]) == unix.AT_FDCWD {
-		dir = readLink(procPath(c.thread, "cwd"))
-	} else {
-		dir = c.descriptorPath(int(int32(c.args[arg.dir])))
+	link := folderLink{c.thread, unix.AT_FDCWD}
+	if arg.dir != cwd {
+		link.fd = int(int32(c.args[arg.dir]))
 	}
+	dir := c.follow(link)
+	c.folder = dir
 	if dir == "" || name == "" {
 		return dir
 	}
 	return dir + "/" + name
 }
 
-func (c *caller) descriptorPath(fd int) string {
-	if path := readLink(procPath(c.thread, "fd/"+strconv.Itoa(fd))); path != "" {
-		return path
+// follow returns where one of the caller's links leads, or "".
+func (c *caller) follow(link folderLink) (target string) {
+	if c.w.shortcuts != nil {
+		target = c.w.shortcuts.readLink(link)
+	} else {
+		target = readLink(link.path())
 	}
-	// A process that is not dumpable keeps that folder to itself.
-	copied, err := c.descriptor(fd)
+	if target != "" || link.fd == unix.AT_FDCWD {
+		return target
+	}
+	// A process that is not dumpable keeps its folder of descriptors to itself.
+	copied, err := c.descriptor(link.fd)
 	if err != nil {
 		return ""
 	}
@@ -102,52 +109,11 @@ func (c *caller) descriptor(fd int) (int, error) {
 	return unix.PidfdGetfd(owner, fd, 0)
 }
 
-func pathOf(fd int) string { return readLink("/proc/1/fd/" + strconv.Itoa(fd)) }
-
-// A location is where a path leads, with links resolved.
-type location struct {
-	path     string // "" if not even its folder exists
-	kind     uint32 // the S_IFMT bits; zero if nothing is there yet
-	readOnly bool
-}
-
-// locate resolves a path. A link in its last part is followed if follow is set.
-func locate(name string, follow bool) location {
-	if found, ok := inspect(name, follow); ok {
-		return found
-	}
-	dir, base := path.Split(strings.TrimRight(name, "/"))
-	parent, ok := inspect(dir, true)
-	if !ok || parent.kind != unix.S_IFDIR {
-		return location{}
-	}
-	return location{path: path.Join(parent.path, base), readOnly: parent.readOnly}
-}
-
 // The ways to look at a caller. A guest under gVisor has others.
 var (
 	inspect  = inspectByKernel
 	readPage = readPageByKernel
 )
-
-func inspectByKernel(name string, follow bool) (location, bool) {
-	// The links in /proc/self would lead to the guest's own files.
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
-	if !follow {
-		how.Flags |= unix.O_NOFOLLOW
-	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, name, &how)
-	if err != nil {
-		return location{}, false
-	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	var mount unix.Statfs_t
-	if unix.Fstat(fd, &stat) != nil || unix.Fstatfs(fd, &mount) != nil {
-		return location{}, false
-	}
-	return location{pathOf(fd), stat.Mode & unix.S_IFMT, mount.Flags&unix.ST_RDONLY != 0}, true
-}
 
 // argv reads an argument list, and reports whether it is cut short.
 func (c *caller) argv(address uint64) (argv []string, cut bool) {

@@ -36,7 +36,7 @@ func fileCalls(reads bool) []watchedCall {
 		watchedCall{number: unix.SYS_RENAMEAT, observe: renames(at, pathArg{2, 3})},
 		watchedCall{number: unix.SYS_RENAMEAT2, observe: renames(at, pathArg{2, 3})},
 		watchedCall{number: unix.SYS_UNLINKAT, observe: func(c *caller) *wire.Event {
-			return deleted(c.path(at), c.args[2]&unix.AT_REMOVEDIR != 0)
+			return c.deleted(c.path(at), c.args[2]&unix.AT_REMOVEDIR != 0)
 		}},
 	)
 }
@@ -74,7 +74,7 @@ func (c *caller) opened(arg pathArg, flags uint64, reads bool) *wire.Event {
 	if !writing && isKernelPath(name) { // which the guest would resolve as its own
 		return &wire.Event{Kind: "read", Path: path.Clean(name)}
 	}
-	file := locate(name, flags&unix.O_NOFOLLOW == 0)
+	file := c.locate(name, flags&unix.O_NOFOLLOW == 0)
 	c.mayWait = file.kind == unix.S_IFIFO
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	switch {
@@ -91,7 +91,7 @@ func (c *caller) opened(arg pathArg, flags uint64, reads bool) *wire.Event {
 
 func changes(file pathArg) func(*caller) *wire.Event {
 	return func(c *caller) *wire.Event {
-		if found := locate(c.path(file), true); found.kind != 0 {
+		if found := c.locate(c.path(file), true); found.kind != 0 {
 			return written(found)
 		}
 		return nil
@@ -100,7 +100,7 @@ func changes(file pathArg) func(*caller) *wire.Event {
 
 func creates(file pathArg) func(*caller) *wire.Event {
 	return func(c *caller) *wire.Event {
-		if found := locate(c.path(file), false); found.kind == 0 {
+		if found := c.locate(c.path(file), false); found.kind == 0 {
 			return written(found)
 		}
 		return nil
@@ -112,7 +112,7 @@ func links(from, to pathArg) func(*caller) *wire.Event {
 	return func(c *caller) *wire.Event {
 		event := creates(to)(c)
 		if event != nil {
-			event.From = locate(c.path(from), true).path
+			event.From = c.locate(c.path(from), true).path
 		}
 		return event
 	}
@@ -127,7 +127,7 @@ func written(file location) *wire.Event {
 
 func renames(from, to pathArg) func(*caller) *wire.Event {
 	return func(c *caller) *wire.Event {
-		source, target := locate(c.path(from), false), locate(c.path(to), false)
+		source, target := c.locate(c.path(from), false), c.locate(c.path(to), false)
 		if source.kind == 0 || target.path == "" {
 			return nil
 		}
@@ -141,8 +141,8 @@ func renames(from, to pathArg) func(*caller) *wire.Event {
 	}
 }
 
-func deleted(name string, asDir bool) *wire.Event {
-	file := locate(name, false)
+func (c *caller) deleted(name string, asDir bool) *wire.Event {
+	file := c.locate(name, false)
 	if file.kind == 0 || asDir != (file.kind == unix.S_IFDIR) || asDir && !isEmptyDir(file.path) {
 		return nil
 	}

@@ -17,8 +17,8 @@ func archCalls(reads bool) []watchedCall {
 		{number: unix.SYS_SYMLINK, observe: creates(second)},
 		{number: unix.SYS_LINK, observe: links(first, second)},
 		{number: unix.SYS_RENAME, observe: renames(first, second)},
-		{number: unix.SYS_UNLINK, observe: func(c *caller) *wire.Event { return deleted(c.path(first), false) }},
-		{number: unix.SYS_RMDIR, observe: func(c *caller) *wire.Event { return deleted(c.path(first), true) }},
+		{number: unix.SYS_UNLINK, observe: func(c *caller) *wire.Event { return c.deleted(c.path(first), false) }},
+		{number: unix.SYS_RMDIR, observe: func(c *caller) *wire.Event { return c.deleted(c.path(first), true) }},
 	}
 }
 

@@ -18,6 +18,10 @@ const (
 	// maxKnown bounds the processes remembered as already reported.
 	maxKnown = 1 << 16
 
+	// maxOpenLinks keeps the guest's table of descriptors at its first size, 64. A
+	// process with threads waits for an RCU grace period whenever that doubles.
+	maxOpenLinks = 16
+
 	// highDescriptor gives a runtime a table of 1,024, under the usual RLIMIT_NOFILE.
 	highDescriptor = 512
 

@@ -44,6 +44,8 @@ type watcher struct {
 	listener int
 	calls    []watchedCall
 	memory   memory
+	// shortcuts is nil under gVisor, which has neither openat2 nor mount ids.
+	shortcuts *shortcuts
 
 	identities map[int]process // by thread
 	identified time.Time       // when identities was last emptied
@@ -74,6 +76,7 @@ func (w *watcher) rules() []seccomp.Rule {
 
 // watch serves notifications until the last filtered process is gone.
 func (w *watcher) watch() {
+	w.shortcuts = newShortcuts()
 	// Since Linux 6.6 this hands the caller's core straight to the watcher and back.
 	_ = unix.IoctlSetInt(w.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
