@@ -28,6 +28,7 @@ os.chdir(top); folder = os.open("a", os.O_RDONLY); write("f", folder)
 os.dup2(os.open("c", os.O_RDONLY), folder); write("f", folder)
 os.symlink("a/sub", "b"); write("b/f"); write("b/../i")
 os.symlink("c/f", "link"); write("link"); os.unlink("link")
+os.symlink("../c/new", "a/dangling"); write("a/dangling"); os.symlink("loop", "loop"); write("loop")
 os.symlink("/usr", "system"); write("system/f"); write("/usr/f"); os.chdir("/usr"); write("f")
 os.chdir(top + "/gone"); os.rmdir("../gone"); write("f"); os.chdir(top)
 folders = [os.open("a" if i % 2 else "c", os.O_RDONLY) for i in range(40)]
@@ -54,6 +55,7 @@ func TestEventsNameThePlaceAtTheTimeOfTheCall(t *testing.T) {
 	want := []string{
 		"write a/f", "write a/g", "write b/f", "rename c", "write c/f", "write a/f", "write c/f",
 		"write b", "write a/sub/f", "write a/i", "write link", "write c/f", "delete link",
+		"write a/dangling", "write c/new", "write loop",
 		"write system", "write /usr/f refused", "write /usr/f refused", "write /usr/f refused", "delete gone",
 	}
 	for range 40 {

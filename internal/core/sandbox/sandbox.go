@@ -81,6 +81,9 @@ type Spec struct {
 	Limits Limits
 	// WatchReads adds an event for each file opened for reading.
 	WatchReads bool
+	// WatchNames does so only for a path that, in lower case and between two slashes,
+	// holds one of these texts, of two bytes or more. If there is no such file, the event is Refused.
+	WatchNames []string
 	// Network receives all traffic. Without one there is only a loopback device.
 	Network Network
 	// Devices are more of the host's device files to show, such as /dev/kvm for

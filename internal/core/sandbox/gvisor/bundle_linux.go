@@ -57,7 +57,7 @@ func outerSpec(spec sandbox.Spec) (sandbox.Spec, error) {
 				"use a static build; Go makes one with CGO_ENABLED=0")
 		}
 	}
-	spec.Limits, spec.WatchReads = outerLimits(spec.Limits), false
+	spec.Limits, spec.WatchReads, spec.WatchNames = outerLimits(spec.Limits), false, nil
 	spec.Mounts = append(slices.Clip(spec.Mounts),
 		sandbox.Mount{Source: runsc, Target: runscPath},
 		sandbox.Mount{Source: self, Target: initPath},

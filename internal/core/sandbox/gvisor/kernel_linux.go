@@ -135,7 +135,7 @@ func (k *kernel) start(runsc sandbox.Command, inside *os.File) {
 
 func (k *kernel) setUp(spec sandbox.Spec, entries []wire.Entry, hints int) error {
 	setup := &wire.Setup{
-		WatchReads: spec.WatchReads, Network: spec.Network != nil,
+		WatchReads: spec.WatchReads, WatchNames: spec.WatchNames, Network: spec.Network != nil,
 		Held: wire.Limits{Tasks: spec.Limits.PIDs, MilliCPUs: int(spec.Limits.CPUs * 1000)},
 	}
 	setup.UID, setup.GID = layout.InsideIDs()

@@ -74,6 +74,7 @@ func (b *box) build() error {
 		Entries:    entries,
 		Scratch:    int64(b.spec.Limits.Disk),
 		WatchReads: b.spec.WatchReads,
+		WatchNames: b.spec.WatchNames,
 		Network:    b.spec.Network != nil,
 		Runtime:    b.runtime != nil,
 		Held:       b.leftToGuest(),

@@ -86,7 +86,8 @@ func (b *box) build(shared *shares) error {
 	}
 	return b.Ready(b.control.Send(wire.KindSetup, &wire.Setup{
 		Entries: shared.entries, Scratch: int64(limits.Disk), UID: uid, GID: gid,
-		WatchReads: b.spec.WatchReads, Network: network != nil, Held: wire.Limits{Disk: int64(limits.Disk)},
+		WatchReads: b.spec.WatchReads, WatchNames: b.spec.WatchNames,
+		Network: network != nil, Held: wire.Limits{Disk: int64(limits.Disk)},
 	}))
 }
 

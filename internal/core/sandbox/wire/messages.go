@@ -57,6 +57,7 @@ type Setup struct {
 	// stays root. That needs a kernel of the sandbox's own.
 	UID, GID   int
 	WatchReads bool
+	WatchNames []string
 	Network    bool
 	// Runtime says that the command builds walls of its own from namespaces and
 	// mounts, and that its calls make no events.
@@ -82,6 +83,7 @@ func (m *Setup) Fields(c *Codec) {
 	Int(c, &m.UID)
 	Int(c, &m.GID)
 	Bool(c, &m.WatchReads)
+	List(c, &m.WatchNames, Bytes)
 	Bool(c, &m.Network)
 	Bool(c, &m.Runtime)
 	Int(c, &m.Held.Memory)
@@ -168,7 +170,7 @@ type Event struct {
 	PID, PPID  int
 	Path, From string
 	Argv       []string
-	Refused    bool // the place is read-only
+	Refused    bool // the place is read-only, or a watched name is not there
 	Cut        bool // Argv is not whole
 }
 

@@ -17,7 +17,7 @@ const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 // A call is seen before the kernel has tried it, so each observer leaves out
 // the tries that are bound to fail, such as a search along PATH. Forks are not
 // watched: a signal would fail a held fork with EINTR, which shells do not expect.
-func fileCalls(reads bool) []watchedCall {
+func fileCalls(reads readWatch) []watchedCall {
 	at := pathArg{0, 1}
 	return append(archCalls(reads),
 		watchedCall{number: unix.SYS_EXECVE, observe: executes(pathArg{cwd, 0})},
@@ -57,18 +57,20 @@ func executes(program pathArg) func(*caller) *wire.Event {
 }
 
 // opens describes a call whose flags follow its path.
-func opens(number uintptr, file pathArg, reads bool) watchedCall {
+func opens(number uintptr, file pathArg, reads readWatch) watchedCall {
 	flags := file.name + 1
-	verdict := seccomp.IfAny(flags, writeFlags, seccomp.Notify(), seccomp.Allow())
-	if reads {
-		verdict = seccomp.IfAny(flags, unix.O_PATH|unix.O_DIRECTORY, seccomp.Allow(), seccomp.Notify())
-	}
+	verdict := seccomp.IfAny(flags, writeFlags, seccomp.Notify(), reads.verdict(file))
 	return watchedCall{number, verdict, func(c *caller) *wire.Event { return c.opened(file, c.args[flags], reads) }}
 }
 
-func (c *caller) opened(arg pathArg, flags uint64, reads bool) *wire.Event {
-	name, writing := c.path(arg), flags&writeFlags != 0
-	if name == "/dev/null" || flags&unix.O_PATH != 0 || !writing && !reads {
+func (c *caller) opened(arg pathArg, flags uint64, reads readWatch) *wire.Event {
+	writing := flags&writeFlags != 0
+	named := !writing && reads.matches(c, arg)
+	if flags&unix.O_PATH != 0 || !writing && !reads.all && !named {
+		return nil
+	}
+	name := c.path(arg)
+	if name == "/dev/null" {
 		return nil
 	}
 	if !writing && isKernelPath(name) { // which the guest would resolve as its own
@@ -78,6 +80,8 @@ func (c *caller) opened(arg pathArg, flags uint64, reads bool) *wire.Event {
 	c.mayWait = file.kind == unix.S_IFIFO
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	switch {
+	case file.kind == 0 && named:
+		return &wire.Event{Kind: "read", Path: path.Clean(name), Refused: true}
 	case file.kind == 0 && flags&unix.O_CREAT == 0, file.kind != 0 && file.kind != unix.S_IFREG:
 		return nil
 	case file.kind != 0 && flags&exclusive == exclusive:
@@ -85,7 +89,7 @@ func (c *caller) opened(arg pathArg, flags uint64, reads bool) *wire.Event {
 	case !writing:
 		return &wire.Event{Kind: "read", Path: file.path}
 	}
-	c.readsToo = reads && file.kind != 0 && flags&(unix.O_WRONLY|unix.O_TRUNC) == 0
+	c.readsToo = reads.all && file.kind != 0 && flags&(unix.O_WRONLY|unix.O_TRUNC) == 0
 	return written(file)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // archCalls lists the older spellings of the calls in fileCalls.
-func archCalls(reads bool) []watchedCall {
+func archCalls(reads readWatch) []watchedCall {
 	first, second := pathArg{cwd, 0}, pathArg{cwd, 1}
 	return []watchedCall{
 		opens(unix.SYS_OPEN, first, reads),

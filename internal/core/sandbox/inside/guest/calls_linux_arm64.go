@@ -3,7 +3,7 @@ package guest
 import "golang.org/x/sys/unix"
 
 // archCalls is empty: arm64 never had the older spellings.
-func archCalls(bool) []watchedCall { return nil }
+func archCalls(readWatch) []watchedCall { return nil }
 
 // callIn returns the call that a traced thread is about to make.
 func callIn(r *unix.PtraceRegs) (number uintptr, args [6]*uint64) {

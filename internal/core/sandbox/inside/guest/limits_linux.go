@@ -18,6 +18,8 @@ const (
 	// maxKnown bounds the processes remembered as already reported.
 	maxKnown = 1 << 16
 
+	// maxLinkHops is how many links Linux follows in one path.
+	maxLinkHops = 40
 	// maxOpenLinks keeps the guest's table of descriptors at its first size, 64. A
 	// process with threads waits for an RCU grace period whenever that doubles.
 	maxOpenLinks = 16

@@ -25,6 +25,19 @@ func (c *caller) locate(name string, follow bool) location {
 	if found, ok := inspect(name, follow); ok {
 		return found
 	}
+	// A file that is made through a dangling link appears where the link points.
+	for hops := 0; follow; hops++ {
+		link, ok := inspect(name, false)
+		if !ok || link.kind != unix.S_IFLNK || isKernelPath(link.path) {
+			break
+		}
+		if hops == maxLinkHops {
+			return location{}
+		}
+		if name = readLink(link.path); !path.IsAbs(name) {
+			name = path.Dir(link.path) + "/" + name
+		}
+	}
 	dir, base := path.Split(strings.TrimRight(name, "/"))
 	parent, ok := inspect(dir, true)
 	if !ok || parent.kind != unix.S_IFDIR {

@@ -56,7 +56,7 @@ type watcher struct {
 type process struct{ pid, ppid int }
 
 func newWatcher(g *guest) *watcher {
-	calls := append(fileCalls(g.setup.WatchReads), g.networkCalls()...)
+	calls := append(fileCalls(newReadWatch(g.setup.WatchReads, g.setup.WatchNames)), g.networkCalls()...)
 	if g.setup.Runtime {
 		calls = g.networkCalls()
 	}
