@@ -41,8 +41,7 @@ func (r readWatch) verdict(file pathArg) seccomp.Verdict {
 	case r.names == nil:
 		return seccomp.Allow()
 	}
-	// A C compiler, and none of the languages' libraries, passes O_NOCTTY for each header that it tries.
-	verdict := seccomp.IfAny(file.name+1, notFile|unix.O_NOCTTY, seccomp.Allow(), seccomp.Notify())
+	verdict := seccomp.IfAny(file.name+1, notFile, seccomp.Allow(), seccomp.Notify())
 	if file.dir == cwd {
 		return verdict
 	}
