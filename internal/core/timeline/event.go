@@ -21,10 +21,12 @@ const (
 	Write   Kind = "write"   // Path was opened for writing, made (as a hard link to From, if set), or had its mode changed
 	Delete  Kind = "delete"  // Path was removed
 	Rename  Kind = "rename"  // From became Path
-	Read    Kind = "read"    // Path was opened for reading; recorded only when asked
+	Read    Kind = "read"    // Path was opened for reading; if Refused, it is not there
 	DNS     Kind = "dns"     // Host was looked up
 	Connect Kind = "connect" // a connection to Host and Port was asked for
 	Listen  Kind = "listen"  // a server began to listen on Port
+	Prompt  Kind = "prompt"  // the agent sent its model the new prompt Reason
+	Call    Kind = "call"    // the model asked for a [ToolCall]
 	Step    Kind = "step"    // a door's own step, described by Reason
 	Dropped Kind = "dropped" // Count events were not kept
 )
@@ -51,5 +53,5 @@ type Event struct {
 
 // Kinds lists every kind of event.
 func Kinds() []Kind {
-	return []Kind{Exec, Fork, Write, Delete, Rename, Read, DNS, Connect, Listen, Step, Dropped}
+	return []Kind{Exec, Fork, Write, Delete, Rename, Read, DNS, Connect, Listen, Prompt, Call, Step, Dropped}
 }

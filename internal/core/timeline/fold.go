@@ -5,6 +5,9 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
+	"strings"
+
+	"github.com/airlock/airlock/internal/base/visible"
 )
 
 // A group is one line of a printed tree: a single program, or many siblings
@@ -19,6 +22,20 @@ func (n *node) size() int {
 	return size
 }
 
+// job names a program, with its subcommand if that says more than the name.
+func (n *node) job() string {
+	program := n.Program()
+	if !slices.Contains([]string{"git", "gh", "npm", "pnpm", "yarn", "pip", "uv", "go", "cargo", "docker"}, program) {
+		return program
+	}
+	for i, arg := range n.Argv[1:] {
+		if before := n.Argv[i]; !strings.HasPrefix(arg, "-") && before != "-c" && before != "-C" {
+			return program + " " + Shorten(visible.Line(arg), 20)
+		}
+	}
+	return program
+}
+
 // fold gathers siblings that ran the same program, in order of first
 // appearance. The children of a group are folded in turn, so the one curl among
 // five hundred compiler runs still gets a line of its own. Branches that lead
@@ -26,15 +43,15 @@ func (n *node) size() int {
 func fold(siblings []*node) []group {
 	runs := make(map[string]int)
 	for _, n := range siblings {
-		runs[n.Program()]++
+		runs[n.job()]++
 	}
 	var groups []group
 	place, apart := make(map[string]int), 0
 	for _, n := range siblings {
-		program := n.Program()
+		program := n.job()
 		i, open := place[program]
 		switch {
-		case n.step != "":
+		case n.step != "" || n.isCall():
 			clear(place) // nothing is folded across a step
 			groups = append(groups, group{n})
 		case runs[program] <= foldAbove:

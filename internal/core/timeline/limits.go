@@ -20,17 +20,20 @@ const (
 	// maxDepth bounds a [Tree]'s indentation. Deeper processes stand beside
 	// their parents.
 	maxDepth = 32
+	// maxOpenCalls is how many tool calls a process may still belong to. Agents run ten at once.
+	maxOpenCalls = 64
 )
 
 // These keep a printed tree to a few screens, whatever its size.
 const (
-	smallTree       = 60 // programs; a tree this small is never folded
-	foldAbove       = 4  // siblings of one program that still get a line each
-	maxApart        = 20 // flagged siblings that are kept out of their group
-	maxContacts     = 30 // hosts named under one line
-	maxNamedInside  = 10 // project files named under one line, of each kind
-	maxNamedOutside = 3  // the same for other files, which are mostly caches
-	maxFolders      = 3  // folders named in a sum
+	smallTree       = 60  // programs; a tree this small is never folded
+	foldAbove       = 4   // siblings of one program that still get a line each
+	maxApart        = 20  // flagged siblings that are kept out of their group
+	maxContacts     = 30  // hosts named under one line
+	maxNamedInside  = 10  // project files named under one line, of each kind
+	maxNamedOutside = 3   // the same for other files, which are mostly caches
+	maxCallText     = 400 // characters of a prompt or a tool call
+	maxFolders      = 3   // folders named in a sum
 )
 
 // These keep one piece of an [Outline] to what a page shows at once.

@@ -24,7 +24,7 @@ type Outline struct {
 // NewOutline returns the outline of the timeline at path. It reads nothing yet.
 func NewOutline(path string) *Outline { return &Outline{at: cursor{path: path}} }
 
-// A Branch is a program, or a door's step, with the start of what it did.
+// A Branch is a program, or else a step, a prompt or a tool call, with the start of what it did.
 type Branch struct {
 	// ID stays the same while the timeline grows. That of the top is empty.
 	ID string `json:"id"`
@@ -108,6 +108,9 @@ func (n *node) branch(id string) *Branch {
 		FileCount: n.files.count, ContactCount: len(n.contacts),
 		Files: []Touch{}, Contacts: []Touch{}, Children: []*Branch{},
 	}
+	if n.isCall() {
+		b.Step = View{}.callText(n.Call)
+	}
 	for f := range n.files.of(fileKinds...) {
 		if len(b.Files) == maxTouches {
 			break
@@ -135,10 +138,16 @@ func (n *node) branch(id string) *Branch {
 
 // Brief returns p with only the start of a long command line. Its event has all of it.
 func (p Process) Brief() Process {
+	if c := p.Call; c != nil {
+		p.Call = &ToolCall{
+			Tool: c.Tool, Path: c.Path, Command: Shorten(c.Command, maxBriefArgv), Input: Shorten(c.Input, maxBriefArgv),
+		}
+	}
 	room := maxBriefArgv
 	for i, arg := range p.Argv {
 		if len(arg) > room {
-			return Process{p.PID, append(slices.Clone(p.Argv[:i]), strings.ToValidUTF8(arg[:max(room, 0)], "")+"…")}
+			p.Argv = append(slices.Clone(p.Argv[:i]), strings.ToValidUTF8(arg[:max(room, 0)], "")+"…")
+			break
 		}
 		room -= len(arg) + 1
 	}

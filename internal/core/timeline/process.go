@@ -14,10 +14,22 @@ import (
 type Process struct {
 	PID  int      `json:"pid"`
 	Argv []string `json:"argv,omitempty"`
+	// Call is the tool call for which it acted, if any.
+	Call *ToolCall `json:"call,omitempty"`
+
+	asked   *transcript // of its sandbox, unless the user started it there
+	wrapper bool        // it is the shell that the agent started for Call
 }
 
-// String returns a short line that is safe to show.
+// Unasked reports whether an agent that works by tool calls did this for none of them.
+// It is right once the [Census] has seen every event.
+func (p Process) Unasked() bool { return p.Call == nil && p.asked != nil && len(p.asked.recent) > 0 }
+
+// String returns a short line that is safe to show: what the model asked for, or else the command line.
 func (p Process) String() string {
+	if p.Call != nil {
+		return Shorten(p.Call.String(), 80)
+	}
 	if len(p.Argv) == 0 {
 		return fmt.Sprintf("pid %d", p.PID)
 	}
@@ -61,46 +73,4 @@ func Shorten(s string, width int) string {
 	}
 	tail := width / 3
 	return string(runes[:max(width-tail-1, 0)]) + "…" + string(runes[len(runes)-tail:])
-}
-
-// A Census knows which program each process is running. Its zero value is
-// ready for the first event.
-type Census struct {
-	seen map[int]resident
-}
-
-type resident struct {
-	ppid int
-	argv []string
-}
-
-// Observe takes the next event and returns the process behind it.
-func (c *Census) Observe(e Event) Process {
-	if c.seen == nil || e.Kind == Step && !e.Live { // a new sandbox counts from 1 again
-		c.seen = make(map[int]resident)
-	}
-	known, ok := c.seen[e.PID]
-	switch {
-	case e.PID == 0:
-	case e.Kind == Exec:
-		known = resident{e.PPID, argvOf(e)}
-		c.seen[e.PID] = known
-	case !ok || reused(known.ppid, e):
-		known = resident{e.PPID, c.seen[e.PPID].argv}
-		c.seen[e.PID] = known
-	}
-	return Process{e.PID, known.argv}
-}
-
-// reused reports whether e comes from a new process with an old id. A parent
-// changes otherwise only when an orphan passes to init.
-func reused(ppid int, e Event) bool {
-	return e.PPID != ppid && e.PPID > 1
-}
-
-func argvOf(e Event) []string {
-	if len(e.Argv) == 0 {
-		return []string{e.Path}
-	}
-	return e.Argv
 }

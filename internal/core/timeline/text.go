@@ -35,7 +35,11 @@ func (v View) Print(w io.Writer, t *Tree) error {
 		p.arrange = singly
 	}
 	for _, g := range p.arrange(t.top.children) {
-		p.group(g, "", "")
+		if g[0].isAgent && !v.All {
+			p.housekeeping(g[0])
+		} else {
+			p.group(g, "", "")
+		}
 	}
 	if t.top.files.count > 0 || len(t.top.contacts) > 0 {
 		p.line("", paint(v.Dim, "(process unknown)"))
@@ -63,6 +67,15 @@ func (v View) Line(e Event, by Process) string {
 		return v.droppedText(e.Count, e.Reason)
 	case e.Kind == Step:
 		return v.stepText(e.Reason)
+	case e.Kind == Prompt:
+		return v.stepText("prompt: " + e.Reason)
+	case e.Kind == Call:
+		by.Argv, text = []string{"model"}, "asked for "+v.callText(by.Call)
+		if e.Flagged {
+			text = paint(v.Alarm, text+"  FLAGGED")
+		}
+	case e.Flagged && e.Kind == Exec:
+		text = "ran " + v.command(argvOf(e), 0) + "  " + v.contactText(contact{reason: e.Reason, flagged: true})
 	case e.Flagged || e.Refused || classOf(e) == traffic:
 		text = v.contactText(contact{e.Kind, subject(e), e.Reason, e.Flagged, e.Refused})
 	case e.Kind == Exec:
@@ -89,7 +102,11 @@ func (p printer) line(margin, text string) {
 // group prints g after the margin first, and all below it after rest.
 func (p printer) group(g group, first, rest string) {
 	p.line(first, p.title(g, len([]rune(first))))
-	children := p.arrange(g.children())
+	below := g.children()
+	if !p.All {
+		g, below = g.unwrap()
+	}
+	children := p.arrange(below)
 	margin := rest + "   "
 	if len(children) > 0 {
 		margin = rest + "│  "
@@ -109,18 +126,21 @@ func (p printer) title(g group, indent int) string {
 	switch {
 	case n.step != "":
 		return p.stepText(n.step)
+	case n.isCall() && n.Call.Command != "" && !n.Call.ran:
+		return p.callText(n.Call) + paint(p.Alarm, "  NOT RUN: the kernel saw no process for it")
+	case n.isCall():
+		return p.callText(n.Call)
 	case len(g) > 1 && len(n.Argv) == 0:
 		return paint(p.Dim, fmt.Sprintf("(forks) ×%d", len(g)))
 	case len(g) > 1:
-		return fmt.Sprintf("%s ×%d", n.Program(), len(g)) + paint(p.Dim, "  first: "+p.command(n.Argv, indent+len(n.Program())+14))
+		return fmt.Sprintf("%s ×%d", n.job(), len(g)) + paint(p.Dim, "  first: "+p.command(n.Argv, indent+len(n.job())+14))
 	case len(n.Argv) == 0:
 		return paint(p.Dim, fmt.Sprintf("(a fork)  [%d]", n.PID))
 	}
 	return p.command(n.Argv, indent+8) + paint(p.Dim, fmt.Sprintf("  [%d]", n.PID))
 }
 
-// details prints what a group did on the network and to files.
-func (p printer) details(g group, margin string) {
+func (p printer) contacts(g group, margin string) {
 	contacts := g.contacts()
 	for i, c := range contacts {
 		if i == maxContacts && !p.All {
@@ -133,6 +153,11 @@ func (p printer) details(g group, margin string) {
 		}
 		p.line(margin, text)
 	}
+}
+
+// details prints what a group did on the network and to files.
+func (p printer) details(g group, margin string) {
+	p.contacts(g, margin)
 	inside := func(file fileEvent) bool { return p.matters(file.path) || p.matters(file.from) }
 	outside := func(file fileEvent) bool { return !inside(file) }
 	for _, kind := range fileKinds {
@@ -238,10 +263,15 @@ func (v View) contactText(c contact) string {
 	if c.reason != "" {
 		mark += ": " + visible.Line(c.reason)
 	}
-	return paint(v.Alarm, text+"  "+mark)
+	return paint(v.Alarm, strings.TrimSpace(text+"  "+mark))
 }
 
-func (v View) stepText(reason string) string { return "── " + visible.Line(reason) }
+func (v View) stepText(reason string) string {
+	if v.All {
+		return "── " + visible.Line(reason)
+	}
+	return "── " + Shorten(visible.Line(reason), maxCallText)
+}
 
 func (v View) droppedText(count int, reason string) string {
 	return paint(v.Alarm, fmt.Sprintf("dropped %d events: %s", count, visible.Line(reason)))

@@ -12,9 +12,13 @@ type Tree struct {
 	first   *node // the current sandbox's command
 	byPID   map[int]tenant
 	dropped []Event
+
+	census Census
+	prompt *node // the last
+	calls  map[*ToolCall]*node
 }
 
-// A node is one program's time in a process, or a door's step.
+// A node is one program's time in a process, a step, a prompt or a tool call.
 type node struct {
 	Process
 	step     string
@@ -23,6 +27,7 @@ type node struct {
 	children []*node
 	files    fileLog
 	contacts []contact
+	isAgent  bool // prompts were sent while it was the sandbox's command
 	alarmed  bool // it, or something below it, was flagged or refused
 }
 
@@ -54,21 +59,34 @@ func ReadTree(path string) (*Tree, error) {
 // Add takes the next event.
 func (t *Tree) Add(e Event) {
 	if t.byPID == nil || e.Kind == Step && !e.Live { // a new sandbox counts from 1 again
-		t.byPID, t.first = make(map[int]tenant), nil
+		t.byPID, t.calls, t.first, t.prompt = make(map[int]tenant), make(map[*ToolCall]*node), nil, nil
 	}
+	by := t.census.Observe(e)
 	switch e.Kind {
 	case Dropped:
 		t.dropped = append(t.dropped, e)
 	case Step:
 		t.top.adopt(&node{step: e.Reason}).record(e)
+	case Prompt:
+		t.addPrompt(e)
+	case Call:
+		t.addCall(e, by.Call)
 	case Exec:
-		t.exec(e).record(e)
+		t.exec(e, by).record(e)
 	default:
-		t.tenantOf(e).node.record(e)
+		t.within(t.tenantOf(e).node, by.Call).record(e)
 	}
 }
 
-func (t *Tree) exec(e Event) *node {
+// within returns n, or the tool call's own node if n lies outside it.
+func (t *Tree) within(n *node, call *ToolCall) *node {
+	if call != nil && n.Call != call {
+		return t.calls[call]
+	}
+	return n
+}
+
+func (t *Tree) exec(e Event, by Process) *node {
 	holder := t.tenantOf(e)
 	// Later programs of one process stand side by side under its first, so that
 	// a chain of wrappers does not run off the screen.
@@ -76,8 +94,8 @@ func (t *Tree) exec(e Event) *node {
 	if under == nil {
 		under = holder.node
 	}
-	holder.node = under.adopt(&node{Process: Process{e.PID, argvOf(e)}})
-	if holder.origin == nil {
+	holder.node = t.within(under, by.Call).adopt(&node{Process: by})
+	if holder.origin == nil || holder.origin.Call != by.Call {
 		holder.origin = holder.node
 	}
 	if t.first == nil {
@@ -120,6 +138,8 @@ func (n *node) adopt(child *node) *node {
 func (n *node) record(e Event) {
 	alarm := e.Flagged || e.Refused && classOf(e) != changes
 	switch {
+	case e.Flagged && (e.Kind == Exec || e.Kind == Call): // the line above names it
+		n.contacts = append(n.contacts, contact{reason: e.Reason, flagged: true})
 	case alarm || classOf(e) == traffic:
 		n.contacts = append(n.contacts, contact{e.Kind, subject(e), e.Reason, e.Flagged, e.Refused})
 	case e.Refused: // these come by the hundred, as when Python caches its library
