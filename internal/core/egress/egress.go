@@ -3,7 +3,7 @@
 // A [Gateway] answers every DNS query with a stand-in address, so each
 // connection arrives with the name that it was meant for. The gateway checks
 // that name against the [Policy], resolves it, checks the addresses, and dials
-// one that it has checked. It also adds model keys to requests on their way to
+// one that it has checked. It also adds keys to requests on their way to
 // a [Provider], and shows servers that listen inside on the host's loopback.
 package egress
 
@@ -114,8 +114,9 @@ func New(config Config) (*Gateway, error) {
 	return g, nil
 }
 
-// Close drops the connections that were kept open to providers.
+// Close records the last bytes that were sent, and drops the connections that were kept open to providers.
 func (g *Gateway) Close() error {
+	g.report.flush()
 	for _, provider := range g.providers {
 		provider.transport.CloseIdleConnections()
 	}

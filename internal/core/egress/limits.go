@@ -30,6 +30,14 @@ const (
 	// minSecret is the shortest credential that is masked in responses. A
 	// shorter one is a dummy such as "ollama", and an ordinary word in answers.
 	minSecret = 12
+	// minPassword is the same for a grant, which is never a dummy. A shorter one
+	// would occur by chance in a download, and masking would damage that.
+	minPassword = 6
+	// maxMetered bounds the hosts whose bytes are counted apart between two events.
+	maxMetered = 4096
+	// sentStep is how many bytes go to a host before the timeline hears of them
+	// at a connection's end, and not only at the sandbox's.
+	sentStep = 64 << 10
 
 	// copyBuffer is the size of one read. spliceBatch is how much one
 	// connection moves through a pipe before another may have it.

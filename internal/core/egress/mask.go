@@ -2,8 +2,13 @@ package egress
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"html"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -13,18 +18,43 @@ import (
 // many asterisks, so lengths stay true.
 type secrets [][]byte
 
-func secretsIn(credentials map[string][]string, public []string) secrets {
-	var found secrets
+func (in *injector) secretsIn(credentials map[string][]string) (found secrets) {
+	shortest := minSecret
+	if in.Grant != nil {
+		shortest = minPassword
+	}
 	for name, values := range credentials {
-		if name == "Anthropic-Beta" || slices.Contains(public, name) { // the first comes with a subscription's token
+		if name == "Anthropic-Beta" || slices.Contains(in.Public, name) { // the first comes with a subscription's token
 			continue
 		}
 		for _, value := range values {
-			token := value[strings.LastIndexByte(value, ' ')+1:] // after any "Bearer"
-			if len(token) >= minSecret {
-				found = append(found, []byte(token))
+			tokens := []string{value[strings.LastIndexByte(value, ' ')+1:]} // after any "Bearer"
+			if user, password, ok := basicAuth(value); ok {
+				tokens = append(tokens, cmp.Or(password, user))
+			}
+			for _, token := range tokens {
+				if len(token) >= shortest {
+					found = append(found, spellings(token)...)
+				}
 			}
 		}
+	}
+	return found
+}
+
+func basicAuth(value string) (user, password string, ok bool) {
+	return (&http.Request{Header: http.Header{"Authorization": {value}}}).BasicAuth()
+}
+
+// spellings returns the ways in which a server would quote a token in text, a URL, JSON or HTML.
+func spellings(token string) (found secrets) {
+	quoted, _ := json.Marshal(token) // a string always can be
+	all := []string{
+		token, url.QueryEscape(token), string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(token, "/", `\/`),
+		html.EscapeString(token), base64.StdEncoding.EncodeToString([]byte(token)),
+	}
+	for _, spelling := range slices.Compact(slices.Sorted(slices.Values(all))) {
+		found = append(found, []byte(spelling))
 	}
 	return found
 }
@@ -83,6 +113,12 @@ func (m *maskedBody) Read(p []byte) (int, error) {
 	for m.ready == 0 && m.err == nil && len(p) > 0 {
 		var n int
 		n, m.err = m.ReadCloser.Read(p)
+		if len(m.pending) == 0 { // as it nearly always is, and then nothing is copied
+			m.secrets.mask(p[:n])
+			if m.secrets.doubtful(p[:n]) == 0 {
+				return n, m.err
+			}
+		}
 		m.pending = append(m.pending, p[:n]...)
 		m.secrets.mask(m.pending)
 		m.ready = len(m.pending)

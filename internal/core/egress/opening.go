@@ -76,6 +76,7 @@ type opening struct {
 	net.Conn
 	held []byte // all that has been looked at
 	sent int    // how much of held has been passed on
+	tap  tap    // if set, sees all that is passed on
 }
 
 // fill waits for more bytes.
@@ -108,14 +109,22 @@ func (o *opening) sniff(wait time.Duration) (protocol, error) {
 func (o *opening) unsent() []byte {
 	rest := o.held[o.sent:]
 	o.sent = len(o.held)
+	o.passed(rest)
 	return rest
 }
 
-func (o *opening) Read(p []byte) (int, error) {
+func (o *opening) passed(data []byte) {
+	if o.tap != nil {
+		o.tap(data, 0)
+	}
+}
+
+func (o *opening) Read(p []byte) (n int, err error) {
+	defer func() { o.passed(p[:n]) }()
 	if o.sent == len(o.held) {
 		return o.Conn.Read(p)
 	}
-	n := copy(p, o.held[o.sent:])
+	n = copy(p, o.held[o.sent:])
 	o.sent += n
 	return n, nil
 }

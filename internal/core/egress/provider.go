@@ -25,7 +25,7 @@ import (
 	"github.com/airlock/airlock/internal/core/timeline"
 )
 
-// A Provider is a model's API, which a sandbox can use without holding its key.
+// A Provider is a service, such as a model's API, which a sandbox can use without holding its key.
 // The sandbox calls [Provider.BaseURL], or one of Hosts, with a placeholder for
 // a key; the gateway drops that, adds the real one and calls the provider.
 type Provider struct {
@@ -44,6 +44,8 @@ type Provider struct {
 	// called for each request, so a login that the host has renewed is picked up.
 	// Its error reaches the agent as a 401 and the user as a notice.
 	Headers func() (http.Header, error)
+	// Sign, if set, returns further credentials, which depend on the request as it will be sent.
+	Sign func(ctx context.Context, method string, to *url.URL, body []byte) (http.Header, error)
 	// Public names those of the headers and of Upstream's query that are no secret.
 	// The values of the others are masked in answers.
 	Public []string
@@ -54,6 +56,13 @@ type Provider struct {
 	Admit func(*http.Request) error
 	// Filters maps paths to what takes the secrets out of a successful answer.
 	Filters map[string]func([]byte) ([]byte, error)
+	// Watch, if set, is given each successful answer's body and returns what the sandbox reads in its place.
+	Watch func(io.ReadCloser) io.ReadCloser
+	// Handler, if set, answers at BaseURL in place of Upstream. No request leaves the host.
+	Handler http.Handler
+	// Grant, if set, judges the requests in place of Paths and Admit. Such a
+	// provider is reached at its Hosts alone: it has no Upstream, and any Name.
+	Grant Grant
 	// Getenv, if set, replaces [Config.Getenv] for the provider's proxy and certificates.
 	Getenv func(name string) string
 }
@@ -69,8 +78,10 @@ func (p Provider) host() string { return p.Name + internalDomain }
 // keyHeaders and accountHeaders are never passed on from the sandbox: with a key
 // of its own, it could put the project's files into someone else's account.
 var (
-	keyHeaders     = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key"}
-	accountHeaders = []string{"Chatgpt-Account-Id", "Cookie"}
+	keyHeaders     = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Private-Token"}
+	accountHeaders = []string{
+		"Chatgpt-Account-Id", "Cookie", "Deploy-Token", "Job-Token", "Sudo", "X-Amz-Security-Token", "X-Goog-User-Project",
+	}
 )
 
 // closedPaths are the parts of providers' APIs that a key must not be lent to.
@@ -94,7 +105,11 @@ type injector struct {
 	prepare func()
 }
 
-func (g *Gateway) newInjector(p Provider) (*injector, error) {
+// upstreamOf checks a provider's Name and Upstream. A grant's says only that TLS is used.
+func (g *Gateway) upstreamOf(p Provider) (*url.URL, error) {
+	if p.Grant != nil {
+		return &url.URL{Scheme: "https"}, nil
+	}
 	if !standin.Valid(p.host()) || p.host() == hostMachine || g.providerNamed(p.host()) != nil {
 		return nil, hint.Wrap(fmt.Errorf("%q cannot name a provider", p.Name),
 			"give each its own name of lower-case letters, digits and dashes")
@@ -103,6 +118,14 @@ func (g *Gateway) newInjector(p Provider) (*injector, error) {
 	if err != nil || upstream.Scheme != "http" && upstream.Scheme != "https" || upstream.Hostname() == "" || endpointOf(upstream).port == 0 {
 		return nil, hint.Wrap(fmt.Errorf("the base URL of %s is not an http or https URL", p.Name),
 			"write it like https://llm.example.com/v1")
+	}
+	return upstream, nil
+}
+
+func (g *Gateway) newInjector(p Provider) (*injector, error) {
+	upstream, err := g.upstreamOf(p)
+	if err != nil {
+		return nil, err
 	}
 	in := &injector{Provider: p, upstream: upstream, to: endpointOf(upstream)}
 	if in.hosts, err = parsePatterns(p.Hosts); err != nil {
@@ -137,7 +160,7 @@ func (g *Gateway) newInjector(p Provider) (*injector, error) {
 
 func (g *Gateway) providerNamed(host string) *injector {
 	for _, in := range g.providers {
-		if in.host() == host {
+		if in.Grant == nil && in.host() == host {
 			return in
 		}
 	}
@@ -146,13 +169,19 @@ func (g *Gateway) providerNamed(host string) *injector {
 
 // serve serves a connection to the provider's BaseURL.
 func (in *injector) serve(ctx context.Context, c *call) {
+	if in.Handler != nil {
+		c.serveHTTP(ctx, c.client, in.Handler.ServeHTTP)
+		return
+	}
 	in.record(c, in.to)
 	c.serveHTTP(ctx, c.client, func(w http.ResponseWriter, r *http.Request) { in.handle(c, in.upstream, w, r) })
 }
 
 func (in *injector) record(c *call, to endpoint) {
-	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port),
-		Reason: "the provider " + in.Name}
+	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Reason: "the provider " + in.Name}
+	if in.Grant != nil {
+		event.Reason = "the grant " + in.Name
+	}
 	c.report.event(c.from, event)
 }
 
@@ -174,7 +203,12 @@ func (in *injector) handle(c *call, base *url.URL, w http.ResponseWriter, r *htt
 		apiError(w, http.StatusForbidden, "permission_error", c.report.refused(c.from, endpointOf(base), err))
 		return
 	}
-	credentials, err := in.credentials()
+	in.lend(c, base, w, r)
+}
+
+// lend sends a request that has been admitted, with the credentials.
+func (in *injector) lend(c *call, base *url.URL, w http.ResponseWriter, r *http.Request) {
+	credentials, err := in.credentials(base, r)
 	if err != nil {
 		c.report.notice(Notice{Kind: Login, Text: hint.Text(err)})
 		apiError(w, http.StatusUnauthorized, "authentication_error", hint.Text(err))
@@ -195,7 +229,7 @@ func (in *injector) check(base *url.URL, r *http.Request) error {
 		return refusal(fmt.Sprintf("the path %.200q could lead out of the provider's API", asked))
 	}
 	full := path.Join("/", base.Path, asked)
-	granted, ok := in.grant(r.Method, full)
+	granted, ok := in.pathFor(r.Method, full)
 	if !ok {
 		return refusal(fmt.Sprintf("a key is not added to %s %.200q, which is no part of using the model", r.Method,
 			asked))
@@ -209,8 +243,8 @@ func (in *injector) check(base *url.URL, r *http.Request) error {
 	return nil
 }
 
-// grant returns the path of Paths, or else of Upstream, that a request lies below.
-func (in *injector) grant(method, full string) (string, bool) {
+// pathFor returns the path of Paths, or else of Upstream, that a request lies below.
+func (in *injector) pathFor(method, full string) (string, bool) {
 	paths := in.Paths
 	if paths == nil {
 		paths = []string{path.Join("/", in.upstream.Path)}
@@ -223,29 +257,49 @@ func (in *injector) grant(method, full string) (string, bool) {
 	return "", false
 }
 
-func (in *injector) credentials() (http.Header, error) {
+func (in *injector) credentials(base *url.URL, r *http.Request) (http.Header, error) {
 	credentials := http.Header{}
 	if user := in.upstream.User; user != nil {
 		password, _ := user.Password()
 		(&http.Request{Header: credentials}).SetBasicAuth(user.Username(), password)
 	}
-	if in.Headers == nil {
+	add := func(headers http.Header, err error) error {
+		for name, values := range headers {
+			credentials[http.CanonicalHeaderKey(name)] = values
+		}
+		return err
+	}
+	if in.Headers != nil {
+		if err := add(in.Headers()); err != nil {
+			return nil, err
+		}
+	}
+	if in.Sign == nil {
 		return credentials, nil
 	}
-	headers, err := in.Headers()
-	for name, values := range headers {
-		credentials[http.CanonicalHeaderKey(name)] = values
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody))
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign the request: %w", err)
 	}
-	return credentials, err
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	sent := &httputil.ProxyRequest{In: r, Out: r.Clone(r.Context())}
+	in.aim(sent, base)
+	return credentials, add(in.Sign(r.Context(), r.Method, sent.Out.URL, body))
+}
+
+// aim points a request at base, whichever host it names itself.
+func (in *injector) aim(r *httputil.ProxyRequest, base *url.URL) {
+	r.SetURL(&url.URL{
+		Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath, RawQuery: in.upstream.RawQuery,
+	})
 }
 
 func (in *injector) forward(c *call, base *url.URL, w http.ResponseWriter, r *http.Request, credentials http.Header) {
-	secrets := slices.Concat(secretsIn(credentials, in.Public), secretsIn(in.upstream.Query(), in.Public))
+	secrets := slices.Concat(in.secretsIn(credentials), in.secretsIn(in.upstream.Query()))
 	filter := in.Filters[path.Join("/", base.Path, r.URL.Path)]
 	proxy := newReverseProxy(in.transport)
 	proxy.Rewrite = func(r *httputil.ProxyRequest) {
-		r.SetURL(&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath,
-			RawQuery: in.upstream.RawQuery})
+		in.aim(r, base)
 		for _, name := range slices.Concat(keyHeaders, accountHeaders) {
 			r.Out.Header.Del(name)
 		}
@@ -270,7 +324,11 @@ func (in *injector) forward(c *call, base *url.URL, w http.ResponseWriter, r *ht
 				return err
 			}
 		}
+		response.Header.Del("Set-Cookie") // a session is as good as the key that opened it
 		response.Body = &maskedBody{ReadCloser: response.Body, secrets: secrets}
+		if in.Watch != nil && response.StatusCode == http.StatusOK {
+			response.Body = in.Watch(response.Body)
+		}
 		return nil
 	}
 	proxy.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {

@@ -42,6 +42,9 @@ func (g *Gateway) answer(ctx context.Context, from sandbox.Process, query []byte
 		event.Flagged, event.Reason = true, unexpected
 	}
 	g.report.event(from, event)
+	if holdsPlaceholder([]byte(q.Name)) {
+		g.report.event(from, placeholderEvent(name))
+	}
 
 	switch q.Type {
 	case dnsmessage.TypeTXT, dnsmessage.TypeMX, dnsmessage.TypeSRV:

@@ -15,6 +15,7 @@ import (
 // start, since some protocols open with its greeting. In a locked run, what the
 // client says is held until it has been checked.
 func (c *call) relay(ctx context.Context, server net.Conn) error {
+	defer c.meter()()
 	client := c.client.Conn
 	down := flow(client, server)
 	if c.strict() {
@@ -36,7 +37,7 @@ func (c *call) relay(ctx context.Context, server net.Conn) error {
 		reset(client)
 		return nil
 	}
-	join(flow(server, client), down, c.ended)
+	join(flow(server, client, c.client.tap), down, c.ended)
 	return nil
 }
 

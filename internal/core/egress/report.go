@@ -22,6 +22,7 @@ const (
 	Failed    NoticeKind = "failed"    // something that was permitted did not work
 	Listening NoticeKind = "listening" // a server inside can be reached at URL
 	Login     NoticeKind = "login"     // a provider's login is missing, expired or rejected
+	Approval  NoticeKind = "approval"  // a request has begun or ceased to wait for a person
 )
 
 // A Notice is something that the user should see while the sandbox runs. Each
@@ -51,6 +52,7 @@ type reporter struct {
 	notices func(Notice)
 	told    map[Notice]bool
 	counts  map[NoticeKind]int
+	meters  map[endpoint]*meter
 }
 
 func (r *reporter) event(from sandbox.Process, event timeline.Event) {
@@ -88,8 +90,7 @@ func (r *reporter) notice(notice Notice) {
 
 // refused records a refusal, tells the user, and returns what it told them.
 func (r *reporter) refused(from sandbox.Process, to endpoint, why error) string {
-	reason, _, _ := strings.Cut(why.Error(), "\n")
-	r.event(from, timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Flagged: true, Refused: true, Reason: reason})
+	r.event(from, timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Flagged: true, Refused: true, Reason: firstLine(why)})
 	text := hint.Text(fmt.Errorf("refused %s: %w", visible.Line(to.String()), why))
 	r.notice(Notice{Kind: Refused, Text: text})
 	return visible.Text(text)
@@ -101,4 +102,9 @@ func (r *reporter) failed(to endpoint, why error) string {
 	text := hint.Text(fmt.Errorf("cannot reach %s: %w", to, why))
 	r.notice(Notice{Kind: Failed, Text: text})
 	return visible.Text(text)
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }

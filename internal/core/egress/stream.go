@@ -18,12 +18,12 @@ type stream struct {
 
 // flow starts to copy from src to dst. It passes on how src ended: a clean end
 // as a half-close, and a broken one as a reset, so that a download that was cut
-// short never looks whole.
-func flow(dst, src net.Conn) *stream {
+// short never looks whole. The taps see what passes.
+func flow(dst, src net.Conn, taps ...tap) *stream {
 	s := &stream{dst: dst, src: src, done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
-		switch s.err = copyBytes(dst, src); {
+		switch s.err = copyBytes(dst, src, taps); {
 		case s.err == nil:
 			closeWrite(dst)
 		case !timedOut(s.err) && !errors.Is(s.err, errUnwritable):
@@ -63,7 +63,7 @@ var splices atomic.Int32
 
 // copyBytes moves small messages through a buffer. Once a read fills it, the
 // transfer is bulk, and the kernel is left to splice the next batch.
-func copyBytes(dst, src net.Conn) error {
+func copyBytes(dst, src net.Conn, taps []tap) error {
 	buffer := buffers.Get()
 	defer buffers.Put(buffer)
 	for {
@@ -73,11 +73,15 @@ func copyBytes(dst, src net.Conn) error {
 				return errUnwritable
 			}
 		}
+		var spliced int64
 		if err == nil && n == len(buffer) {
 			if splices.Add(1) <= maxSplices {
-				_, err = io.CopyN(dst, src, spliceBatch)
+				spliced, err = io.CopyN(dst, src, spliceBatch)
 			}
 			splices.Add(-1)
+		}
+		for _, see := range taps {
+			see(buffer[:n], spliced)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -22,6 +23,7 @@ import (
 func (c *call) forwardHTTP(ctx context.Context, client net.Conn, scheme string, dialed net.Conn) {
 	forward, done := c.forwarder(ctx, scheme, dialed)
 	defer done()
+	defer c.meter()()
 	c.serveHTTP(ctx, client, forward)
 }
 
@@ -82,6 +84,9 @@ func (c *call) forwarder(ctx context.Context, scheme string, dialed net.Conn) (_
 		if err := c.checkRequest(r, scheme); err != nil {
 			c.answerError(w, r, err)
 			return
+		}
+		if scheme == "https" && holdsPlaceholder(fmt.Append(nil, r.URL, r.Header)) { // the tap saw only TLS
+			c.sawPlaceholder()
 		}
 		proxy.ServeHTTP(w, r)
 	}, transport.CloseIdleConnections
