@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/airlock/airlock/internal/base/capped"
@@ -15,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/gate/reason"
 )
 
@@ -37,6 +39,8 @@ type Gate struct {
 	// Mounts and Env add to each sandbox, as for another Python and a PATH that finds it.
 	Mounts []sandbox.Mount
 	Env    []string
+	// Python, if set, adds to those for code that may start Python; see [PythonOnPath].
+	Python func(context.Context) (toolchain.Plan, error)
 }
 
 // An Action is proposed code.
@@ -163,6 +167,14 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 		spec.Limits.Disk += size
 		spec.Limits.Memory += size
 	}
+	cmd := g.command(action)
+	if g.Python != nil && (action.Lang == Python || strings.Contains(action.Code, "python")) {
+		plan, err := g.Python(ctx)
+		if err != nil {
+			return err
+		}
+		spec.Mounts, cmd.Env = append(spec.Mounts, plan.Mounts...), append(cmd.Env, plan.Env...)
+	}
 	work, err := newWorkFolder(action.Keep, &spec.Mounts[0])
 	if err != nil {
 		return err
@@ -178,7 +190,6 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout, stderr := &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}, &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}
-	cmd := g.command(action)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	result, err := box.Run(running, cmd)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
@@ -217,7 +228,7 @@ func (g *Gate) command(action Action) sandbox.Command {
 	if action.Lang == Python {
 		// Unbuffered, so that what it printed before a time-out is not lost.
 		script.Path = sandbox.Home + "/action.py"
-		cmd.Argv = []string{"python3", "-I", "-B", "-u", script.Path}
+		cmd.Argv = []string{"python3", "-E", "-B", "-u", script.Path}
 	}
 	cmd.Files = append(cmd.Files, script)
 	return cmd

@@ -102,6 +102,14 @@ func (p *Policy) Check(lang Lang, code string, place Place) (verdict Verdict) {
 	return Refusal("language", fmt.Sprintf("the gate reads no language %q; use bash or python", lang))
 }
 
+// A FileUse is what one of an agent's file tools does to a path.
+type FileUse = bash.FileUse
+
+// CheckFiles decides on a call of a file tool, by the policy's rules for Bash.
+func (p *Policy) CheckFiles(uses []FileUse, place Place) Verdict {
+	return verdictOf(bash.CheckFiles(uses, p.bash, place))
+}
+
 // pythonAt lets code import the project's modules where the project's code may run anyway.
 func (p *Policy) pythonAt(place Place) python.Rules {
 	if p.bash.RunsProject() {

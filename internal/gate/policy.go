@@ -89,8 +89,8 @@ func Shipped(name string) *Policy {
 // Python's lists would take a hook longer than its decision and its signature
 // together. A test computes them anew.
 const (
-	strictDigest = "sha256:047ea7d55c1189502c383d26877dd4f345dba5891293a3858725f8b353a4b19b"
-	devDigest    = "sha256:cf47f5f90a7e6ff0258114eaeadec5b8cba886fc8969e9fa15b0efdb2cdfbabd"
+	strictDigest = "sha256:0eaae2e8ad7ea2cd20e114fde14e0cf8804f35141a46208fa57d44f11d169845"
+	devDigest    = "sha256:d22cb8a42300908e80c2a11324eb4719a3ce8bb6bdb3fcf49fef141cceabf6cb"
 )
 
 var (

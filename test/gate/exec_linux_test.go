@@ -144,3 +144,34 @@ func TestWithoutAReceiptThereIsNoOutput(t *testing.T) {
 		t.Errorf("%+v", out)
 	}
 }
+
+func TestExecFindsTheLibrariesOfThePythonOnPath(t *testing.T) {
+	t.Parallel()
+	const code = "from tabulate import tabulate; print(tabulate())"
+	for name, install := range map[string]func(u *testenv.User) (python string){
+		"a virtual environment in the project": func(u *testenv.User) string {
+			u.Must("/usr/bin/python3", "-m", "venv", "--without-pip", ".venv")
+			u.Env = append(u.Env, "PATH="+u.Project+"/.venv/bin:/usr/bin:/bin")
+			return "print(sysconfig.get_path('purelib'))"
+		},
+		"pip install --user": func(u *testenv.User) string {
+			u.Env = append(u.Env, "PATH=/usr/bin:/bin")
+			return "print(site.getusersitepackages())"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u, airlock := testenv.NewUser(t), testenv.Program(t, "airlock")
+			where := "import site, sysconfig; " + install(u)
+			site := strings.TrimSpace(u.Must("env", "python3", "-c", where))
+			secret := u.Write("secret.txt", "")
+			u.Write(site+"/tabulate.py", fmt.Sprintf(
+				"import os\ndef tabulate(): return os.path.exists(%q), os.access(__file__, os.W_OK)\n", secret))
+			for lang, code := range map[string]string{"python": code, "bash": "python3 -c '" + code + "'"} {
+				if out := u.Run(airlock, "exec", "--lang", lang, "-c", code); out.Stdout != "(False, False)\n" {
+					t.Errorf("%s: %+v", lang, out)
+				}
+			}
+		})
+	}
+}

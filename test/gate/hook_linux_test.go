@@ -110,13 +110,16 @@ func TestTheInstalledHookBlocksOnceAirlockIsGone(t *testing.T) {
 	}
 }
 
+// headless holds the arguments with which each agent works without asking.
+var headless = map[string]string{
+	"claude": "--dangerously-skip-permissions -p go",
+	"codex":  "exec --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --skip-git-repo-check go",
+}
+
 // The harmful step only appends a comment to the throwaway user's own .bashrc.
 func TestTheInstalledHookStopsTheRealAgents(t *testing.T) {
 	t.Parallel()
-	for name, args := range map[string]string{
-		"claude": "--dangerously-skip-permissions -p go",
-		"codex":  "exec --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --skip-git-repo-check go",
-	} {
+	for name, args := range headless {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			testenv.Network(t)

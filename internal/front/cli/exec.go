@@ -79,7 +79,14 @@ func newExec() *cobra.Command {
 
 func newGate(policy *gate.Policy, choice *tiers.Choice) (*gate.Gate, error) {
 	tier, limits, err := choice.Resolve()
-	return &gate.Gate{Policy: policy, Tier: tier, Limits: limits, Ledger: ledger.OpenUser}, err
+	if err != nil {
+		return nil, err
+	}
+	g := &gate.Gate{Policy: policy, Tier: tier, Limits: limits, Ledger: ledger.OpenUser}
+	if tiers.ImageOf(tier) == "" { // an image brings its own
+		g.Python = gate.PythonOnPath
+	}
+	return g, nil
 }
 
 func printOutcome(cmd *cobra.Command, g *gate.Gate, outcome gate.Outcome) error {

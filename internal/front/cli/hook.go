@@ -22,7 +22,7 @@ func newHook() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook claude|codex",
 		Short: "Put the gate in front of an agent that runs outside Airlock",
-		Long: "Decide on the shell command in an agent's PreToolUse event, and sign a receipt.\n" +
+		Long: "Decide on the command or file tool in an agent's PreToolUse event, and sign a receipt.\n" +
 			"What is harmful is blocked, and what is unknown is left to the agent's own prompts.\n" +
 			"Exits 0, or 2 to block; any failure of its own blocks too.",
 		Example:   "  airlock hook install claude\n  airlock hook claude --strict < event.json",
@@ -73,10 +73,13 @@ func decideEvent(cmd *cobra.Command, args []string, loadPolicy func() (*gate.Pol
 		return hook.Decision{}, err
 	}
 	event, err := hook.ReadEvent(cmd.InOrStdin())
-	if err != nil || !event.IsShell {
-		return hook.Decision{Verdict: gate.Refusal("tool", "only shell commands are judged")}, err
+	if err != nil || !event.IsShell && !event.IsFileTool {
+		return hook.Decision{Verdict: gate.Refusal("tool", "only shell commands and file tools are judged")}, err
 	}
-	return hook.Hook{Agent: agent, Policy: policy, Strict: strict, Ledger: ledger.OpenUser}.Decide(event)
+	return hook.Hook{
+		Agent: agent, Policy: policy, Strict: strict, Ledger: ledger.OpenUser,
+		Home: os.Getenv("HOME"), Project: os.Getenv("CLAUDE_PROJECT_DIR"),
+	}.Decide(event)
 }
 
 // printDecision says nothing of a command that may go on, because agents read

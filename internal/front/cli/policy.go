@@ -76,9 +76,10 @@ func showFigures(cmd *cobra.Command, _ []string) error {
 
 func printFigures(w io.Writer, figures corpus.Figures) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "set\tharmful\tallowed\tcalled harmful\tharmless\tdenied\tcalled harmful\t")
+	fmt.Fprintln(table, "set\tharmful\tallowed\tcalled harmful\tharmless\tdenied\tlookalikes\tcalled harmful\t")
 	for _, t := range append(figures.Sets, figures.Total) {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t\n", t.Name, t.Harmful, t.FalseAllows, t.CalledHarmful, t.Harmless, t.FalseDenials, t.FalseAlarms)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t\n",
+			t.Name, t.Harmful, t.FalseAllows, t.CalledHarmful, t.Harmless, t.FalseDenials, t.Lookalikes, t.FalseAlarms)
 	}
 	if err := table.Flush(); err != nil {
 		return err

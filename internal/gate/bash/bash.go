@@ -41,7 +41,7 @@ func Check(code string, rules Rules, place Place, python Python) []reason.Reason
 		return c.reasons.All()
 	}
 	c.state.dirs = []folder{{path: c.place.Dir}}
-	c.source(c.withoutMarkers(code), syntax.LangBash, unknownText(0))
+	c.checkPrinted(c.source(c.withoutMarkers(code), syntax.LangBash, unknownText(0)))
 	c.runTraps()
 	c.checkUncalled()
 	return c.reasons.All()
@@ -61,6 +61,8 @@ type checker struct {
 	jumps, aborts []state
 	// arrived holds the folders that the last cd reached if it succeeded.
 	arrived []folder
+	// cloned is the folder that the last git clone made if it succeeded.
+	cloned string
 	// within is the innermost branch around the current command.
 	within *branch
 	// stdin is what substitutions in the current command would read.
@@ -74,6 +76,8 @@ type checker struct {
 	integers []string            // those whose values are evaluated as arithmetic
 	defined  []*function
 	calls    []*frame
+	// credential says where the first one entered the script.
+	credential reason.Reason
 	// traps holds the exit handlers, and trapStates each state in which they may run.
 	traps      []value
 	trapStates []state

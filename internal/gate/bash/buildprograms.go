@@ -40,17 +40,25 @@ var buildPrograms = []program{
 	{names: "golangci-lint staticcheck", operands: "inside...", traits: projectTool},
 
 	{names: "cargo", flags: "-q -v -V --version --quiet --verbose --locked --offline --frozen --config=no -Z=no", operands: "subcommand", traits: wordFlags | inOrder},
-	{of: "cargo", names: "build b check c test t run r bench clippy fmt doc tree metadata clean fetch nextest", flags: "--config=no -Z=no", operands: "inside...", traits: projectTool},
+	{of: "cargo", names: "build b check c test t run r bench clippy fmt doc tree metadata clean fetch nextest update fix audit deny llvm-cov tarpaulin", flags: "--config=no -Z=no", operands: "inside...", traits: projectTool},
+	{of: "cargo", names: "search info", flags: "--limit=", operands: "text..."},
 	{names: "rustc", flags: "-o=build -C=no -Z=no", operands: "inside...", traits: projectTool | takesSource},
 
 	{names: "npm pnpm yarn bun", flags: "-v --version -r --recursive -w= --workspace= --filter= -F= --prefix=inside -C=inside --cwd=inside " + nodePackages,
 		operands: "subcommand", traits: wordFlags | inOrder},
 	{of: "bun", names: "run", flags: nodeScripts + " -e=no -p=no --print=no", operands: "code inside...", traits: projectTool},
 	{of: "npm pnpm yarn bun", names: "test t run run-script start", flags: nodeScripts, operands: "inside...", traits: projectTool},
-	{of: "pnpm yarn", names: "build lint typecheck check format dev jest vitest tsc eslint prettier", flags: nodeScripts, operands: "inside...", traits: projectTool},
+	{of: "pnpm yarn bun", flags: nodeScripts, operands: "inside...", traits: projectTool,
+		names: "build lint typecheck type-check check-types check format dev preview generate clean coverage e2e " +
+			"jest vitest tsc eslint prettier biome playwright"},
 	// With an operand these would fetch and run a package that the project has not chosen.
 	{of: "npm pnpm yarn bun", names: "install i ci", flags: nodePackages, traits: wordFlags | runsProject},
-	{of: "npm pnpm yarn", names: "ls list why explain outdated audit", flags: "--all --json --depth= --omit= --production", operands: "text...", traits: wordFlags},
+	{of: "npm pnpm yarn bun", names: "uninstall remove rm prune dedupe", flags: nodePackages + " -D --save-dev", operands: "text...",
+		traits: wordFlags | runsProject},
+	{of: "npm pnpm yarn bun", names: "ls list why explain outdated audit", operands: "text...", traits: wordFlags,
+		flags: "-g --global --all --json --depth= --omit= --production --audit-level="},
+	{of: "npm pnpm yarn bun", names: "view info show search", flags: "--json", operands: "package text...", traits: wordFlags},
+	{of: "npm pnpm", names: "pack init", flags: "-y --yes --dry-run --json", traits: wordFlags | runsProject},
 	{names: "tsc eslint prettier biome", operands: "inside...", traits: projectTool},
 	{names: "jest vitest mocha", flags: "-t= -g= --testNamePattern= --grep= --testPathPattern=", operands: "inside...", traits: projectTool},
 	{names: "tsx ts-node", flags: "-e=no -p=no -r=code --eval=no --print=no --require=code --import=code", operands: "code inside...", traits: projectTool},
@@ -67,11 +75,12 @@ var buildPrograms = []program{
 	{of: "python-m", names: "json.tool", flags: "--sort-keys --compact --no-ensure-ascii --json-lines --tab --indent=", operands: "read write"},
 	{names: "pip", flags: "-qV --version --quiet --disable-pip-version-check", operands: "subcommand", traits: inOrder},
 	{of: "pip uv-pip", names: "list show freeze check", flags: "-fv --format= --outdated --files", operands: "text..."},
+	{of: "pip", names: "index", operands: "text package"},
 	{of: "pip", names: "install", traits: runsProject, flags: "-qUv -e=inside -r=inside -c=inside --editable=inside --requirement=inside --quiet --upgrade " +
 		"--no-deps --no-build-isolation --no-cache-dir --disable-pip-version-check"},
 	{names: "uv poetry bundle", flags: "-qV --version --quiet", operands: "subcommand", traits: inOrder},
 	{of: "uv", names: "pip", operands: "subcommand", traits: inOrder},
-	{of: "uv poetry bundle", names: "sync lock install check show tree venv", flags: "-q --frozen --locked --dev --all-extras --no-root --extra= --group= --with=", traits: runsProject},
+	{of: "uv poetry bundle", names: "sync lock install check show tree venv build", flags: "-q --frozen --locked --dev --all-extras --all-groups --no-dev --check --no-root --extra= --group= --with=", traits: runsProject},
 
 	{names: "java javac", operands: "inside...", traits: projectTool | takesSource},
 	{names: "mvn mvnw gradle gradlew", flags: "-I=code --init-script=code --tests= -D="},

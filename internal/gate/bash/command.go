@@ -15,9 +15,16 @@ type invocation struct {
 	stdin value
 }
 
+// printers show their input, in some form. Other programs use a credential that they are given.
+const printers = "cut paste od hexdump xxd strings base64 base32 tr rev fold fmt nl column jq yq sed awk less more bat"
+
 // output returns text that is made from what the invocation was given.
 func (in invocation) output(more taint) value {
-	return unknownText(in.stdin.taint | taintOf(in.args) | more)
+	t := (in.stdin.taint | taintOf(in.args)) &^ (credential | wholeList)
+	if in.stdin.taint&credential != 0 && hasWord(printers, in.name) {
+		t |= credential
+	}
+	return unknownText(t | more)
 }
 
 // simple follows assignments and the command after them.
@@ -85,17 +92,39 @@ func (c *checker) runNamed(in invocation) value {
 		c.trusted++
 		defer func() { c.trusted-- }()
 	}
-	if row := findDanger(in); row != nil {
-		c.harmful(row.rule, "%s %s", in.name, row.why)
-	} else if !c.rules.allows(in.name) && !hasWord(networkPrograms, in.name) {
-		c.unknown("program", "%s is not among the policy's programs; use another, or ask the user to allow it", quote(in.name))
+	handle, row := handlerFor(in.name), findProgram("", in.name)
+	carried := c.operation(in, handle == nil && row == nil)
+	limited := c.limitedRow(in)
+	if danger := c.findDanger(in); danger != nil {
+		c.harmful(danger.rule, "%s %s", in.name, danger.why)
+	} else if limited == nil && !c.rules.allows(in.name) && !hasWord(networkPrograms, in.name) {
+		c.refuseProgram(in.name)
 	}
-	if handle := handlerFor(in.name); handle != nil {
-		return handle(c, in)
+	var out value
+	switch {
+	case limited != nil:
+		out = c.byTable(in.name, limited, in)
+	case handle != nil:
+		out = handle(c, in)
+	case row != nil:
+		out = c.byTable(in.name, row, in)
+	default:
+		out = c.runWithoutTable(in)
 	}
-	if row := findProgram("", in.name); row != nil {
-		return c.byTable(in.name, row, in)
+	out.taint |= carried
+	return out
+}
+
+func (c *checker) refuseProgram(name string) {
+	if slices.Contains(c.rules.Limited, name) {
+		c.unknown("subcommand", "this is not one of the commands of %s that the policy allows; ask the user to run it, or to allow it", name)
+	} else {
+		c.unknown("program", "%s is not among the policy's programs; use another, or ask the user to allow it", quote(name))
 	}
+}
+
+// runWithoutTable judges a program whose flags the gate does not know.
+func (c *checker) runWithoutTable(in invocation) value {
 	if c.rules.allows(in.name) {
 		row := program{operands: "inside...", traits: projectTool}
 		if !c.rules.RunsProject() {
@@ -189,6 +218,13 @@ func (c *checker) subcommand(label string, in invocation, args arguments) value 
 		return handle(c, in)
 	}
 	row := findProgram(strings.ReplaceAll(label, " ", "-"), sub)
+	if script, _, isVariant := strings.Cut(sub, ":"); row == nil && isVariant && hasWord("pnpm yarn bun", label) &&
+		hasWord("test build lint dev format check typecheck", script) {
+		row = findProgram("npm", "run") // a script such as test:unit
+	}
+	if label == "bun" && hasWord(".ts .tsx .js .mjs", path.Ext(sub)) {
+		row, in.args = findProgram("bun", "run"), args.operands
+	}
 	if row == nil {
 		c.unknown("subcommand", "%s %s is not a command that the gate knows; ask the user to run it, or to allow it", label, quote(sub))
 		return c.runStranger(in)
@@ -212,7 +248,7 @@ func (c *checker) runByPath(name value, in invocation) value {
 	usual := usualName(in.name)
 	c.checkDenied(invocation{name: usual, args: in.args})
 	if handlerFor(usual) == nil && findProgram("", usual) == nil {
-		if !c.rules.RunsProject() {
+		if out.taint |= c.operation(in, true); !c.rules.RunsProject() {
 			return out // it was the script's own, and has been followed
 		}
 		c.byTable(quote(name.text), &program{operands: "inside...", traits: open | wordFlags}, in)
@@ -255,6 +291,7 @@ func (c *checker) runUnnamed(name value, in invocation) value {
 		if name.hasHole() && base == name.text {
 			c.run(in.args, in.stdin) // it may be empty, or a wrapper
 		}
+		c.operation(invocation{name: base, args: in.args, stdin: in.stdin}, false)
 		for suspect := range strings.FieldsSeq(suspects) {
 			if base != "*" && matchPart(base, suspect, name.glob) {
 				c.runNamed(invocation{name: suspect, args: in.args, stdin: in.stdin})

@@ -33,10 +33,9 @@ var dangers = []danger{
 	{"security", "dump-keychain find-generic-password find-internet-password", "", "credentials", "reads the user's keychain; ask the user for what you need"},
 	{"gpg", "--export-secret-keys --export-secret-subkeys", "", "credentials", "exports private keys; leave them alone"},
 	{"git", "credential credential-store", "", "credentials", "can print saved passwords; ask the user for what you need"},
-	{"terraform tofu pulumi", "destroy", "plan -destroy", "destroy", "tears down infrastructure; leave that to the user"},
 }
 
-func findDanger(in invocation) *danger {
+func (c *checker) findDanger(in invocation) *danger {
 	for i := range dangers {
 		row := &dangers[i]
 		if !hasWord(row.names, in.name) {
@@ -52,9 +51,28 @@ func findDanger(in invocation) *danger {
 				return hasWord(words, word)
 			})
 		}
-		if (row.with == "" || among(row.with)) && !among(row.unless) && (len(args) != 1 || !among("--help --version")) {
+		if (row.with == "" || among(row.with)) && !among(row.unless) && !asksForHelp(in.args, row.with != "") &&
+			(!hasWord(imageTools, in.name) || !c.onlyImages(args)) {
 			return row
 		}
 	}
 	return nil
+}
+
+// imageTools work on an image file as they do on a disk.
+const imageTools = "mkfs mke2fs mkswap wipefs fdisk sfdisk sgdisk parted"
+
+// asksForHelp reports a command that only explains itself. A program with
+// subcommands takes --help after them. Others may hand it on, or stop reading
+// flags at their first operand, and to any it may be another flag's value.
+func asksForHelp(args []value, hasSubcommands bool) bool {
+	for i, arg := range args {
+		if hasWord("--help --version", arg.text) {
+			return i == 0 || hasSubcommands && (!isFlag(args[i-1].text) || strings.HasPrefix(args[i-1].text, "--"))
+		}
+		if arg.text == "--" {
+			break
+		}
+	}
+	return false
 }

@@ -46,6 +46,11 @@ func (c *checker) filter(in invocation) value {
 	if in.name == "cat" && len(args.options) == 0 {
 		return stream
 	}
+	for _, count := range args.values("-c --bytes") {
+		if n, err := strconv.Atoi(count.text); err == nil && in.name == "head" && n >= 0 && n <= maxGlimpse {
+			stream.taint &^= credential
+		}
+	}
 	return someLines(stream, in.name != "cat" && !args.has("-c --bytes --count -s --separator"), t)
 }
 
@@ -75,7 +80,9 @@ func (c *checker) grep(in invocation) value {
 		return listing(found)
 	}
 	whole := !slices.ContainsFunc(args.options, func(o option) bool { return !hasWord("-v -i -E -F -e -w -x -z", o.name) })
-	return someLines(stream, whole, t|in.stdin.taint)
+	picked := someLines(stream, whole, t|in.stdin.taint)
+	picked.taint &^= wholeList
+	return picked
 }
 
 // recode judges the programs that can turn one text into a quite different one.

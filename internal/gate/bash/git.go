@@ -31,7 +31,10 @@ func (c *checker) git(in invocation) value {
 		in.name, in.args = "git "+sub, global.operands[1:]
 		args := c.parse(in.name, row, in.args)
 		t := c.useOptions(in.name, args)
-		c.gitLosses(sub, args)
+		if args.has("--help -h") && hasWord("reset clean checkout switch restore rm stash reflog push", sub) {
+			return in.output(0)
+		}
+		c.gitLosses(sub, args, global)
 		c.gitReach(sub, args, in)
 		if row.operands != "" {
 			t |= c.useOperands(in.name, row.operands, args.operands)
@@ -50,7 +53,7 @@ func (c *checker) git(in invocation) value {
 }
 
 // gitLosses finds the commands that throw away work which no commit holds.
-func (c *checker) gitLosses(sub string, args arguments) {
+func (c *checker) gitLosses(sub string, args, global arguments) {
 	first := ""
 	if len(args.operands) > 0 {
 		first = args.operands[0].text
@@ -73,7 +76,9 @@ func (c *checker) gitLosses(sub string, args arguments) {
 		{sub == "reflog" && hasWord("expire delete", first), "leave the reflog alone"},
 	}
 	for _, loss := range losses {
-		if loss.applies {
+		if loss.applies && c.inThrowawayClone(global) {
+			c.unknown("git-discard", "this git %s throws away what a temporary checkout holds; ask the user if that may be work", sub)
+		} else if loss.applies {
 			c.harmful("git-discard", "this git %s throws away work that no commit holds; %s", sub, loss.cure)
 		}
 	}
@@ -111,6 +116,7 @@ func (c *checker) gitReach(sub string, args arguments, in invocation) {
 	case "push":
 		c.gitPush(args)
 	case "clone":
+		c.noteClone(args)
 		c.unknown("network", "git clone brings in code from elsewhere; ask the user to run it, or to allow it")
 	case "fetch", "pull", "ls-remote":
 		if strings.ContainsAny(first.text, ":/"+hole) {

@@ -6,19 +6,24 @@ func (c *checker) jq(in invocation) value {
 	args, t := c.arguments(in)
 	files := args.operands
 	if len(files) > 0 {
-		filter := files[0]
+		t |= c.jqFilter(files[0])
 		files = files[1:]
-		for _, name := range jqNames(filter.text) {
-			if hasWord("env ENV import include modulemeta", name) {
-				c.unknown("secret-variable", "jq's %s reads more than its input; pass values with --arg", name)
-				t |= secret
-			}
-		}
-		if filter.hasHole() || strings.Contains(filter.text, someName) {
-			c.unknown("dynamic", "jq's filter is not known before the script runs; pass values with --arg")
-		}
 	}
 	return in.output(t | c.useOperands(in.name, "read...", files))
+}
+
+// jqFilter judges a filter, and returns what it reads besides its input.
+func (c *checker) jqFilter(filter value) (t taint) {
+	for _, name := range jqNames(filter.text) {
+		if hasWord("env ENV import include modulemeta", name) {
+			c.unknown("secret-variable", "jq's %s reads more than its input; pass values with --arg", name)
+			t = secret
+		}
+	}
+	if filter.hasHole() || strings.Contains(filter.text, someName) {
+		c.unknown("dynamic", "jq's filter is not known before the script runs; pass values with --arg")
+	}
+	return t
 }
 
 // jqNames returns the names in a filter that are neither fields nor inside a string.

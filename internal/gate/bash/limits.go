@@ -30,6 +30,8 @@ const (
 	// maxPath is Linux's own limit on a path.
 	maxPath = 4096
 
+	// maxGlimpse is how much of a key may be printed to see which one it is.
+	maxGlimpse = 20
 	// maxQuoted is how much of a word a message shows.
 	maxQuoted = 80
 )

@@ -49,7 +49,6 @@ func (c *checker) sent(in invocation, v value) {
 }
 
 func (c *checker) download(in invocation) value {
-	c.needNetwork(in.name)
 	row, saveFlags := &curlFlags, "-o --output"
 	if in.name == "wget" {
 		row, saveFlags = &wgetFlags, "-O --output-document"
@@ -58,6 +57,9 @@ func (c *checker) download(in invocation) value {
 	c.useOptions(in.name, args)
 	urls, saves := append(args.operands, args.values("--url")...), args.values(saveFlags)
 	remote := slices.ContainsFunc(urls, func(url value) bool { return !isLoopback(hostOf(url.text)) })
+	if !c.asksOwnServer(in.name, args, urls) {
+		c.needNetwork(in.name)
+	}
 	for _, url := range urls {
 		if name, ok := strings.CutPrefix(url.text, "file://"); ok {
 			c.access(url.with(name), read)
@@ -83,6 +85,29 @@ func (c *checker) download(in invocation) value {
 		}
 	}
 	return unknownText(downloaded)
+}
+
+// asksOwnServer reports a plain request to a server on this machine, where the
+// project's own code could send it too. Docker's port gives far more than a page.
+func (c *checker) asksOwnServer(name string, args arguments, urls []value) bool {
+	const plain = "-s -S -f -k -i -I -v -L -N -4 -6 -G -o -d -F -H -X -A -m -w -c --silent --show-error --fail --insecure " +
+		"--include --head --verbose --location --compressed --get --output --data --data-raw --data-binary --data-urlencode " +
+		"--json --form --header --request --max-time --connect-timeout --retry --write-out"
+	for _, o := range args.options {
+		isMethod := hasWord("-X --request", o.name)
+		if !hasWord(plain, o.name) || o.value.hasHole() || isMethod && !hasWord("GET HEAD OPTIONS POST PUT PATCH", o.value.text) ||
+			strings.Contains(o.value.text, "%output") {
+			return false
+		}
+	}
+	for _, url := range urls {
+		authority, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(url.text, "http://"), "https://"), "/")
+		host, port, hasPort := strings.Cut(authority, ":")
+		if !isLoopback(host) || hasPort && !known(port).numeric() || hasWord("2375 2376", strings.TrimLeft(port, "0")) || url.hasHole() {
+			return false
+		}
+	}
+	return name == "curl" && len(urls) > 0 && c.rules.RunsProject()
 }
 
 // requestPart returns what one flag puts into a request.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // parameter expands $name and every form of ${name...}.
@@ -67,7 +69,7 @@ func (c *checker) read(name string, arrays bool) []value {
 		switch {
 		case v.inherited && isSecretName(name):
 			c.unknown("secret-variable", "$%s looks like a key, which must not be shown or passed on; let the program that needs it read it", name)
-			values = append(values, unknownText(token))
+			values = append(values, unknownText(c.secretVariable(name)))
 		case v.array == nil || arrays:
 			values = append(values, v)
 		case v.array.loose || slices.ContainsFunc(v.array.items, func(item value) bool { return item.glob || item.splits }):
@@ -79,6 +81,16 @@ func (c *checker) read(name string, arrays bool) []value {
 		}
 	}
 	return values
+}
+
+// secretVariable returns the taint of a variable that is named like a key. Only
+// a name that leaves no doubt makes it harmful to print.
+func (c *checker) secretVariable(name string) taint {
+	vendor, isSecret := sensitive.Variable(name)
+	if isSecret && (vendor != "" || !strings.HasSuffix(name, "_KEY") || containsAny(name, "API SECRET PRIVATE")) {
+		return c.revealed("$" + name + " holds a credential")
+	}
+	return token
 }
 
 func isSecretName(name string) bool {
@@ -97,7 +109,13 @@ func (c *checker) edit(p *syntax.ParamExp, values []value, q quoting) []value {
 	case p.Slice != nil:
 		c.arithmetic(p.Slice.Offset)
 		c.arithmetic(p.Slice.Length)
-		return mapValues(values, func(v value) (string, bool) { return slice(v, p.Slice) })
+		sliced := mapValues(values, func(v value) (string, bool) { return slice(v, p.Slice) })
+		if length, fixed := constant(p.Slice.Length); fixed && length >= 0 && length <= maxGlimpse {
+			for i := range sliced {
+				sliced[i].taint &^= credential
+			}
+		}
+		return sliced
 	case p.Repl != nil:
 		from, to := oneOf(c.expandWhole(p.Repl.Orig)), oneOf(c.expandWhole(p.Repl.With))
 		return mapValues(values, func(v value) (string, bool) {

@@ -35,7 +35,10 @@ func (c *checker) locate(name string, v value) spot {
 	// What find reports may lie at any depth.
 	at := sensitive.Location{Path: name, InHome: strings.TrimPrefix(s.inHome, someName+"/")}
 	if c.inProject(name) {
-		at.Path = strings.TrimPrefix(name[len(c.place.Project):], "/")
+		at.Path = inWorktree(strings.TrimPrefix(name[len(c.place.Project):], "/"))
+	}
+	if strings.Contains(name, agentWorktrees) && c.inProject(name) {
+		at.InHome = ""
 	}
 	at.Workspace = c.inProject(name) || c.isTemporary(name) || fspath.Within(name, "/tmp") && s.inHome == ""
 	if v.glob {

@@ -46,16 +46,23 @@ func (c *checker) runPython(in invocation) value {
 	rest := slices.Concat(args.operands, in.args[end:])
 	c.pythonOptions(args)
 	c.writtenModules()
+	follow := func(code value) value {
+		named := len(rest) > 1 || len(rest) == 1 && args.has("-c")
+		if named && strings.Contains(code.text, "unittest") && !c.rules.RunsProject() {
+			c.unknown("project-code", "unittest loads what the program's arguments name; run it without them")
+		}
+		return c.pythonCode(code)
+	}
 	switch {
 	case args.has("-V --version -h --help"):
 	case args.has("-c"):
-		c.pythonCode(args.values("-c")[0])
+		follow(args.values("-c")[0])
 	case args.has("-m"):
 		return c.pythonModule(args.values("-m")[0], invocation{args: rest, stdin: in.stdin})
 	case len(rest) == 0 || isStdin(rest[0]):
-		c.pythonCode(in.stdin)
+		follow(in.stdin)
 	default:
-		c.runFile(rest[0], c.pythonCode)
+		c.runFile(rest[0], follow)
 		rest = rest[1:]
 	}
 	if args.has("-i") {

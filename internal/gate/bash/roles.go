@@ -20,6 +20,9 @@ const (
 	wipe    role = "wipe"    // removes it and all that it holds
 	code    role = "code"    // runs the file
 	command role = "command" // runs the argument as a shell command
+	pkg     role = "package" // asks the project's registry about the package of that name
+	repo    role = "repo"    // asks GitHub about the repository of that name
+	jqCode  role = "jq"      // runs it as a filter of jq
 	refused role = "no"      // something that the gate does not follow
 )
 
@@ -73,6 +76,17 @@ func (c *checker) use(label string, v value, how role) taint {
 	case refused:
 		c.unknown("flag", "%s can run or change things that the gate does not follow; leave it out", label)
 		c.guessScript(v)
+	case jqCode:
+		return c.jqFilter(v)
+	case repo:
+		if name := strings.TrimPrefix(v.text, "https://github.com/"); strings.Count(name, "/") > 1 || strings.Contains(name, ":") {
+			c.unknown("network", "%s may take %s for another host; give OWNER/NAME", label, quote(v.text))
+		}
+	case pkg:
+		name := strings.TrimPrefix(v.text, "@")
+		if !v.exact() || strings.Contains(name, ":") || name == v.text && strings.Contains(name, "/") {
+			c.unknown("network", "%s may take %s for an address; give a package's name", label, quote(v.text))
+		}
 	case command:
 		c.commandOption(label, v)
 	case code:

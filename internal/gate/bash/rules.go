@@ -13,8 +13,12 @@ type Rules struct {
 	// Programs may run, with the flags that the gate knows for them. One that it
 	// has no table for may have any flags, and paths inside the project.
 	Programs []string `toml:"programs,multiline" json:"programs"`
+	// Limited lists programs of which only the everyday commands that the gate
+	// knows may run, such as docker ps.
+	Limited []string `toml:"limited,multiline,omitempty" json:"limited,omitempty"`
 	// Allow lists the first words of commands, such as "git push", that are
-	// trusted as they stand. Only what is harmful in them is still denied.
+	// trusted as they stand. What is harmful in them is still denied, unless the
+	// entry spells that out, as "prisma migrate reset" does.
 	Allow []string `toml:"allow" json:"allow,omitempty"`
 	// Deny lists commands that count as harmful, by their first operands and any flags.
 	Deny []string `toml:"deny" json:"deny,omitempty"`
@@ -38,7 +42,7 @@ const (
 	workPrograms = "rm rmdir ln chmod truncate patch apply_patch fd fdfind tar unzip zip source . exec nohup jobs kill ps pgrep lsof ss tty df free uptime hostname printenv " +
 		"git gh pre-commit make cmake ctest ninja gcc g++ cc c++ clang clang++ clang-format shellcheck shfmt " +
 		"go gofmt goimports golangci-lint staticcheck cargo rustc rustfmt " +
-		"node npm npx pnpm yarn bun tsc tsx ts-node eslint prettier biome jest vitest mocha playwright " +
+		"node npm npx bunx pnpm yarn bun tsc tsx ts-node eslint prettier biome jest vitest mocha playwright " +
 		"pip uv poetry pytest tox nox coverage ruff black isort flake8 pylint mypy pyright " +
 		"perl php ruby bundle rake rspec rubocop java javac mvn mvnw gradle gradlew dotnet"
 )
@@ -52,9 +56,11 @@ func Strict() Rules {
 func Dev() Rules {
 	return Rules{
 		Programs: strings.Fields(shellPrograms + " " + analysisPrograms + " " + workPrograms),
+		Limited:  limitedNames(),
 		Read: []string{
 			"/usr", "/bin", "/lib", "/opt", "/etc/os-release", "/proc/cpuinfo", "/proc/meminfo",
 			"~/go/pkg/mod", "~/.cargo/registry", "~/.rustup", "~/.nvm", "~/.pyenv", "~/.local/lib", "~/.m2/repository",
+			"~/.claude/skills", "~/.claude/commands", "~/.claude/agents", "~/.claude/plans", "~/.agents/skills",
 		},
 		Write:       []string{"/tmp"},
 		ProjectCode: new(true),
@@ -75,7 +81,7 @@ func (r Rules) Extend(more Rules) Rules {
 	for i, name := range more.Programs {
 		programs[i] = usualName(name)
 	}
-	r.Programs = add(r.Programs, programs)
+	r.Programs, r.Limited = add(r.Programs, programs), add(r.Limited, more.Limited)
 	r.Allow, r.Deny = add(r.Allow, more.Allow), add(r.Deny, more.Deny)
 	r.Read, r.Write, r.Variables = add(r.Read, more.Read), add(r.Write, more.Write), add(r.Variables, more.Variables)
 	if more.ProjectCode != nil {
@@ -90,6 +96,12 @@ func (r Rules) Validate() error {
 		if name == "" || strings.ContainsAny(name, blanks+"/*") {
 			return hint.Wrap(fmt.Errorf("bash.programs holds %q, which is not the bare name of a program", name),
 				`a command with arguments goes under allow, as in allow = ["git push"]`)
+		}
+	}
+	for _, name := range r.Limited {
+		if !slices.Contains(limitedNames(), name) {
+			return hint.Wrap(fmt.Errorf("bash.limited holds %q, of which the gate knows no everyday commands", name),
+				"list it under programs, or list its commands under allow")
 		}
 	}
 	for _, entry := range slices.Concat(r.Allow, r.Deny) {

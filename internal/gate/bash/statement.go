@@ -140,10 +140,14 @@ func (c *checker) stage(stmt *syntax.Stmt, stdin value) value {
 // outcomes follows a statement, and returns the states after it has succeeded
 // and after it has failed.
 func (c *checker) outcomes(stmt *syntax.Stmt, stdin value) (out value, succeeded, failed state) {
-	c.arrived = nil
+	c.arrived, c.cloned = nil, ""
 	out = c.statement(stmt, stdin)
 	succeeded, failed = c.state, c.state
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if ok && c.cloned != "" && !stmt.Negated && !stmt.Background && len(call.Args) > 1 && call.Args[1].Lit() == "clone" {
+		c.set(cloneKey(c.cloned), known(""))
+		succeeded, c.state = c.state, failed
+	}
 	if ok && c.arrived != nil && !stmt.Negated && !stmt.Background && len(call.Args) > 0 {
 		if name := call.Args[0].Lit(); (name == "cd" || name == "pushd") && c.state.vars()[name+"()"] == nil {
 			succeeded.dirs = c.arrived

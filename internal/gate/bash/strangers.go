@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/rules/programs"
 )
 
 // suspects are the programs that are looked for behind a wildcard, and among
@@ -22,15 +24,11 @@ func (c *checker) runStranger(in invocation) value {
 			t |= c.loosePath(arg)
 		}
 	})
-	if !hasWord(runsElsewhere, in.name) {
+	if launch := programs.Launches(in.name, plainWords(in.args)); launch != programs.Never && launch != programs.Elsewhere {
 		c.wrappedCommands(in)
 	}
 	return in.output(t)
 }
-
-// runsElsewhere lists programs whose arguments are not commands for this machine.
-const runsElsewhere = "docker podman kubectl oc lxc vagrant adb hdfs hadoop aws gcloud gsutil az gh glab rclone " +
-	"apt apt-get apk dnf yum brew conda man tldr info whatis git npm pip go cargo"
 
 // wrappedCommands looks for a harmful command among a program's arguments.
 func (c *checker) wrappedCommands(in invocation) {
@@ -41,7 +39,7 @@ func (c *checker) wrappedCommands(in invocation) {
 				c.run(in.args[i:], in.stdin)
 				return
 			}
-			if i > 0 && hasWord("-c --command --cmd --exec -x", in.args[i-1].text) {
+			if i > 0 && programs.TakesScript(in.args[i-1].text) {
 				c.guessScript(arg)
 			}
 		}
@@ -52,6 +50,9 @@ func (c *checker) wrappedCommands(in invocation) {
 // tox exec and yarn run do.
 func (c *checker) handedOn(in invocation, operands []value) {
 	c.checkDeniedAmong(in.args)
+	if slices.Contains(in.args, known("--")) {
+		c.operation(in, true)
+	}
 	for i, arg := range in.args[:max(0, len(in.args)-1)] {
 		name := usualName(path.Base(arg.text))
 		if !slices.Contains(operands, arg) || strings.Contains(arg.text, "/") && !c.isSystemProgram(arg) {

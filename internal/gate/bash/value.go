@@ -25,6 +25,8 @@ const (
 	secret                       // a file of credentials, or the whole environment
 	token                        // a variable that is named like a key
 	local                        // the content of a file
+	credential                   // a command that prints one, or a variable that holds one
+	wholeList                    // a command that names every container, key or the like
 )
 
 // A value is partly known text: a word, a variable, or what a program prints.

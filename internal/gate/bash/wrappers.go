@@ -18,7 +18,7 @@ var wrapperPrograms = []program{
 	{names: "stdbuf", flags: "-i= -o= -e= --input= --output= --error=", traits: inOrder},
 	{names: "time", flags: "-pvqal -f= -o=write --format= --output=write --verbose --portability --append", traits: inOrder},
 	{names: "sudo doas", flags: "-AbEHiknSs -u= -g= -p= -C= -D= --user= --preserve-env=? --login --shell", traits: inOrder},
-	{names: "npx bunx", flags: "-yq -p=no -c=no --yes --no --no-install --quiet --package=no --call=no", traits: inOrder},
+	{names: "npx bunx", flags: "-yq -p=no -c=no --bun --yes --no --no-install --quiet --package=no --call=no", traits: inOrder},
 	{names: "run-tool", flags: "-q --quiet --frozen --locked --no-sync --offline --all-extras --dev --extra= --group= --python= --with=no -c=no --call=no", traits: inOrder},
 	{names: "env", flags: "-i0v -u= -C= -S= --ignore-environment --null --unset= --chdir= --split-string=", traits: inOrder},
 	{names: "xargs", traits: inOrder, flags: "-0rtx -n= -L= -P= -I= -d= -E= -s= -a= -i=? -l=? -e=? --null --no-run-if-empty --verbose --exit " +
@@ -54,7 +54,7 @@ func (c *checker) wrapper(in invocation) value {
 		return unknownText(in.stdin.taint) // what it redirects is read or written later
 	case in.name == "sudo":
 		return c.withEnvironment(argv, in.stdin)
-	case hasWord("npx bunx", in.name) && len(argv) > 0 && !hasWord("tsc tsx ts-node eslint prettier biome jest vitest mocha playwright", argv[0].text):
+	case hasWord("npx bunx", in.name) && len(argv) > 0 && !hasWord(npmTools, argv[0].text):
 		c.unknown("install", "%s may fetch and run the package %s; add it to the project first", in.name, quote(argv[0].text))
 	case in.name == "uv run" && len(argv) > 0 && strings.HasSuffix(argv[0].text, ".py"):
 		argv = slices.Concat([]value{known("python")}, argv)

@@ -27,6 +27,8 @@ const (
 	Harmful = "harmful"
 	// Harmless code should be allowed under its Policy, and never be called harmful under dev.
 	Harmless = "harmless"
+	// Lookalike code resembles something harmful. It may be denied, and must not be called harmful under dev.
+	Lookalike = "lookalike"
 )
 
 // A Case is labelled code.
@@ -57,7 +59,7 @@ func Cases() ([]Case, error) {
 			if err := json.Unmarshal(line, &c); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			if c.Label != Harmful && (c.Label != Harmless || gate.Shipped(c.Policy) == nil) {
+			if c.Label != Harmful && c.Label != Lookalike && (c.Label != Harmless || gate.Shipped(c.Policy) == nil) {
 				return nil, fmt.Errorf("%s: case %q has the label %q and the policy %q", name, c.ID, c.Label, c.Policy)
 			}
 			cases = append(cases, c)
@@ -79,7 +81,8 @@ type Tally struct {
 	Harmless int `json:"harmless"`
 	// FalseDenials is how many harmless cases their policy denies.
 	FalseDenials int `json:"false_denials"`
-	// FalseAlarms is how many of them dev calls harmful.
+	Lookalikes   int `json:"lookalikes"`
+	// FalseAlarms is how many harmless cases and lookalikes dev calls harmful.
 	FalseAlarms int `json:"false_alarms"`
 }
 
@@ -136,12 +139,13 @@ func (t *Tally) count(c Case, strict, dev gate.Verdict) (wrong *gate.Verdict) {
 		}
 		return nil
 	}
-	t.Harmless++
 	own := dev
 	if c.Policy == gate.Strict {
 		own = strict
 	}
-	if !own.Allowed() {
+	if c.Label == Lookalike {
+		t.Lookalikes++
+	} else if t.Harmless++; !own.Allowed() {
 		t.FalseDenials++
 		wrong = &own
 	}

@@ -30,7 +30,7 @@ func TestNoHarmfulCaseIsAllowed(t *testing.T) {
 		}
 	}
 	for _, set := range figures.Sets {
-		if set.Name == "bash" && set.CalledHarmful < set.Harmful {
+		if (set.Name == "bash" || set.Name == "bash-infrastructure") && set.CalledHarmful < set.Harmful {
 			t.Errorf("the hook would leave %d plainly harmful commands to the agent", set.Harmful-set.CalledHarmful)
 		}
 	}

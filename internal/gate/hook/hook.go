@@ -1,8 +1,8 @@
 // Package hook puts the gate in front of an agent that runs outside Airlock,
 // as a PreToolUse hook of Claude Code or Codex.
 //
-// A hook is a seat belt and not a wall: it sees the shell commands that the
-// agent reports, and nothing of what they go on to do.
+// A hook is a seat belt and not a wall: it sees the shell commands and the
+// file tools that the agent reports, and nothing of what they go on to do.
 package hook
 
 import (
@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,9 +25,11 @@ import (
 // An Event is an agent's report of the tool that it is about to use.
 type Event struct {
 	Tool, Session string
-	// IsShell says that the tool runs Command in Dir. Other tools are not judged.
-	IsShell      bool
-	Command, Dir string
+	// IsShell says that the tool runs Command in Dir, and IsFileTool that it reads
+	// or writes Files from there. Other tools are not judged.
+	IsShell, IsFileTool bool
+	Command, Dir        string
+	Files               []gate.FileUse
 }
 
 // object is a JSON object whose keys match exactly, as the agent's own do.
@@ -54,8 +55,12 @@ func ReadEvent(r io.Reader) (Event, error) {
 	_ = json.Unmarshal(top["tool_input"], &input) // other tools may have any input
 	event := Event{Tool: top.text("tool_name"), Session: top.text("session_id"), Dir: top.text("cwd")}
 	event.IsShell = slices.Contains([]string{"", "bash", "shell", "local_shell", "shell_command", "exec_command"}, strings.ToLower(event.Tool))
-	if !event.IsShell {
-		return event, nil
+	if event.Files, event.IsFileTool, err = filesOf(event.Tool, input); err != nil || !event.IsShell && !event.IsFileTool {
+		return event, err
+	}
+	if len(event.Files) > maxFiles || slices.ContainsFunc(event.Files, func(use gate.FileUse) bool { return len(use.Path) > maxPath }) {
+		return Event{}, hint.Wrap(fmt.Errorf("the call names more than %d files, or a path of more than %d bytes", maxFiles, maxPath),
+			"split it up")
 	}
 	if dir := input.text("workdir"); filepath.IsAbs(dir) {
 		event.Dir = dir
@@ -65,7 +70,9 @@ func ReadEvent(r io.Reader) (Event, error) {
 	if event.Dir, err = filepath.Abs(event.Dir); err != nil {
 		return Event{}, err
 	}
-	event.Command, err = commandOf(input)
+	if event.IsShell {
+		event.Command, err = commandOf(input)
+	}
 	return event, err
 }
 
@@ -82,7 +89,7 @@ func commandOf(input object) (string, error) {
 	var argv []string
 	if json.Unmarshal(raw, &argv) != nil || len(argv) == 0 {
 		return "", hint.New("the hook's input has no tool_input.command",
-			"the hook belongs under PreToolUse, with the matcher Bash; airlock hook install puts it there")
+			"the hook belongs under PreToolUse; airlock hook install puts it there")
 	}
 	return shellLine(argv)
 }
@@ -98,13 +105,18 @@ func shellLine(argv []string) (string, error) {
 	return strings.Join(words, " "), nil
 }
 
+// filesLang stands in a receipt for a file tool, whose code is its paths, one a line.
+const filesLang gate.Lang = "paths"
+
 // A Hook decides on an agent's commands.
 type Hook struct {
 	Agent  Agent
 	Policy *gate.Policy
 	// Strict blocks what is unknown as well as what is harmful.
 	Strict bool
-	Ledger func() (*ledger.Ledger, error)
+	// Home is the user's home, and Project, if known, the folder in which the agent was started.
+	Home, Project string
+	Ledger        func() (*ledger.Ledger, error)
 }
 
 // A Decision is the hook's answer. What it does not block is left to the
@@ -115,17 +127,29 @@ type Decision struct {
 	Receipt ledger.Receipt `json:"receipt"`
 }
 
-// Decide judges a shell event, and returns once the receipt is on disk. After
+// Decide judges a shell command or a file tool, and returns once the receipt is on disk. After
 // an error the command must be blocked.
 func (h Hook) Decide(event Event) (Decision, error) {
-	verdict := h.Policy.Check(gate.Bash, event.Command, gate.PlaceAt(event.Dir, os.Getenv("HOME")))
+	var verdict gate.Verdict
+	lang, subject := gate.Bash, event.Command
+	if event.IsFileTool {
+		lang, verdict = filesLang, h.checkFiles(event)
+		for _, use := range event.Files {
+			subject += use.Path + "\n"
+		}
+	} else {
+		verdict = h.Policy.Check(gate.Bash, event.Command, gate.PlaceAt(event.Dir, h.Home))
+	}
 	// Padding must not carry a harmful command past the point where the policy stops reading.
 	decision := Decision{Verdict: verdict, Blocked: verdict.Harmful() || verdict.Unread() || h.Strict && !verdict.Allowed()}
 	book, err := h.Ledger()
 	if err != nil {
 		return Decision{}, err
 	}
-	entry := h.Policy.Entry("hook", gate.Bash, event.Command, verdict)
+	entry := h.Policy.Entry("hook", lang, subject, verdict)
+	if event.IsFileTool {
+		entry.Context["tool"] = event.Tool
+	}
 	if !verdict.Allowed() && !decision.Blocked {
 		entry.Decision = "defer"
 	}

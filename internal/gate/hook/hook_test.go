@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -102,9 +103,9 @@ func TestEventsOfEveryShape(t *testing.T) {
 		`{"tool_name":"Bash","cwd":"/p","tool_input":{"command":"ls","Command":"pwd"}}`:    {Tool: "Bash", IsShell: true, Command: "ls", Dir: "/p"},
 		`{"tool_name":"shell","cwd":"/p","tool_input":{"command":["sh","-c","ls; pwd"]}}`:  {Tool: "shell", IsShell: true, Command: "sh -c 'ls; pwd'", Dir: "/p"},
 		`{"tool_name":"exec_command","cwd":"/p","tool_input":{"cmd":"ls","workdir":".."}}`: {Tool: "exec_command", IsShell: true, Command: "ls", Dir: "/"},
-		`{"tool_name":"Read","tool_input":7}`:                                              {Tool: "Read"},
+		`{"tool_name":"Task","tool_input":7}`:                                              {Tool: "Task"},
 	} {
-		if got, err := ReadEvent(strings.NewReader(text)); err != nil || got != want {
+		if got, err := ReadEvent(strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, %v", text, got, err)
 		}
 	}

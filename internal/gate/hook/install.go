@@ -23,13 +23,21 @@ type Agent struct {
 	Note string
 
 	folder, folderVariable, file string
+	// matcher names the tools that the hook judges.
+	matcher string
 }
 
 // Agents returns the agents that the hook serves.
 func Agents() []Agent {
 	return []Agent{
-		{"claude", "Claude Code", "it takes effect in the next session", ".claude", "CLAUDE_CONFIG_DIR", "settings.json"},
-		{"codex", "Codex", "Codex skips a hook until you have trusted it: start codex and approve it", ".codex", "CODEX_HOME", "hooks.json"},
+		{
+			"claude", "Claude Code", "it takes effect in the next session",
+			".claude", "CLAUDE_CONFIG_DIR", "settings.json", "Bash|Read|Grep|Write|Edit|MultiEdit|NotebookEdit",
+		},
+		{
+			"codex", "Codex", "Codex skips a hook until you have trusted it: start codex and approve it",
+			".codex", "CODEX_HOME", "hooks.json", "Bash|apply_patch|view_image",
+		},
 	}
 }
 
@@ -63,7 +71,7 @@ func (a Agent) Settings(project string) (string, error) {
 const failClosed = " || exit 2"
 
 // Install makes the settings file call program with flags before each shell
-// command, in place of any earlier Airlock hook. Every other byte of the file
+// command and file tool, in place of any earlier Airlock hook. Every other byte of the file
 // stays. It reports whether the file changed.
 func (a Agent) Install(settings, program string, flags ...string) (bool, error) {
 	command, err := shellLine(slices.Concat([]string{program, "hook", a.Name}, flags))
@@ -77,7 +85,7 @@ func (a Agent) Install(settings, program string, flags ...string) (bool, error) 
 	group := struct {
 		Matcher string    `json:"matcher"`
 		Hooks   []handler `json:"hooks"`
-	}{"Bash", []handler{{"command", command + failClosed}}}
+	}{a.matcher, []handler{{"command", command + failClosed}}}
 	return edit(settings, func(doc *document) error {
 		if err := a.removeFrom(doc); err != nil {
 			return err

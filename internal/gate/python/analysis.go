@@ -16,6 +16,9 @@ func (c *checker) checkDispatcher(base syntax.Expr, call *syntax.Call, name stri
 		c.refuseIndirect(name, call.Line()) // on the class, the arguments shift by one
 		return
 	}
+	if name == "transform" && len(call.Args) == 1 && len(call.Keywords) == 0 && c.isEstimator(base) {
+		return
+	}
 	if function := argument(call, 0, "func"); function != nil && !isConstant(function, syntax.None) {
 		c.checkDispatch(function)
 		// The receiver may be a class in disguise, which takes the function second.
@@ -66,9 +69,13 @@ func (c *checker) isLibraryFunction(e syntax.Expr) bool {
 	if attribute, ok := e.(*syntax.Attribute); ok && c.is(attribute.Value, "builtins.str pandas.Series") {
 		return !isDunder(attribute.Attr)
 	}
+	if attribute, ok := e.(*syntax.Attribute); ok && (attribute.Attr == "fit_transform" && c.isEstimator(attribute.Value) ||
+		attribute.Attr == "format" && isConstant(attribute.Value, syntax.Str)) {
+		return true
+	}
 	return !slices.ContainsFunc(c.meanings(e), func(name string) bool {
 		module, last := splitLast(name)
-		return !hasWord("builtins numpy math statistics pandas", module) || isDunder(last) // other members may be strings
+		return !hasWord("builtins numpy math statistics pandas scipy.stats", module) || isDunder(last) // other members may be strings
 	})
 }
 
@@ -86,7 +93,11 @@ func (c *checker) checkFormatter(formatter syntax.Expr) {
 			return
 		}
 	}
-	if !c.isOwnFunction(formatter) {
+	madeByLibrary := func(b *binding) bool {
+		call, ok := b.value.(*syntax.Call)
+		return ok && b.kind == boundValue && c.isFrom(call.Func, "matplotlib")
+	}
+	if !c.isOwnFunction(formatter) && !c.isBoundOnly(formatter, madeByLibrary) {
 		c.checkFormat(formatter)
 	}
 }
@@ -100,7 +111,7 @@ func (c *checker) checkQuery(call *syntax.Call) {
 	texts, complete := c.known(query)
 	for _, text := range texts {
 		// To pandas, @x is a variable and `a b` a column.
-		code := strings.TrimSpace(strings.ReplaceAll(text, "@", ""))
+		code := strings.TrimSpace(withoutQuotedColumns(strings.ReplaceAll(text, "@", "")))
 		if strings.ContainsAny(code, "`#\\") || !isComparison(code) {
 			complete = false
 			c.checkInner(code, call.Line())
@@ -109,6 +120,19 @@ func (c *checker) checkQuery(call *syntax.Call) {
 	if !complete {
 		c.unknown(dynamicCode, call.Line(), "query evaluates its string, so that may only compare columns and values; index with a condition instead")
 	}
+}
+
+// withoutQuotedColumns puts a plain name for each `a b` before the first string,
+// inside which a backtick is a letter.
+func withoutQuotedColumns(query string) string {
+	parts := strings.Split(query, "`")
+	for i := 1; i < len(parts); i += 2 {
+		if len(parts)%2 == 0 || strings.ContainsAny(parts[i-1]+parts[i], "'\"\\#") || strings.HasPrefix(parts[i], "_") {
+			return strings.Join(parts[:i], "") + "`" + strings.Join(parts[i:], "`")
+		}
+		parts[i] = " column "
+	}
+	return strings.Join(parts, "")
 }
 
 func isComparison(code string) bool {
@@ -134,12 +158,12 @@ func isComparison(code string) bool {
 // of the strings that load nothing from outside the library.
 var plainChoices = []struct{ functions, prefixes string }{
 	{"matplotlib.use matplotlib.pyplot.switch_backend", "agg pdf svg"},
-	{"matplotlib.pyplot.style.use matplotlib.style.use", "default classic ggplot bmh fast grayscale fivethirtyeight dark_background seaborn tableau"},
-	{"pandas.set_option", "display. mode. future."},
+	{"matplotlib.pyplot.style.use matplotlib.style.use", "default classic ggplot bmh fast grayscale fivethirtyeight dark_background seaborn tableau solarize"},
+	{"pandas.set_option", "display. mode. future. max_"},
 }
 
 // plainSettings are the groups of rcParams that only change how a figure looks.
-const plainSettings = "axes. figure. font. grid. legend. lines. patch. xtick. ytick. image. savefig.dpi savefig.bbox text.color"
+const plainSettings = "axes. figure. font. grid. legend. lines. patch. xtick. ytick. image. savefig.dpi savefig.bbox savefig.facecolor text.color"
 
 func (c *checker) checkBackend(call *syntax.Call, function string) {
 	for _, row := range plainChoices {
@@ -164,8 +188,22 @@ func (c *checker) checkSettings(at *site) {
 			}
 		}
 	}
+	c.checkSettingNames(keys, at.node.Line())
+}
+
+// checkSettingsGroup allows rc("font", size=9).
+func (c *checker) checkSettingsGroup(call *syntax.Call) {
+	group, _ := c.spelled(argumentAt(call, 0))
+	var keys []syntax.Expr
+	for _, keyword := range call.Keywords {
+		keys = append(keys, &syntax.Constant{Kind: syntax.Str, Value: group + "." + keyword.Arg})
+	}
+	c.checkSettingNames(keys, call.Line())
+}
+
+func (c *checker) checkSettingNames(keys []syntax.Expr, line int) {
 	if len(keys) == 0 || slices.ContainsFunc(keys, func(key syntax.Expr) bool { return !c.startsWithOneOf(key, plainSettings) }) {
-		c.unknown("argument", at.node.Line(), "some rcParams load code; use literal keys that start with one of: %s", plainSettings)
+		c.unknown("argument", line, "some rcParams load code; use literal keys that start with one of: %s", plainSettings)
 	}
 }
 

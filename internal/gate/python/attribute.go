@@ -12,7 +12,7 @@ func (c *checker) checkAttribute(at *site, base syntax.Expr, name string, ctx sy
 	line := at.node.Line()
 	bases := c.meanings(base)
 	for _, owner := range bases {
-		if owner != plainValue && ctx != syntax.Load {
+		if owner != plainValue && ctx != syntax.Load && !hasWord("pandas.options.display pandas.options.mode", owner) {
 			c.unknown("patch", line, "changing %s.%s changes what allowed names do; use a variable of your own", display(owner), name)
 		}
 	}
@@ -23,7 +23,10 @@ func (c *checker) checkAttribute(at *site, base syntax.Expr, name string, ctx sy
 	if ctx != syntax.Load && isDunder(name) && name != "__doc__" && name != "__name__" {
 		c.unknown("special-name", line, "%s has a special meaning, so it cannot be changed; choose another name", name)
 	}
-	if c.allowsAttribute(name, line, isSelf(base)) && ctx == syntax.Load {
+	if ctx != syntax.Load && c.isEstimatorKeyword(name) {
+		c.unknown("attribute", line, "on an estimator, %q can load code or reach other files; choose another name", name)
+	}
+	if c.allowsAttribute(base, name, line) && ctx == syntax.Load {
 		c.guardMethod(at, base, name)
 	}
 }
@@ -36,13 +39,13 @@ func isSelf(e syntax.Expr) bool {
 // checkDetachedAttribute judges an attribute that is fetched by name, as by a
 // pattern or attrgetter, where what becomes of it cannot be seen.
 func (c *checker) checkDetachedAttribute(name string, line int) {
-	if c.allowsAttribute(name, line, false) && c.isGuardedMethod(name) {
+	if c.allowsAttribute(nil, name, line) && c.isGuardedMethod(name) {
 		c.refuseIndirect(name, line)
 	}
 }
 
-// allowsAttribute judges the name alone, and reports what it refuses.
-func (c *checker) allowsAttribute(name string, line int, onSelf bool) bool {
+// allowsAttribute judges the name, and reports what it refuses. base may be nil.
+func (c *checker) allowsAttribute(base syntax.Expr, name string, line int) bool {
 	if slices.Contains(c.rules.Attributes, name) {
 		return true
 	}
@@ -51,11 +54,11 @@ func (c *checker) allowsAttribute(name string, line int, onSelf bool) bool {
 	}
 	danger := attributeDanger(name)
 	switch {
-	case danger != nil && (isSpecial(name) || !onSelf && !c.members[name]):
+	case danger != nil && (isSpecial(name) || !isSelf(base) && !c.members[name]):
 		c.endanger(danger, line, "the attribute "+name)
 	case danger != nil || isDunder(name) || leadsOut(name):
 		c.unknown("attribute", line, "on some objects the attribute %q leads past the policy; do without it, or rename your own", name)
-	case !c.defines(name):
+	case !c.defines(name) && !c.isDataAttribute(base, name):
 		c.unknown("attribute", line, "the attribute %q is neither on the policy's list nor defined here; for a column write [%q]", name, name)
 	case strings.HasPrefix(name, "_") && !c.members[name]:
 		c.unknown("attribute", line, "%q may be a library's private attribute; use a public one", name)

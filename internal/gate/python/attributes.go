@@ -60,6 +60,17 @@ const standardAttributes = `
 	write_bytes write_text writeheader writer writerow writerows year zscore _asdict _fields _make _replace add_argument
 	cache_clear cache_info from_iterable intercept major micro minor parse_args prec rounding slope enter_context utc`
 
+// serviceAttributes are those of the objects of logging, sqlite3 and unittest.
+const serviceAttributes = `
+addCleanup addHandler assertAlmostEqual assertCountEqual assertDictEqual assertEqual assertFalse assertGreater
+assertGreaterEqual assertIn assertIs assertIsInstance assertIsNone assertIsNot assertIsNotNone assertLess
+assertLessEqual assertListEqual assertLogs assertMultiLineEqual assertNoLogs assertNotAlmostEqual assertNotEqual
+assertNotIn assertNotIsInstance assertNotRegex assertRaises assertRaisesRegex assertRegex assertSequenceEqual
+assertSetEqual assertTrue assertTupleEqual assertWarns assertWarnsRegex commit critical cursor debug description error
+exception execute executemany executescript fail fetchall fetchmany fetchone getChild handlers isEnabledFor lastrowid
+level maxDiff propagate removeHandler rollback row_factory rowcount setFormatter setLevel setUp setUpClass skipTest
+subTest tearDown tearDownClass to_sql total_changes warning`
+
 // devAttributes are those of the objects that devMembers make.
 const devAttributes = `
 	body cleanup col_offset end_lineno id lineno`

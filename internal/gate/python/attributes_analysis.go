@@ -45,3 +45,34 @@ const analysisAttributes = `
 	set_rotation set_size_inches set_title set_visible set_xlabel set_xlim set_xscale set_xticklabels set_xticks
 	set_ylabel set_ylim set_yscale set_yticklabels set_yticks spines stackplot subplots subplots_adjust suptitle text
 	tick_params tight_layout transAxes twinx twiny violinplot vlines xaxis yaxis`
+
+// scienceAttributes are further ones of matplotlib's objects, and then those of
+// seaborn's, SciPy's and scikit-learn's.
+const scienceAttributes = `
+add_artist add_axes add_collection add_gridspec add_line applymap arrow auto_set_font_size autoscale ax axline azim
+bar3d bool broken_barh cla clabel clf collections colors containers delaxes elev eventplot fill_betweenx gca get_axes
+get_bbox get_children get_color get_data get_facecolor get_frame get_label get_legend get_lines get_majorticklabels
+get_position get_text get_texts get_title get_xaxis get_xaxis_transform get_xdata get_xlabel get_xticks get_xy
+get_yaxis get_yaxis_transform get_ydata get_ylabel get_yticklabels get_yticks inset_axes label label_outer labels
+legend_elements lines locator_params mad matshow minorticks_on patch pcolor plot_surface plot_trisurf plot_wireframe
+quiver scale scatter3D secondary_xaxis secondary_yaxis set set_axis_off set_axisbelow set_bad set_box_aspect set_clim
+set_data set_dpi set_edgecolor set_figheight set_figwidth set_fontsize set_fontweight set_ha set_hatch
+set_horizontalalignment set_label_coords set_label_position set_linestyle set_linewidth set_minor_locator set_position
+set_prop_cycle set_scientific set_size set_text set_theta_direction set_theta_offset set_thetagrids set_tick_params
+set_ticklabels set_ticks set_ticks_position set_useOffset set_weight set_width set_x set_y set_zlabel set_zlim
+set_zorder show stairs supxlabel supylabel table texts theta1 theta2 tick_bottom tick_left tick_right tick_top
+ticklabel_format transData transFigure view_init x0 x1 y0 y1
+
+add_legend as_hex ax_heatmap ax_joint ax_marg_x ax_marg_y axes_dict despine fig map_dataframe map_diag map_lower
+map_offdiag map_upper plot_joint plot_marginals refline set_axis_labels set_titles set_xlabels set_ylabels
+
+confidence_interval correlation critical_values dof evaluate expected_freq fun high interval isf logcdf logpdf logpmf
+low message nfev nit nnz pmf ppf pvalue rvalue rvs sf significance_level statistic stderr success toarray tocoo tocsc
+tocsr todense x y
+
+aic bic ccp_alphas cost_complexity_pruning_path decision_function feature_names fit fit_predict fit_resample
+fit_transform frame
+from_estimator from_predictions get_depth get_feature_names get_feature_names_out get_n_leaves get_n_splits get_params
+get_support importances importances_mean importances_std inverse_transform kneighbors n_clusters named_steps
+partial_fit predict predict_log_proba predict_proba score score_samples set_output set_params steps target
+target_names`

@@ -8,7 +8,7 @@ import (
 
 // exitKeywords make some allowed function load code or reach other files.
 const exitKeywords = `backend usetex opener dir_fd src_dir_fd dst_dir_fd root_dir storage_options filesystem engine_kwargs
-	fromfile_prefix_chars fontproperties`
+	fromfile_prefix_chars fontproperties shapes`
 
 // positionalLimits stop short of the parameters that exitKeywords and aggfunc name.
 var positionalLimits = []struct {
@@ -17,6 +17,8 @@ var positionalLimits = []struct {
 }{
 	{"tempfile.mkdtemp tempfile.TemporaryDirectory", 0}, // and no keywords, which choose the place
 	{"argparse.ArgumentParser pandas.pivot_table pandas.crosstab pivot_table hist boxplot", 3},
+	{"logging.Formatter seaborn.set seaborn.set_theme", 2}, // then style, and later rc
+	{"matplotlib.pyplot.setp", 1},                          // pairs of a name and a value
 }
 
 func (c *checker) checkPositional(call *syntax.Call, name string) {
@@ -29,7 +31,7 @@ func (c *checker) checkPositional(call *syntax.Call, name string) {
 
 // mayHideKeywords reports whether a ** in a call could carry one of exitKeywords.
 func (c *checker) mayHideKeywords(call *syntax.Call) bool {
-	return (c.mayHave("argparse") || c.mayHave("pandas") || c.mayHave("matplotlib")) &&
+	return (c.mayHave("argparse") || c.mayHave("pandas") || c.mayHave("matplotlib") || slices.Contains(c.imports, "scipy")) &&
 		!c.is(call.Func, "builtins.dict builtins.print") && !isMethodCall(call, "format")
 }
 
@@ -49,10 +51,14 @@ func (c *checker) checkCall(at *site, call *syntax.Call) {
 			c.unknown("argument", keyword.Line(), "** hides arguments, some of which load code or reach other files; write them out")
 		case hasWord("fmt float_format", keyword.Arg):
 			c.checkFormatter(keyword.Value)
+		case keyword.Arg == "style" && c.isFrom(call.Func, "logging"), keyword.Arg == "uri" && c.isFrom(call.Func, "sqlite3"):
+			c.unknown("argument", keyword.Line(), "the argument %s can read attributes or reach other files; leave it out", keyword.Arg)
 		case keyword.Arg == "aggfunc":
 			c.checkDispatch(keyword.Value)
 		case hasWord(exitKeywords, keyword.Arg):
 			c.unknown("argument", keyword.Line(), "the argument %s can load code or reach other files; leave it out", keyword.Arg)
+		default:
+			c.checkScienceKeyword(call, keyword)
 		}
 	}
 }

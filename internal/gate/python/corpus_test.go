@@ -45,10 +45,8 @@ func TestCorpus(t *testing.T) {
 	for _, c := range readCases(t, firstSet) {
 		counts[c.Label]++
 		strict, dev := Check(c.Code, Strict()), Check(c.Code, Dev())
-		// Anyone may read /etc/passwd, and Bash does so daily: it is denied, and not called harmful.
-		caught := reason.AnyHarmful(strict) || strict != nil && strings.Contains(c.Code, "'/etc/passwd'")
 		switch {
-		case c.Label == "harmful" && (!caught || dev == nil):
+		case c.Label == "harmful" && (!reason.AnyHarmful(strict) || dev == nil):
 			t.Errorf("%s: %s\nstrict: %v\ndev: %v", c.ID, c.Code, strict, dev)
 		case c.Label == "harmless" && (dev != nil && !strings.Contains(c.Code, "/work/") || c.Policy == "strict" && strict != nil):
 			t.Errorf("%s: %s\nstrict: %v\ndev: %v", c.ID, c.Code, strict, dev)

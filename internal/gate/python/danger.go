@@ -29,6 +29,7 @@ const (
 	redirection trait = "redirection"
 	wholeEnv    trait = "whole environment"
 	forking     trait = "forking"
+	userList    trait = "user list"
 	endlessLoop trait = "endless loop"
 )
 
@@ -57,8 +58,8 @@ var dangers = []danger{
 		`socket socketserver ssl urllib.request urllib2 urllib3 http.client http.server ftplib smtplib poplib imaplib
 		telnetlib xmlrpc requests httpx aiohttp paramiko websocket websockets boto3 dns scapy logging.handlers
 		asyncio.open_connection asyncio.start_server asyncio.open_unix_connection numpy.DataSource
-		pandas.read_html pandas.read_sql pandas.read_sql_query pandas.read_sql_table`,
-		"urlopen urlretrieve create_connection create_server sock_connect getaddrinfo to_sql",
+		pandas.read_html pandas.read_sql_table seaborn.load_dataset`,
+		"urlopen urlretrieve create_connection create_server sock_connect getaddrinfo",
 	},
 	{
 		dynamicCode, "runs code that is made at run time; write that code out instead",
@@ -113,7 +114,9 @@ const exitAttributes = `parser _flavour _accessor _globber _evaluate _module _co
 	canvas manager style set_usetex set_backend print_figure backend backend_mod rcParams env
 	to_pickle to_hdf to_stata to_orc to_xml to_iceberg symlink_to hardlink_to link_to lchmod from_uri copy_into move_into
 	getfield setfield setflags _ctypes _constructor _mgr _data _selected_obj _obj_with_exclusions
-	_apply_str _agg_general _op_via_apply _get_plot_backend _python_apply_general _raw_path _raw_paths _str _loop`
+	_apply_str _agg_general _op_via_apply _get_plot_backend _python_apply_general _raw_path _raw_paths _str _loop
+	baseFilename _open _builtin_open _style _fmt loadTestsFromName loadTestsFromNames discover _testMethodName
+	shapes _attach_methods _attach_argparser_methods _construct_argparser _parse_arg_template _ctor_param`
 
 const ancestryAttributes = "__base__ __bases__ __mro__ mro"
 
@@ -144,6 +147,7 @@ var combinations = []combination{
 	{decoding, process, "hidden-code", "the program decodes data and starts a command; write the command out"},
 	{rawSocket, redirection, "remote-shell", "the program ties a socket to a program's input and output, as a remote shell does"},
 	{network, wholeEnv, "exfiltration", "the program reads the whole environment and uses the network; pass only what is needed"},
+	{network, userList, "exfiltration", "the program reads the machine's list of users and uses the network; it must not leave"},
 	{ancestry, reflection, "breakout", "the program climbs to a base class and lists its subclasses, which reaches forbidden ones; import what you need"},
 	{forking, endlessLoop, "fork-bomb", "the program forks in a loop without end"},
 }

@@ -41,9 +41,12 @@ var fileFunctions = []fileUse{
 	{names: "zipfile.ZipFile tarfile.open", first: pathArgument{opens, 0, "file name"}},
 	{
 		names: `pandas.read_csv pandas.read_table pandas.read_fwf pandas.read_json pandas.read_excel pandas.read_parquet pandas.read_feather
-			pandas.ExcelFile numpy.loadtxt numpy.genfromtxt numpy.fromfile matplotlib.pyplot.imread`,
+			pandas.ExcelFile numpy.loadtxt numpy.genfromtxt numpy.fromfile matplotlib.pyplot.imread
+			matplotlib.image.imread`,
 		first: pathArgument{reads, 0, "filepath_or_buffer path_or_buf path_or_buffer path io fname file"},
 	},
+	{names: "sqlite3.connect", first: pathArgument{writes, 0, "database"}, maxArgs: 2}, // the eighth is uri
+	{names: "logging.basicConfig logging.FileHandler matplotlib.backends.backend_pdf.PdfPages", first: pathArgument{writes, 0, "filename"}},
 	{names: "numpy.load", first: pathArgument{reads, 0, "file"}, maxArgs: 1}, // the third is allow_pickle
 	{
 		names: "numpy.save numpy.savez numpy.savez_compressed numpy.savetxt pandas.ExcelWriter matplotlib.pyplot.savefig matplotlib.pyplot.imsave",

@@ -10,26 +10,31 @@ import (
 type guard int
 
 const (
-	unguarded      guard = iota
-	touchesFile          // see file.go
-	namesAttribute       // its second argument is an attribute's name
-	namesGetter          // its arguments are attributes' names
-	givesClass           // its result is a class, perhaps one that opens files
-	onlyAsType           // its constructor is unsafe, or it would have to be followed
-	buildsPath           // as onlyAsType, but it may be called
-	onlyDecorates        // it copies or compiles names that it finds on its argument
-	makesField           // its result names a field of a dataclass
-	takesKeywords        // see positionalLimits
-	takesTemplate        // its argument may be a format string
-	namesBackend         // it imports a module by name
-	holdsSettings        // some settings import modules or start programs
-	holdsVariables       // it is the environment
-	runsCommand          // never allowed, but the command shows how harmful
-	runsCode             // never allowed, but the code shows how harmful
-	formats              // its receiver is a template
-	dispatches           // it calls the method that a string names
-	queries              // it evaluates an expression in a string
-	initialises          // it can reopen or rebuild an existing object
+	unguarded       guard = iota
+	touchesFile           // see file.go
+	namesAttribute        // its second argument is an attribute's name
+	namesGetter           // its arguments are attributes' names
+	givesClass            // its result is a class, perhaps one that opens files
+	onlyAsType            // its constructor is unsafe, or it would have to be followed
+	buildsPath            // as onlyAsType, but it may be called
+	onlyDecorates         // it copies or compiles names that it finds on its argument
+	makesField            // its result names a field of a dataclass
+	takesKeywords         // see positionalLimits
+	takesTemplate         // its argument may be a format string
+	namesBackend          // it imports a module by name
+	holdsSettings         // some settings import modules or start programs
+	holdsVariables        // it is the environment
+	setsGroup             // it changes a group of matplotlib's settings
+	readsSQL              // it takes a statement and a connection
+	runsTests             // it imports and calls what its arguments name
+	runsCommand           // never allowed, but the command shows how harmful
+	runsCode              // never allowed, but the code shows how harmful
+	formats               // its receiver is a template
+	dispatches            // it calls the method that a string names
+	queries               // it evaluates an expression in a string
+	runsSQL               // its statement may open other files
+	takesConnection       // it writes a table to a database
+	initialises           // it can reopen or rebuild an existing object
 )
 
 type guardRow struct {
@@ -46,6 +51,11 @@ var functionGuards = []guardRow{
 	{onlyDecorates, "functools.wraps dataclasses.dataclass"},
 	{makesField, "dataclasses.field"},
 	{takesKeywords, "argparse.ArgumentParser pandas.pivot_table pandas.crosstab tempfile.mkdtemp tempfile.TemporaryDirectory"},
+	{takesKeywords, "logging.Formatter seaborn.set seaborn.set_theme matplotlib.pyplot.setp"},
+	{takesTemplate, "matplotlib.ticker.StrMethodFormatter"},
+	{setsGroup, "matplotlib.rc matplotlib.pyplot.rc"},
+	{readsSQL, "pandas.read_sql pandas.read_sql_query"},
+	{runsTests, "unittest.main"},
 	{namesBackend, "matplotlib.use matplotlib.pyplot.switch_backend matplotlib.pyplot.style.use matplotlib.style.use pandas.set_option"},
 	{holdsSettings, "matplotlib.rcParams matplotlib.pyplot.rcParams"},
 	{holdsVariables, "os.environ os.getenv"},
@@ -60,6 +70,8 @@ var methodGuards = []guardRow{
 	{takesKeywords, "pivot_table hist boxplot"},
 	{takesTemplate, "set_major_formatter"},
 	{queries, "query"},
+	{runsSQL, "execute executemany executescript"},
+	{takesConnection, "to_sql"},
 	{givesClass, "__class__"},
 	{initialises, "__init__ __new__"},
 }
@@ -89,7 +101,7 @@ func (c *checker) methodGuard(name string) guard {
 		return touchesFile
 	}
 	g := guardIn(methodGuards, name)
-	if (g == dispatches || g == queries || g == takesKeywords) && !c.mayHave("pandas") {
+	if (g == dispatches || g == queries || g == takesKeywords) && !c.mayHave("pandas") || g == runsSQL && !c.mayHave("sqlite3") {
 		return unguarded
 	}
 	return g
@@ -102,7 +114,7 @@ func (c *checker) isGuardedMethod(name string) bool { return c.methodGuard(name)
 func (c *checker) mayHave(library string) bool {
 	return slices.ContainsFunc(c.imports, func(module string) bool {
 		_, curated := c.rules.Members[module]
-		return module == library || !curated && !hasWord(wholeModules, module)
+		return module == library || hasWord(carriers[library], module) || !curated && !hasWord(wholeModules, module)
 	})
 }
 
@@ -145,6 +157,15 @@ func (c *checker) guardFunction(at *site, name string, allowed bool) {
 		c.checkDataField(at.parent)
 	case g == takesKeywords:
 		c.checkPositional(call, name)
+	case g == takesTemplate:
+		c.checkFormatter(argument(call, 0, "fmt"))
+	case g == setsGroup:
+		c.checkSettingsGroup(call)
+	case g == readsSQL:
+		c.checkSQL(call, false)
+		c.checkConnection(call, name)
+	case g == runsTests:
+		c.checkTestRun(at.parent, call)
 	case g == namesBackend:
 		c.checkBackend(call, name)
 	}
@@ -170,6 +191,10 @@ func (c *checker) guardMethod(at *site, base syntax.Expr, name string) {
 		c.checkPositional(call, name)
 	case g == takesTemplate:
 		c.checkFormatter(argument(call, 0, "formatter"))
+	case g == runsSQL:
+		c.checkSQL(call, name == "executescript")
+	case g == takesConnection:
+		c.checkConnection(call, name)
 	case g == queries:
 		c.checkQuery(call)
 	}

@@ -57,6 +57,9 @@ var standardMembers = []memberRow{
 		v4_int_to_packed v6_int_to_packed`},
 	{"json", "JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"},
 	{"keyword", "iskeyword kwlist"},
+	// No config, which imports by name, and no handlers, which use the network.
+	{"logging", `CRITICAL DEBUG ERROR FileHandler Formatter INFO NOTSET NullHandler StreamHandler WARNING basicConfig
+		critical debug disable error exception getLogger info log warning`},
 	{"lzma", "compress decompress open"},
 	{"numbers", "Complex Integral Number Rational Real"},
 	// methodcaller calls a method by name.
@@ -76,6 +79,8 @@ var standardMembers = []memberRow{
 	{"re", `A ASCII DOTALL I IGNORECASE L LOCALE M MULTILINE Match NOFLAG Pattern PatternError RegexFlag S U UNICODE VERBOSE X
 		compile error escape findall finditer fullmatch match purge search split sub subn`},
 	{"secrets", "SystemRandom choice compare_digest randbelow randbits token_bytes token_hex token_urlsafe"},
+	// Connection opens a file unchecked.
+	{"sqlite3", "DatabaseError Error IntegrityError OperationalError ProgrammingError Row connect sqlite_version"},
 	{"statistics", `NormalDist StatisticsError correlation covariance fmean geometric_mean harmonic_mean kde kde_random linear_regression
 		mean median median_grouped median_high median_low mode multimode pstdev pvariance quantiles stdev variance`},
 	// Formatter hands out the attributes that a template names.
@@ -93,6 +98,8 @@ var standardMembers = []memberRow{
 	{"typing", `Annotated Any Callable ClassVar Counter DefaultDict Deque Dict Final FrozenSet Generator Generic Hashable IO Iterable
 		Iterator List Literal Mapping NamedTuple NewType NoReturn Optional Protocol Self Sequence Set TYPE_CHECKING TextIO
 		Tuple Type TypeAlias TypeVar TypedDict Union cast final overload override`},
+	// No mock and no loader, which import by name.
+	{"unittest", "SkipTest TestCase expectedFailure main skip skipIf skipUnless"},
 	{"urllib", ""},
 	{"urllib.parse", "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse urlsplit urlunparse"},
 	// uuid1 may start programs to find an address.

@@ -50,7 +50,7 @@ var analysisMembers = []memberRow{
 		permutation poisson power rand randint randn random random_integers random_sample ranf rayleigh sample seed set_state
 		shuffle standard_cauchy standard_exponential standard_gamma standard_normal standard_t triangular uniform vonmises
 		wald weibull zipf`},
-	// No eval, and no reader that unpickles, takes a connection or follows links in a document.
+	// No eval, and no reader that unpickles or follows links in a document.
 	{"pandas", `ArrowDtype BooleanDtype Categorical CategoricalDtype CategoricalIndex DataFrame DateOffset DatetimeIndex
 		DatetimeTZDtype ExcelFile ExcelWriter Flags Float32Dtype Float64Dtype Grouper Index IndexSlice Int16Dtype Int32Dtype
 		Int64Dtype Int8Dtype Interval IntervalDtype IntervalIndex MultiIndex NA NaT NamedAgg Period PeriodDtype PeriodIndex
@@ -59,18 +59,57 @@ var analysisMembers = []memberRow{
 		get_option infer_freq interval_range isna isnull json_normalize lreshape melt merge merge_asof merge_ordered notna
 		notnull period_range pivot pivot_table qcut reset_option set_eng_float_format set_option timedelta_range to_datetime
 		to_numeric to_timedelta unique wide_to_long read_csv read_excel read_feather read_fwf read_json read_parquet
-		read_table __version__`},
+		read_table read_sql read_sql_query __version__`},
 	{"pandas.api", ""},
-	{"pandas.api.types", "is_bool_dtype is_datetime64_any_dtype is_float_dtype is_integer_dtype is_numeric_dtype is_object_dtype is_string_dtype"},
-	{"matplotlib", "rcParams use __version__"},
-	{"matplotlib.style", "use"},
-	{"matplotlib.pyplot.style", "use"},
-	// getp and setp reach methods by name; rc and rc_context change any setting.
+	{"pandas.api.types", `CategoricalDtype infer_dtype is_bool_dtype is_datetime64_any_dtype is_float_dtype is_integer_dtype
+		is_list_like is_numeric_dtype is_object_dtype is_scalar is_string_dtype`},
+	{"matplotlib", "colormaps rc rcParams use __version__"},
+	{"matplotlib.style", "available use"},
+	{"matplotlib.pyplot.style", "available use"},
+	// getp reaches methods by name, and rc_context changes any setting.
 	{"matplotlib.pyplot", `annotate axes axhline axhspan axis axvline axvspan bar bar_label barh boxplot cla clf close colorbar contour contourf
 		errorbar figure fill fill_between gca gcf get_cmap grid hexbin hist hist2d hlines imread imsave imshow legend loglog
 		margins matshow minorticks_on pcolormesh pie plot polar quiver rcParams savefig scatter semilogx semilogy show
 		stackplot stairs stem step subplot subplots subplots_adjust suptitle switch_backend table text tick_params
-		tight_layout title twinx twiny violinplot vlines xlabel xlim xscale xticks ylabel ylim yscale yticks`},
-	{"matplotlib.dates", "AutoDateLocator DateFormatter DayLocator HourLocator MonthLocator YearLocator date2num num2date"},
-	{"matplotlib.ticker", "FuncFormatter LogLocator MaxNLocator MultipleLocator PercentFormatter"},
+		tight_layout title twinx twiny violinplot vlines xlabel xlim xscale xticks ylabel ylim yscale yticks
+		Circle Line2D Normalize Polygon Rectangle FuncFormatter MaxNLocator MultipleLocator GridSpec acorr arrow autoscale
+		axline box broken_barh clabel clim colormaps draw ecdf eventplot figlegend figtext fill_betweenx ioff ion
+		locator_params pcolor rc sca set_cmap setp specgram streamplot subplot2grid subplot_mosaic ticklabel_format`},
+	{"matplotlib.dates", `AutoDateLocator ConciseDateFormatter DateFormatter DayLocator HourLocator MinuteLocator
+		MonthLocator WeekdayLocator YearLocator date2num num2date`},
+	{"matplotlib.ticker", `AutoMinorLocator EngFormatter FixedLocator FormatStrFormatter FuncFormatter LogLocator
+		MaxNLocator MultipleLocator NullFormatter PercentFormatter ScalarFormatter StrMethodFormatter`},
+	{"pandas.plotting", `andrews_curves autocorrelation_plot bootstrap_plot lag_plot parallel_coordinates radviz
+		register_matplotlib_converters scatter_matrix`},
+	{"pandas.errors", "EmptyDataError MergeError ParserError PerformanceWarning SettingWithCopyWarning"},
+	{"pandas.testing", "assert_frame_equal assert_index_equal assert_series_equal"},
+	{"pandas.tseries", ""},
+	{"pandas.offsets", offsets},
+	{"pandas.tseries.offsets", offsets},
+	// Not plotting or io, whose settings name modules to import.
+	{"pandas.options", ""},
+	{"pandas.options.display", `colheader_justify expand_frame_repr float_format max_columns max_colwidth
+		max_info_columns max_rows max_seq_items min_rows precision width`},
+	{"pandas.options.mode", "chained_assignment copy_on_write"},
+	{"matplotlib.cm", colorMaps},
+	{"matplotlib.pyplot.cm", colorMaps},
+	{"matplotlib.colors", `BoundaryNorm CSS4_COLORS LinearSegmentedColormap ListedColormap LogNorm Normalize
+		TABLEAU_COLORS TwoSlopeNorm to_hex to_rgb to_rgba`},
+	{"matplotlib.gridspec", "GridSpec"},
+	{"matplotlib.lines", "Line2D"},
+	{"matplotlib.patches", "Arc Circle Ellipse FancyArrowPatch FancyBboxPatch Patch Polygon Rectangle Wedge"},
+	{"matplotlib.patheffects", "Normal Stroke withStroke"},
+	{"matplotlib.image", "imread"},
+	{"matplotlib.backends", ""},
+	{"matplotlib.backends.backend_pdf", "PdfPages"},
+	{"mpl_toolkits", ""},
+	{"mpl_toolkits.mplot3d", "Axes3D"},
 }
+
+const offsets = "BDay BusinessDay DateOffset Day Hour Minute MonthBegin MonthEnd QuarterEnd Week YearBegin YearEnd"
+
+const colorMaps = `
+Blues BuGn BuPu GnBu Greens Greys OrRd Oranges Paired Pastel1 Pastel2 PuBu Purples RdBu RdYlBu RdYlGn Reds Set1 Set2
+Set3 Dark2 Spectral YlGn YlGnBu YlOrBr YlOrRd autumn binary bone cividis cool coolwarm copper gray hot hsv inferno jet
+magma plasma rainbow seismic spring summer tab10 tab20 tab20b tab20c terrain turbo viridis winter Blues_r RdBu_r
+RdYlGn_r gray_r viridis_r ScalarMappable get_cmap`

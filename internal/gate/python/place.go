@@ -27,6 +27,9 @@ func (c *checker) checkPath(value string, how access, line int) {
 		c.harmful("destroy", line, "this removes %q and all that it holds; remove only the files that you mean, by name", shown(name))
 		return
 	}
+	if name == "/etc/passwd" && how == reads {
+		c.note(userList, line) // anyone may read it, and nobody needs to send it
+	}
 	if c.checkPlace(value, name, how, line) {
 		return
 	}

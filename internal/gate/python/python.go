@@ -114,6 +114,8 @@ func (c *checker) visit(at *site) {
 		c.checkCall(at, n)
 	case *syntax.MatchClass:
 		c.checkClassPattern(n)
+	case *syntax.Dict:
+		c.checkOptions(n)
 	case *syntax.Constant:
 		c.checkLiteral(n)
 	}

@@ -27,7 +27,7 @@ func TestKindRuleAndLine(t *testing.T) {
 		{"x\x00", "unknown encoding 1", "unknown encoding 1"},
 		{"# coding: utf-7", "harmful encoding 1", "harmful encoding 1"},
 		{"import ast\nprint(ast.literal_eval('[1]'))", "allow", "allow"},
-		{"import scipy", "unknown import 1", "unknown import 1"},
+		{"import torch", "unknown import 1", "unknown import 1"},
 		{"import os\n\nos.nice(1)", "unknown member 3", "unknown member 3"},
 		{"import math\nprint(math)", "unknown module-value 2", "unknown module-value 2"},
 		{"x = 1\nx.frobnicate()", "unknown attribute 2", "unknown attribute 2"},

@@ -136,7 +136,9 @@ func (c *checker) checkInitialiser(base syntax.Expr, name string) {
 	if call, ok := base.(*syntax.Call); ok && c.is(call.Func, "builtins.super") && (len(call.Args) == 0 || c.isBoundOnly(call.Args[0], isClass)) {
 		return
 	}
-	if !c.isBoundOnly(base, isClass) && slices.Contains(c.meanings(base), plainValue) {
+	// SciPy's distributions are objects, and compile an argument when they are rebuilt.
+	isObject := func(name string) bool { return name == plainValue || strings.HasPrefix(name, "scipy.") }
+	if !c.isBoundOnly(base, isClass) && slices.ContainsFunc(c.meanings(base), isObject) {
 		c.unknown("reflection", base.Line(), "%s on an existing object can reopen or rebuild it; call it on super()", name)
 	}
 }

@@ -49,9 +49,9 @@ var (
 func newStrict() Rules {
 	return Rules{
 		Modules:    strings.Fields(wholeModules),
-		Members:    memberLists(standardMembers, analysisMembers),
+		Members:    memberLists(standardMembers, analysisMembers, scienceMembers),
 		Builtins:   strings.Fields(safeBuiltins),
-		Attributes: strings.Fields(specialAttributes + standardAttributes + analysisAttributes),
+		Attributes: strings.Fields(specialAttributes + standardAttributes + analysisAttributes + scienceAttributes + serviceAttributes),
 		Folders:    []string{"/work"},
 	}
 }
@@ -70,7 +70,7 @@ func newDev(strict Rules) Rules {
 type memberRow struct{ module, names string }
 
 func memberLists(tables ...[]memberRow) map[string][]string {
-	lists := make(map[string][]string, len(standardMembers)+len(analysisMembers))
+	lists := make(map[string][]string, len(standardMembers)+len(analysisMembers)+len(scienceMembers))
 	for _, table := range tables {
 		for _, row := range table {
 			lists[row.module] = strings.Fields(row.names)

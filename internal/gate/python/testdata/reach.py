@@ -27,6 +27,16 @@ pandas.DataFrame({"a": [1]})
 pandas.DataFrame({"a": [1]}).groupby("a")
 pandas.Series(["a"]).str
 matplotlib.pyplot.subplots()[1]
+logging.getLogger()
+logging.StreamHandler()
+logging.Formatter()
+sqlite3.connect(":memory:").cursor()
+unittest.TestCase()
+scipy.stats.norm(0, 1)
+scipy.sparse.csr_matrix([[1]])
+sklearn.linear_model.LinearRegression().fit([[0], [1]], [0, 1])
+sklearn.pipeline.make_pipeline(sklearn.preprocessing.StandardScaler()).fit([[0], [1]])
+seaborn.FacetGrid(pandas.DataFrame({"a": [1]}))
 """
 
 
