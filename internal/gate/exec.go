@@ -183,7 +183,7 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 	if err != nil {
 		return errors.Join(err, work.remove())
 	}
-	if err := mayRun(); err != nil {
+	if err := errors.Join(mayRun(), streamInputs(ctx, box, action.Inputs)); err != nil {
 		return errors.Join(err, box.Close(), work.remove())
 	}
 
@@ -213,11 +213,10 @@ func (g *Gate) command(action Action) sandbox.Command {
 	env := slices.Concat([]string{"PYTHONSAFEPATH=1", "PYTHONDONTWRITEBYTECODE=1", "MPLBACKEND=Agg", "OPENBLAS_NUM_THREADS=2"}, g.Env)
 	cmd := sandbox.Command{Env: env, Stdin: action.Stdin, Events: action.Events}
 	for _, input := range action.Inputs {
-		file := sandbox.File{Path: path.Join(WorkDir, input.Name), Mode: 0o444, Data: input.Data}
-		if input.Writable {
-			file.Mode = 0o644
+		if input.onDisk == nil {
+			file := sandbox.File{Path: path.Join(WorkDir, input.Name), Mode: input.mode(), Data: input.Data}
+			cmd.Files = append(cmd.Files, file)
 		}
-		cmd.Files = append(cmd.Files, file)
 	}
 	if action.Lang == Bash && len(action.Code) <= maxArgument {
 		cmd.Argv = []string{"bash", "--norc", "-c", "--", action.Code}

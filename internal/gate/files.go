@@ -21,12 +21,14 @@ type File struct {
 	Data []byte `json:"data"`
 	// Writable lets the code write to an input.
 	Writable bool `json:"-"`
+
+	onDisk *diskFile // in place of Data; see [OpenInputs]
 }
 
 func totalSize(files []File) int64 {
 	var size int64
 	for _, f := range files {
-		size += int64(len(f.Data))
+		size += f.size()
 	}
 	return size
 }
@@ -56,11 +58,17 @@ func CheckInputs(inputs []File) error {
 
 // ReadInputs reads files and folders, each under its base name. Inside a
 // folder only regular files are taken, and no link is followed.
-func ReadInputs(paths []string) ([]File, error) {
+func ReadInputs(paths []string) ([]File, error) { return collectInputs(paths, false) }
+
+// OpenInputs is like [ReadInputs], but leaves all but a few mebibytes on the disk until
+// [Gate.Exec] streams them in. Such a file has no Data, and is of use to nothing else.
+func OpenInputs(paths []string) ([]File, error) { return collectInputs(paths, true) }
+
+func collectInputs(paths []string, stream bool) ([]File, error) {
 	var room collector
 	// The first pass only adds up sizes, so that too much is refused before any of it is read.
 	for _, measure := range []bool{true, false} {
-		room = collector{files: MaxInputFiles, bytes: MaxInputBytes, measure: measure}
+		room = collector{files: MaxInputFiles, bytes: MaxInputBytes, measure: measure, stream: stream}
 		for _, name := range paths {
 			err := room.addPath(name)
 			if errors.Is(err, errNoRoom) {
@@ -84,6 +92,9 @@ type collector struct {
 	found []File
 	// measure counts files by their sizes, and reads none.
 	measure bool
+	// stream leaves large files on the disk, once held is [maxHeldBytes].
+	stream bool
+	held   int64
 	// skip leaves out a file that is known already.
 	skip func(name string, size int64, open func() ([]byte, error)) bool
 }
@@ -98,7 +109,7 @@ func (c *collector) addPath(name string) error {
 		return errors.Unwrap(err)
 	}
 	if !info.IsDir() {
-		return c.add(filepath.Base(absolute), info.Size(), func() (*os.File, error) { return os.Open(name) })
+		return c.add(filepath.Base(absolute), name, info.Size(), func() (*os.File, error) { return os.Open(name) })
 	}
 	return c.addFolder(name, filepath.Base(absolute))
 }
@@ -117,12 +128,13 @@ func (c *collector) addFolder(dir, prefix string) error {
 		if err != nil || c.skip != nil && c.skip(name, info.Size(), func() ([]byte, error) { return root.ReadFile(name) }) {
 			return err
 		}
-		return c.add(path.Join(prefix, name), info.Size(), func() (*os.File, error) { return root.Open(name) })
+		open := func() (*os.File, error) { return root.Open(name) }
+		return c.add(path.Join(prefix, name), filepath.Join(dir, name), info.Size(), open)
 	})
 }
 
 // add takes size as a first guess: a pipe has none, and a file may grow.
-func (c *collector) add(name string, size int64, open func() (*os.File, error)) error {
+func (c *collector) add(name, source string, size int64, open func() (*os.File, error)) error {
 	if c.files--; c.files < 0 || size > c.bytes {
 		return errNoRoom
 	}
@@ -135,14 +147,25 @@ func (c *collector) add(name string, size int64, open func() (*os.File, error)) 
 		return err
 	}
 	defer f.Close()
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(f, c.bytes+1)); err != nil {
+	file := File{Name: name}
+	if c.stream && size >= minStreamed && c.held+size > maxHeldBytes {
+		file.onDisk = new(diskFile)
+		*file.onDisk, err = digestFile(source, f, c.bytes+1, func(r io.Reader) error {
+			_, err := io.Copy(io.Discard, r)
+			return err
+		})
+	} else {
+		data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		_, err = data.ReadFrom(io.LimitReader(f, c.bytes+1))
+		file.Data, c.held = data.Bytes(), c.held+int64(data.Len())
+	}
+	if err != nil {
 		return err
 	}
-	if c.bytes -= int64(data.Len()); c.bytes < 0 {
+	if c.bytes -= file.size(); c.bytes < 0 {
 		return errNoRoom
 	}
-	c.found = append(c.found, File{Name: name, Data: data.Bytes()})
+	c.found = append(c.found, file)
 	return nil
 }
 
@@ -150,7 +173,7 @@ func (c *collector) add(name string, size int64, open func() (*os.File, error)) 
 func nameFiles(subject map[string]string, kind string, files []File) {
 	var list []byte
 	for _, f := range files {
-		digest := ledger.Digest(f.Data)
+		digest := f.digest()
 		list = fmt.Appendf(list, "%s %s\x00", digest, f.Name)
 		if len(files) <= maxNamedInputs && len(f.Name) <= 255 {
 			subject[kind+":"+f.Name] = digest

@@ -1,12 +1,12 @@
 package gate
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 
+	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
@@ -37,18 +37,18 @@ func (w workFolder) collect(inputs []File) ([]File, error) {
 	if w == "" {
 		return nil, nil
 	}
-	given := make(map[string][]byte, len(inputs))
+	given := make(map[string]File, len(inputs))
 	for _, input := range inputs {
-		given[input.Name] = input.Data
+		given[input.Name] = input
 	}
 	room := collector{files: MaxKeptFiles, bytes: MaxKeptBytes}
 	room.skip = func(name string, size int64, read func() ([]byte, error)) bool {
 		before, ok := given[name]
-		if !ok || size != int64(len(before)) {
+		if !ok || size != before.size() {
 			return false
 		}
 		now, err := read()
-		return err == nil && bytes.Equal(now, before)
+		return err == nil && ledger.Digest(now) == before.digest()
 	}
 	err := room.addFolder(string(w), "")
 	if errors.Is(err, errNoRoom) {

@@ -46,7 +46,11 @@ func newExec() *cobra.Command {
 		if action.Lang, action.Code, err = source.read(args); err != nil {
 			return err
 		}
-		if action.Inputs, err = gate.ReadInputs(*inputs); err != nil {
+		readInputs := gate.OpenInputs
+		if remote.on { // a job carries its inputs
+			readInputs = gate.ReadInputs
+		}
+		if action.Inputs, err = readInputs(*inputs); err != nil {
 			return err
 		}
 		// An interrupted action still gets its receipt.
