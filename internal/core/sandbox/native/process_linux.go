@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -56,6 +57,7 @@ func startGuest() (*process, error) {
 	}
 	defer unix.Close(null)
 
+	defer loosenTimers()()
 	p := &process{conn: wire.NewConn(pair[0])}
 	p.pid, err = syscall.ForkExec("/proc/self/exe", []string{wire.InitName}, &syscall.ProcAttr{
 		Env:   guest.Environ(),
@@ -80,6 +82,16 @@ func startGuest() (*process, error) {
 		return nil, errors.Join(explain(stepNamespaces, errno), p.close())
 	}
 	return p, nil
+}
+
+// loosenTimers gives this thread [guest.TimerSlack], for a child to inherit, until restore is called.
+func loosenTimers() (restore func()) {
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, guest.TimerSlack, 0, 0, 0) // the guest works without
+	return func() {
+		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) // zero is what the thread began with
+		runtime.UnlockOSThread()
+	}
 }
 
 // padDescriptors pads a child's descriptors with closed ones, so that the kernel enlarges

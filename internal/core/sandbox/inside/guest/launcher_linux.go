@@ -61,6 +61,7 @@ func (g *guest) newLauncher() *launcher {
 func (l *launcher) beginFiltering() {
 	g := l.g
 	l.thread <- func() {
+		g.must("set the timer slack", unix.Prctl(unix.PR_SET_TIMERSLACK, usualTimerSlack, 0, 0, 0))
 		l.id, l.watcher = unix.Gettid(), newWatcher(g)
 		rules := append(l.watcher.rules(), g.runtimeRules()...)
 		ofAnother := seccomp.IfEqual(0, 0, seccomp.Allow(), seccomp.Notify()) // see [watcher.serve]
@@ -189,9 +190,4 @@ func (l *launcher) reapOne() bool {
 		g.stopped(pid)
 	}
 	return true
-}
-
-// Environ returns the environment with which a guest must be started.
-func Environ() []string {
-	return []string{"AIRLOCK_ROLE=" + wire.InitName, "GOMAXPROCS=2", "GOGC=off", "GOMEMLIMIT=24MiB"}
 }

@@ -20,9 +20,8 @@ const (
 
 	// maxLinkHops is how many links Linux follows in one path.
 	maxLinkHops = 40
-	// maxOpenLinks keeps the guest's table of descriptors at its first size, 64. A
-	// process with threads waits for an RCU grace period whenever that doubles.
-	maxOpenLinks = 16
+	// maxOpenLinks is more than the threads that take turns at changing files in a busy build.
+	maxOpenLinks = 32
 
 	// highDescriptor gives a runtime a table of 1,024, under the usual RLIMIT_NOFILE.
 	highDescriptor = 512

@@ -65,3 +65,9 @@ func TestEventsNameThePlaceAtTheTimeOfTheCall(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// The guest's own timers are loosened, and a child inherits that.
+func TestCommandsGetTheUsualTimers(t *testing.T) {
+	t.Parallel()
+	wantEqual(t, testenv.NewUser(t).Must("airlock", "run", "cat", "/proc/self/timerslack_ns"), "50000\n")
+}
