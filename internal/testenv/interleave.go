@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -25,24 +26,45 @@ func (c Contender) time() time.Duration {
 
 // Interleave runs the contenders by turns, so that each meets the same noise. It
 // reports their median times, and the first one's as a multiple of each other's.
+// Where the work is that of child processes, it does so for their processor time too.
 func Interleave(b *testing.B, contenders ...Contender) {
 	b.Helper()
 	for _, c := range contenders {
 		c.time() // warms the caches
 	}
-	times := make([][]time.Duration, len(contenders))
+	wall, cpu := make([][]time.Duration, len(contenders)), make([][]time.Duration, len(contenders))
 	for round := 0; b.Loop(); round++ {
 		for turn := range contenders {
-			i := (turn + round) % len(contenders)
-			times[i] = append(times[i], contenders[i].time())
+			i, before := (turn+round)%len(contenders), childrensTime()
+			wall[i] = append(wall[i], contenders[i].time())
+			cpu[i] = append(cpu[i], childrensTime()-before)
 		}
 	}
-	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
 	b.ReportMetric(0, "ns/op")
+	reportMedians(b, contenders, wall, "")
+	unused := func(times []time.Duration) bool { return median(times) == 0 }
+	if contenders[0].Timed == nil && !slices.ContainsFunc(cpu, unused) {
+		reportMedians(b, contenders, cpu, "-cpu")
+	}
+}
+
+func reportMedians(b *testing.B, contenders []Contender, times [][]time.Duration, suffix string) {
 	for i, c := range contenders {
-		b.ReportMetric(1000*median(i), c.Name+"-ms")
+		b.ReportMetric(1000*median(times[i]), c.Name+suffix+"-ms")
 		if i > 0 {
-			b.ReportMetric(median(0)/median(i), "x-"+c.Name)
+			b.ReportMetric(median(times[0])/median(times[i]), "x-"+c.Name+suffix)
 		}
 	}
+}
+
+// median is in seconds.
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
+
+// childrensTime returns the processor time of all child processes that have ended.
+func childrensTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // it fails only for a wrong argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -129,19 +129,6 @@ func peakKiB(status string) int {
 	return peak
 }
 
-// BenchmarkRunTrue is a whole run, with its copy, network and two receipts,
-// beside bubblewrap building like walls.
-func BenchmarkRunTrue(b *testing.B) {
-	u := testenv.NewUser(b)
-	u.Write("README", "a small project\n")
-	testenv.Interleave(b,
-		testenv.Contender{Name: "airlock", Do: func() { u.Must("airlock", "run", "--", "true") }},
-		testenv.Contender{Name: "bwrap", Do: func() {
-			u.Must("bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/usr", "/usr", "--ro-bind-try", "/lib", "/lib", "--ro-bind-try", "/lib64", "/lib64",
-				"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--bind", u.Project, u.Project, "/usr/bin/true")
-		}})
-}
-
 // BenchmarkTenTimesTheEvents records writes and then shows them as a tree.
 func BenchmarkTenTimesTheEvents(b *testing.B) {
 	u := testenv.NewUser(b)

@@ -1,14 +1,17 @@
 package run_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/airlock/airlock/internal/base/archive/archivetest"
+	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/testenv"
 )
 
@@ -63,5 +66,28 @@ func BenchmarkWatched(b *testing.B) {
 				under("outside", outside, "env"),
 				under("bare", outside, compile(b, u, "barewatch")))
 		})
+	}
+}
+
+// BenchmarkLongDay records 500,000 events, and reports what was dropped and what showing them takes.
+func BenchmarkLongDay(b *testing.B) {
+	const script = `for package in {1..500}; do
+		folder=/tmp/node_modules/.pnpm/@scope+plugin-$package@1.2.3/node_modules/@scope/plugin-$package/dist
+		mkdir -p $folder; for file in {1..500}; do : >$folder/file$file.js; done; rm -r $folder
+	done`
+	for b.Loop() {
+		u := testenv.NewUser(b)
+		var report struct{ Timeline timeline.Totals }
+		if err := json.Unmarshal([]byte(u.Must("airlock", "run", "--json", "bash", "-ec", script)), &report); err != nil {
+			b.Fatal(err)
+		}
+		show := u.Command("airlock", "timeline")
+		if err := show.Run(); err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(report.Timeline.Events), "events")
+		b.ReportMetric(float64(report.Timeline.Dropped), "dropped")
+		b.ReportMetric((show.ProcessState.UserTime() + show.ProcessState.SystemTime()).Seconds(), "show-cpu-s")
+		b.ReportMetric(float64(show.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "show-MB")
 	}
 }
