@@ -21,12 +21,18 @@ import (
 
 // A Highlighter colours the diffs of one output. Once its lexers have taken
 // too long it leaves out the colours of syntax. The zero value is ready.
-type Highlighter struct{ spent time.Duration }
+type Highlighter struct {
+	spent   time.Duration
+	written int // lines
+}
 
 // Write prints the lines of the file at path in colour.
 func (h *Highlighter) Write(w io.Writer, path string, lines []workspace.Line) error {
 	d := h.Diff(path, lines)
 	for i := range lines {
+		if h.written++; h.written > maxLexedLines {
+			d.lexer = nil
+		}
 		var out strings.Builder
 		for style, text := range d.Spans(i, 0, len(d.Text(i))) {
 			out.WriteString(style.Paint(text))

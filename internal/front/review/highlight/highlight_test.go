@@ -139,3 +139,20 @@ func FuzzColoursChangeNoText(f *testing.F) {
 		}
 	})
 }
+
+func TestLongOutputIsLexedOnlyAtItsStart(t *testing.T) {
+	h := patient()
+	var first, last string
+	for range maxLexedLines + 1 {
+		var out strings.Builder
+		if err := h.Write(&out, "a.go", parse("+return")); err != nil {
+			t.Fatal(err)
+		}
+		if last = out.String(); first == "" {
+			first = last
+		}
+	}
+	if plain := Green.Paint("+return") + "\n"; first == plain || last != plain {
+		t.Errorf("the first line is %q, and the last %q", first, last)
+	}
+}

@@ -12,6 +12,9 @@ const (
 	// maxRewrite is the most lines, removed and added together, that are
 	// compared as one text when they cannot be compared in pairs.
 	maxRewrite = 40
+	// maxLexedLines is how far into a printed diff syntax is coloured. By then the
+	// diff scrolls past unread, and lexing takes longer than making it.
+	maxLexedLines = 2000
 	// lexTime is all the time that a [Highlighter] gives to lexers. They
 	// backtrack, and the sandbox chose their input.
 	lexTime = time.Second
