@@ -48,7 +48,7 @@ func register[Q, R any](a action[Q, R]) action[Q, R] {
 				return nil, err
 			}
 		}
-		if err := c.signControl(a.name, details); err != nil {
+		if err := c.run.sign(a.name, details); err != nil {
 			return nil, err
 		}
 		ctx, cancel := context.WithCancel(ctx)

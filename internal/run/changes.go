@@ -90,3 +90,6 @@ func (r *Run) diffIfAny(ctx context.Context) (*workspace.Diff, error) {
 	}
 	return copied.Diff(ctx)
 }
+
+// Bytes returns the disk space that removing the run would free.
+func (r *Run) Bytes() int64 { return workspace.DiskUse(r.folder) }

@@ -56,6 +56,7 @@ const (
 	Conversation Reason = "has an agent's conversation"
 	Applied      Reason = "all applied"
 	Unapplied    Reason = "unapplied work"
+	Saved        Reason = "has snapshots that you saved"
 	InUse        Reason = "in use"
 	Recent       Reason = "too recent"
 	Unreadable   Reason = "cannot be read"
@@ -101,7 +102,7 @@ func Collect(ctx context.Context, sweep Sweep) (verdicts []Verdict, cacheBytes i
 
 // collect judges the run under its lock, so that no resume comes in between.
 func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
-	verdict := Verdict{ID: r.ID, Name: r.Name, Reason: InUse, Bytes: workspace.DiskUse(r.folder)}
+	verdict := Verdict{ID: r.ID, Name: r.Name, Reason: InUse, Bytes: r.Bytes()}
 	if sweep.Caches || r.Live() {
 		return verdict, nil
 	}
@@ -115,6 +116,10 @@ func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
 	defer release()
 	var applied time.Time
 	verdict.Reason, applied = r.judge(ctx)
+	snapshots, _ := r.Snapshots() // judge has reported a copy that cannot be read
+	if !verdict.Reason.HoldsWork() && slices.ContainsFunc(snapshots, func(s workspace.Snapshot) bool { return s.Note == "" }) {
+		verdict.Reason = Saved
+	}
 	if err := ctx.Err(); err != nil {
 		return verdict, err
 	}
@@ -146,7 +151,7 @@ func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
 
 // HoldsWork reports whether removing a run for this reason could lose work.
 func (reason Reason) HoldsWork() bool {
-	return reason == Unapplied || reason == Reverted || reason == Unreadable
+	return reason == Unapplied || reason == Reverted || reason == Saved || reason == Unreadable
 }
 
 // judge says what the run holds, and when it was last applied if that can be undone.
@@ -184,6 +189,11 @@ func collectCaches(sweep Sweep, projects []string) (freed int64, err error) {
 		life = *cmp.Or(sweep.OlderThan, new(time.Duration))
 	}
 	freed, err = workspace.Prune(filepath.Join(stateDir, copiesFolder), life, sweep.DryRun)
+	if bases := filepath.Join(stateDir, basesFolder); !sweep.DryRun {
+		before := workspace.DiskUse(bases)
+		workspace.SweepBases(bases, life)
+		freed += max(before-workspace.DiskUse(bases), 0)
+	}
 	for _, cache := range toolchain.Caches(stateDir) {
 		needed := slices.ContainsFunc(projects, func(root string) bool { return toolchain.CacheOf(stateDir, root) == cache })
 		if needed || time.Since(cache.Used()) <= life {

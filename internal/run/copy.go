@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/airlock/airlock/internal/base/fspath"
 	"github.com/airlock/airlock/internal/base/hint"
@@ -39,33 +40,43 @@ func (r *Run) privateHome(p place) workspace.Outside {
 	return workspace.Outside{Source: p.home, Copy: r.home(), Label: "~"}
 }
 
-// gitSandbox has the user's git, and the isolation that the run last had,
-// whatever the default is by now: its repository is as hostile as its command was.
+// gitSpec describes a sandbox with the user's git, and the isolation that the run last
+// had, whatever the default is by now: its repository is as hostile as its command was.
+func (r *Run) gitSpec(ctx context.Context, p place, copied *workspace.Workspace) (spec live.Spec, err error) {
+	choice := r.Options.Sandbox
+	choice.Isolation, choice.Image = r.Last().Tier, tiers.NoImage
+	if spec.Tier, _, err = choice.Resolve(); err != nil {
+		return spec, err
+	}
+	path := copied.GitPath()
+	spec.Env = []string{"PATH=" + path}
+	if dir, _, _ := strings.Cut(path, ":"); !slices.Contains(filepath.SplitList(sandbox.SystemPath), dir) {
+		only := map[string]string{"PATH": dir}
+		machine := toolchain.Machine{
+			Getenv: func(name string) string { return only[name] }, Home: p.home, State: p.state, Private: p.copied(), NoInstall: true,
+		}
+		spec.Tools, err = live.Tools(ctx, spec.Tier, machine, p.Root, p.Root)
+	}
+	return spec, err
+}
+
 func (r *Run) gitSandbox(p place, copied *workspace.Workspace) workspace.Sandbox {
-	return func(ctx context.Context, spec sandbox.Spec, cmd sandbox.Command) (sandbox.Result, error) {
-		choice := r.Options.Sandbox
-		choice.Isolation, choice.Image = r.Last().Tier, tiers.NoImage
-		tier, _, err := choice.Resolve()
+	return func(ctx context.Context, walls sandbox.Spec, cmd sandbox.Command) (sandbox.Result, error) {
+		spec, err := r.gitSpec(ctx, p, copied)
 		if err != nil {
 			return sandbox.Result{}, err
 		}
-		path := copied.GitPath()
-		single := live.Spec{Tier: tier, Walls: spec, Env: []string{"PATH=" + path}}
-		if dir, _, _ := strings.Cut(path, ":"); !slices.Contains(filepath.SplitList(sandbox.SystemPath), dir) {
-			only := map[string]string{"PATH": dir}
-			machine := toolchain.Machine{Getenv: func(name string) string { return only[name] }, Home: p.home, State: p.state, NoInstall: true}
-			if single.Tools, err = live.Tools(ctx, tier, machine, p.Root, p.Root); err != nil {
-				return sandbox.Result{}, err
-			}
-		}
-		return single.Run(ctx, cmd)
+		spec.Walls = walls
+		return spec.Run(ctx, cmd)
 	}
 }
 
 // copyOptions says what a new run's copy holds.
 func (s *session) copyOptions(ctx context.Context) workspace.Options {
 	options := workspace.Options{
-		Cache:   filepath.Join(s.state, copiesFolder),
+		Cache: filepath.Join(s.state, copiesFolder),
+		Bases: filepath.Join(s.state, basesFolder), CanOverlay: sync.OnceValue(func() bool { return s.canOverlay(ctx) }),
+		Also:    s.also,
 		Exclude: append([]string{s.state}, s.agent.Ignore...),
 		Mask:    s.secrets == secretsMask || s.secrets == "" && s.canLeak(),
 		Rewrite: s.agent.Rewrite,
@@ -76,20 +87,28 @@ func (s *session) copyOptions(ctx context.Context) workspace.Options {
 		options.Outside = append(options.Outside, workspace.Outside{Source: around})
 	}
 	var secret []string
-	if s.secrets == secretsExclude {
-		if secret = secrets.Files(ctx, s.Root, []string{s.state}); len(secret) > 0 {
-			s.note("left out of the copy, since they look like secrets: %s", joinSome(secret, maxNamed))
-		}
-	}
-	if len(secret)+len(s.exclude) > 0 {
-		options.LeaveOut = func(name string, isFolder bool) bool {
-			return slices.Contains(secret, name) || s.exclude.match(name, isFolder)
-		}
+	if options.LeaveOut, secret = s.leaveOut(ctx, s.place); len(secret) > 0 {
+		s.note("left out of the copy, since they look like secrets: %s", joinSome(secret, maxNamed))
 	}
 	if copying := s.request.Observer.Copying; copying != nil {
 		options.Progress = func(p workspace.Progress) { s.tell(func() { copying(p.Files, p.Bytes) }) }
 	}
 	return options
+}
+
+// leaveOut returns what keeps names out of a copy, if anything does, and the secret files among them.
+func (w *walls) leaveOut(ctx context.Context, p place) (_ func(string, bool) bool, secret []string) {
+	for _, project := range append([]workspace.Project{p.Project}, p.also...) {
+		if w.secrets == secretsExclude {
+			secret = append(secret, secrets.Files(ctx, project.Root, []string{p.state})...)
+		}
+	}
+	if len(secret)+len(w.exclude) == 0 {
+		return nil, nil
+	}
+	return func(name string, isFolder bool) bool {
+		return slices.Contains(secret, name) || w.exclude.match(name, isFolder)
+	}, secret
 }
 
 // isUsersOwn reports whether an empty folder can stand for the one that holds

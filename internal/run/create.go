@@ -64,12 +64,8 @@ func create(stateDir string, record Record) (r *Run, release func(), err error) 
 
 // claimName checks that a name is free, and keeps it so until done is called.
 func claimName(runs, name string) (done func(), err error) {
-	unfit := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
-	}
-	if len(name) > maxName || strings.ContainsFunc(name, unfit) || name[0] == '-' || isID(name) {
-		return nil, hint.Wrap(fmt.Errorf("a run cannot be called %q", name),
-			"use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id", maxName)
+	if err := checkName("run", name); err != nil {
+		return nil, err
 	}
 	lock, err := filelock.Folder(runs).Wait(context.Background(), filelock.Exclusive)
 	if err != nil {
@@ -85,4 +81,15 @@ func claimName(runs, name string) (done func(), err error) {
 		return nil, err
 	}
 	return func() { lock.Close() }, nil
+}
+
+func checkName(kind, name string) error {
+	unfit := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}
+	if name == "" || len(name) > maxName || strings.ContainsFunc(name, unfit) || name[0] == '-' || kind == "run" && isID(name) {
+		return hint.Wrap(fmt.Errorf("a %s cannot be called %q", kind, name),
+			"use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id", maxName)
+	}
+	return nil
 }

@@ -12,6 +12,8 @@ const (
 	idBytes = 4
 	// maxName keeps a name on one line of a listing.
 	maxName = 64
+	// maxNote does the same for the start of a prompt, by which a snapshot is known.
+	maxNote = 60
 	// lockPatience outlasts a look at the lock, even on a busy machine.
 	lockPatience = 500 * time.Millisecond
 	// dialPatience is how long a live run may be without its socket: it has none while it

@@ -66,8 +66,8 @@ func (p place) readOnly(paths []string) ([]sandbox.Mount, error) {
 
 func (p place) checkSource(path string) (string, error) {
 	forbidden := []share.Forbidden{{Path: p.Root, What: "the real project", Hint: "the sandbox already has a copy of it; " + share.Beside}}
-	for _, dir := range p.GitDirs {
-		forbidden = append(forbidden, share.Forbidden{Path: dir, What: "the real project's git folder", Hint: "the sandbox already has a copy of it"})
+	for _, dir := range p.copied() {
+		forbidden = append(forbidden, share.Forbidden{Path: dir, What: "a real folder of the project's", Hint: "the sandbox already has a copy of it"})
 	}
 	return share.Source(path, p.home, p.state, forbidden...)
 }

@@ -90,11 +90,14 @@ func (c *call) listen(ctx context.Context, gone func()) {
 	}
 }
 
-// signControl writes the receipt of an action.
-func (s *session) signControl(action string, details map[string]any) error {
-	_, err := s.ledger.Append(ledger.Entry{
-		Kind: controlKind, Decision: action, Subject: map[string]string{"run": s.run.ID}, Context: details,
-	})
+// sign writes the receipt of an action.
+func (r *Run) sign(action string, details map[string]any) error {
+	receipts, err := ledger.OpenUser()
+	if err == nil {
+		_, err = receipts.Append(ledger.Entry{
+			Kind: controlKind, Decision: action, Subject: map[string]string{"run": r.ID}, Context: details,
+		})
+	}
 	if err != nil {
 		return fmt.Errorf("nothing is done to a run without a receipt: %w", err)
 	}

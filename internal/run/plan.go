@@ -56,6 +56,12 @@ func plan(p place, ref string, request Request, options Options, resumed bool) (
 	if err != nil && (!resumed || !errors.Is(err, os.ErrNotExist)) {
 		return nil, err
 	}
+	for _, other := range p.also {
+		more, err := w.tightenBy(other.Root, other.Root)
+		if notes = append(notes, more...); err != nil && (!resumed || !errors.Is(err, os.ErrNotExist)) {
+			return nil, fmt.Errorf("in %q: %w", other.Root, err)
+		}
+	}
 	if s.shown, err = p.readOnly(w.mounts); err != nil {
 		return nil, err
 	}

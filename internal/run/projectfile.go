@@ -125,6 +125,7 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 	w.offline = w.offline || w.projectOffline
 	w.policy.NoForward = w.policy.NoForward || file.Network.NoForward
 	w.reads = w.reads || run.Reads
+	w.share = w.share && (run.Share == nil || *run.Share)
 	w.install = w.install && (run.Install == nil || *run.Install)
 	if run.Secrets == secretsExclude || run.Secrets == secretsMask && w.secrets != secretsExclude {
 		w.secrets = run.Secrets

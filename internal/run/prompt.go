@@ -13,8 +13,11 @@ import (
 
 // beforePrompt is called, one at a time, before each new prompt of an agent
 // reaches its provider. The agent waits for it. The prompt is hostile text.
-func (s *session) beforePrompt(_ context.Context, prompt string) {
+func (s *session) beforePrompt(ctx context.Context, prompt string) {
 	s.step("prompt %.19s", ledger.Digest([]byte(prompt)))
+	if _, err := s.snapshotBeforePrompt(ctx, prompt); err != nil {
+		s.step("no snapshot was taken: %v", err)
+	}
 }
 
 // watchedProviders returns the agent's providers, with beforePrompt on the way to them.

@@ -28,6 +28,8 @@ type Record struct {
 	Created time.Time `json:"created"`
 	// Kind is set for an [Job], and names its command.
 	Kind string `json:"kind,omitempty"`
+	// ForkOf is the id of the run that this one was forked from.
+	ForkOf string `json:"fork_of,omitempty"`
 	// Project is the folder that was copied, and Dir the folder in it where the
 	// run was started.
 	Project string `json:"project"`
@@ -56,6 +58,8 @@ type Options struct {
 	Withheld []string `json:"withheld,omitempty"`
 	// Mounts are host paths, shown read-only at the same place.
 	Mounts []string `json:"mounts,omitempty"`
+	// Also lists more projects, which are copied and reviewed like the first.
+	Also []string `json:"also,omitempty"`
 	// Reads adds reads to the timeline.
 	Reads bool `json:"reads,omitempty"`
 	// Secrets says what to do about files that look like secrets: "mask",
@@ -167,6 +171,7 @@ func (r *Record) mapped(f func(string) string) Record {
 	out := *r
 	out.Project, out.Dir, out.Argv = f(r.Project), f(r.Dir), each(r.Argv)
 	out.Options.Env, out.Options.Mounts = each(r.Options.Env), each(r.Options.Mounts)
+	out.Options.Also = each(r.Options.Also)
 	out.Sessions = append([]Session{}, r.Sessions...)
 	for i := range out.Sessions {
 		out.Sessions[i].Argv = each(out.Sessions[i].Argv)

@@ -19,6 +19,7 @@ func (r *Run) Remove() error {
 		return err
 	}
 	defer release()
+	defer workspace.SweepBases(filepath.Join(filepath.Dir(filepath.Dir(r.folder)), basesFolder), cacheLife)
 	return discard(r.folder)
 }
 

@@ -17,6 +17,8 @@ const (
 	runsFolder = "runs"
 	// copiesFolder is package workspace's cache.
 	copiesFolder = "cache"
+	// basesFolder holds the layers that the runs of a large project share.
+	basesFolder = "bases"
 )
 
 // What a run's folder holds.

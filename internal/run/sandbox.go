@@ -47,7 +47,7 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 }
 
 func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
-	machine := toolchain.Machine{Home: s.home, State: s.state, Private: s.GitDirs, NoInstall: !s.install}
+	machine := toolchain.Machine{Home: s.home, State: s.state, Private: s.copied(), NoInstall: !s.install}
 	if s.agentName != "" && filepath.IsAbs(s.agent.Argv[0]) {
 		machine.Programs = s.agent.Argv[:1]
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/rules/secrets"
 	"github.com/airlock/airlock/internal/run/control"
 )
@@ -35,14 +37,21 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 
 	var opening *ledger.Receipt
 	jobs, jobCtx := errgroup.WithContext(ctx)
-	jobs.Go(func() (err error) {
+	start := func() (err error) {
 		s.sandbox, err = s.startSandbox(ctx, jobCtx)
 		return err
-	})
+	}
+	if !s.copy.Shared() {
+		jobs.Go(start)
+	}
 	jobs.Go(func() (err error) {
-		if err = fill(jobCtx); err == nil {
-			opening, err = s.signStart()
+		if err = fill(jobCtx); err != nil {
+			return err
 		}
+		if s.copy.Shared() { // an overlay's layers must be whole before it is mounted
+			jobs.Go(start)
+		}
+		opening, err = s.signStart()
 		return err
 	})
 	jobs.Go(func() error {
@@ -166,7 +175,10 @@ func (s *session) finish(ctx context.Context, opening ledger.Receipt, result san
 		entry.Receipts = append(entry.Receipts, closing.Index)
 	}
 	if diff != nil && result.Survivors == 0 {
-		diff.Release()
+		s.run.release(ctx, diff)
+	}
+	if s.copy.Shared() {
+		workspace.SweepBases(filepath.Join(s.state, basesFolder), cacheLife)
 	}
 	entry.Ended = time.Now().UTC()
 	s.outcome.Run, s.outcome.Result, s.outcome.Masked = s.run, result, s.copy.Masked()

@@ -29,6 +29,9 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 	if options.Mounts, err = p.pin(options.Mounts); err != nil {
 		return nil, err
 	}
+	if options.Also, err = p.addProjects(options.Also); err != nil {
+		return nil, err
+	}
 	id := newID()
 	s, err := plan(p, cmp.Or(request.Name, id), request, options, false)
 	if err != nil {
@@ -83,6 +86,9 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if asked := request.Options.Secrets; asked != "" && (asked != secretsKeep || len(copied.Masked()) > 0 || r.Options.Secrets == secretsExclude) {
 		return nil, hint.New("a run's copy is already made, so --secrets cannot change it", "start a new run")
 	}
+	if len(request.Options.Also) > 0 {
+		return nil, hint.New("a run's copy is already made, so --also cannot add to it", "start a new run")
+	}
 	options := r.Options.over(request.Options)
 	request.Agent = cmp.Or(request.Agent, r.Agent)
 	request.Argv = r.resumedArgv(request)
@@ -100,6 +106,12 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	r.Options = options.forRecord()
 	if names := r.Options.Withheld; len(names) > 0 {
 		s.note("%s looked secret, so it was not kept for this resume\nhint: give --env %s=VALUE again", joinSome(names, maxNamed), names[0])
+	}
+	s.noteLaterWork(ctx)
+	if copied.Shared() && !s.canOverlay(ctx) {
+		if err := copied.Flatten(ctx); err != nil {
+			return nil, err
+		}
 	}
 	// The mounts' sources must exist before the walls go up.
 	if err := copied.Restore(ctx); err != nil {

@@ -35,6 +35,7 @@ type runSettings struct {
 	Reads   bool     `toml:"reads"`
 	Secrets string   `toml:"secrets"`
 	Exclude []string `toml:"exclude"`
+	Share   *bool    `toml:"share"`
 	Install *bool    `toml:"install"`
 }
 
@@ -53,6 +54,7 @@ type walls struct {
 	secrets        string // empty masks them if anything can leave
 	exclude        exclusions
 	install        bool
+	share          bool // a large project's runs stand on one base
 }
 
 // CheckSettings reports a fault in the settings that every run reads.
@@ -98,6 +100,7 @@ func userWalls(o Options) (*walls, error) {
 		reads:   o.Reads || saved.Reads,
 		secrets: cmp.Or(o.Secrets, saved.Secrets),
 		exclude: exclude,
+		share:   saved.Share == nil || *saved.Share,
 		install: saved.Install == nil || *saved.Install,
 	}
 	if w.offline { // only a port that is named beside --net none stays open

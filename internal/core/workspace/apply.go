@@ -34,8 +34,10 @@ func (d *Diff) Apply(ctx context.Context, choice Choice, setting Setting) (*Outc
 }
 
 func (d *Diff) apply(x *transaction, choice Choice) error {
-	if err := d.checkProject(x, choice); err != nil {
-		return err
+	for _, t := range d.workspace.trees {
+		if err := d.checkProject(x, t, choice); err != nil {
+			return err
+		}
 	}
 	x.standing = d.workspace.standing(x.log)
 	r, err := d.route(x, choice)
@@ -181,11 +183,7 @@ func (c *Change) take(files *reader, resolver resolver, last *step) (entry, erro
 	if err != nil {
 		return entry{}, err
 	}
-	if isParked {
-		taken.Blob = blob
-		if blob != c.tree.startOf(c.place()).Blob { // else it is in a pack that was never synced
-			return taken, nil
-		}
+	if isParked { // but perhaps where nothing was synced
 		taken.Blob, err = resolver.keep(blob, known)
 		return taken, err
 	}

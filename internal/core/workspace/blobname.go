@@ -69,16 +69,3 @@ func (f *folder) holdsVersion(name string, e treeEdit) (same bool) {
 	})
 	return same || e.mode == "" && isGone(err)
 }
-
-// holdsBlob reports whether a file has the content that git names, in one era.
-func (r *reader) holdsBlob(t *tree, when era, name, id string) (same bool) {
-	if when == inCopy && r.top(t) != nil {
-		_ = r.top(t).at(name, func(dir *folder, info fs.FileInfo) error {
-			same = contentIn(dir, info).isBlob(id)
-			return nil
-		})
-	} else if n := r.stored(t, when, name); n != nil && !n.Shape.isFolder() {
-		same = storedContent(r.blobs, n.Blob).isBlob(id)
-	}
-	return same
-}

@@ -37,7 +37,7 @@ func (w *Workspace) prepareBorrowed(lenders []string) error {
 	for _, dir := range lenders {
 		w.trees[0].Borrows = append(w.trees[0].Borrows, rawPath(dir))
 	}
-	if len(lenders) == 0 {
+	if len(w.trees[0].Borrows) == 0 {
 		return nil
 	}
 	packs := filepath.Join(w.dir, borrowedName, "pack")
@@ -77,6 +77,11 @@ func (w *Workspace) fillBorrowed(ctx context.Context) error {
 	if err := packHistory(repo.home(ctx), repo.common, kept); err != nil {
 		return err
 	}
+	return linkAll(kept, own)
+}
+
+// linkAll gives one folder of objects the packs of another.
+func linkAll(kept, own string) error {
 	packs, err := os.ReadDir(filepath.Join(kept, "pack"))
 	for _, pack := range packs {
 		name := filepath.Join("pack", pack.Name())

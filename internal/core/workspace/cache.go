@@ -62,7 +62,7 @@ func (t *tree) takeFromCache() {
 			n.Blob, n.source = store.Blob{}, stamp{}
 		}
 	})
-	t.start = top
+	t.base = top
 	t.reused = syscall.Rename(filepath.Join(slot, slotSpare), t.copyPath()) == nil
 }
 
@@ -70,7 +70,7 @@ func (t *tree) takeFromCache() {
 func packUse(top *node) map[store.Pack]int64 {
 	use := map[store.Pack]int64{}
 	top.each(func(n *node) { use[n.Blob.Pack] += n.Blob.Size })
-	delete(use, 0)
+	maps.DeleteFunc(use, func(pack store.Pack, _ int64) bool { return pack == 0 || pack.IsFolder() })
 	return use
 }
 
@@ -105,7 +105,7 @@ func (t *tree) giveToCache(withCopy bool) {
 		return
 	}
 	wanted := map[string]bool{}
-	for pack := range packUse(t.start) {
+	for pack := range packUse(t.base) {
 		name := pack.FileName()
 		wanted[name] = true
 		if !slices.Contains(present, name) && os.Link(filepath.Join(t.dir, name), filepath.Join(slot, name)) != nil {

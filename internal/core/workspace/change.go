@@ -57,7 +57,11 @@ type sighting struct {
 	shape shape
 	size  int64
 	stamp stamp
+	// blob is the content, if it has been stored.
+	blob store.Blob
 }
+
+func (s sighting) isStored() bool { return s.blob.Digest != store.Digest{} }
 
 func sightingOf(info fs.FileInfo) sighting {
 	switch {
@@ -66,7 +70,7 @@ func sightingOf(info fs.FileInfo) sighting {
 	case info.IsDir():
 		return sighting{shape: shapeOf(info)}
 	}
-	return sighting{shapeOf(info), info.Size(), stampOf(info)}
+	return sighting{shapeOf(info), info.Size(), stampOf(info), store.Blob{Size: info.Size()}}
 }
 
 func newChange(t *tree, name string, old *entry, now sighting) *Change {

@@ -55,7 +55,7 @@ func (d *Diff) classify(ctx context.Context, changes []*Change, files *reader) {
 		if c.ignored {
 			c.Flags = risk.Unusual(c.Flags)
 		}
-		if k := d.checkoutOf(c); k != nil && k.files != nil && k.destroys(ctx, c) {
+		if k := d.checkoutOf(c); k != nil && k.files != nil && !d.workspace.relative && k.destroys(ctx, c) {
 			c.flag(risk.Destroys())
 		}
 	}

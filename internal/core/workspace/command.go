@@ -53,7 +53,7 @@ func (x *transaction) command(a *arrival, m *refUpdate) (string, error) {
 		steps = slices.Insert(steps, 0, "stash push -a -- :/"+strings.Join(inTheWay, " :/"))
 	}
 	program := "git "
-	if k.original().repo.name != "" {
+	if k.original().repo.path() != "" {
 		program += "-C " + shellWord(git.work) + " "
 	}
 	return program + strings.Join(steps, " && "+program), nil

@@ -30,19 +30,29 @@ func newCopyWriter(blobs *store.Store) *copyWriter {
 // file makes the file or link n in dir, and stamps n.
 func (c *copyWriter) file(dir *folder, n *node) error {
 	if n.Shape.isLink() {
-		return c.link(dir, n)
+		target, err := c.blobs.Read(n.Blob)
+		if err != nil {
+			return err
+		}
+		return c.link(dir, n, string(target))
 	}
-	f, err := dir.OpenFile(n.base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, n.Shape.mode())
+	return c.create(dir, n, func(f *os.File) error { return c.blobs.CopyTo(f, n.Blob) })
+}
+
+// create makes the file n in dir, with what write puts into it.
+func (c *copyWriter) create(dir *folder, n *node, write func(*os.File) error) error {
+	f, err := dir.OpenFile(n.base, os.O_RDWR|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, n.Shape.mode())
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.finishFile(dir, f, n), f.Close())
+	if err = write(f); err == nil {
+		err = c.finishFile(dir, f, n)
+	}
+	return errors.Join(err, f.Close())
 }
 
+// finishFile gives a file that has its content its owner, time and mode, and stamps n.
 func (c *copyWriter) finishFile(dir *folder, f *os.File, n *node) error {
-	if err := c.blobs.CopyTo(f, n.Blob); err != nil {
-		return err
-	}
 	if c.chown {
 		if err := f.Chown(c.uid, c.gid); err != nil {
 			return err
@@ -63,12 +73,8 @@ func (c *copyWriter) finishFile(dir *folder, f *os.File, n *node) error {
 	return err
 }
 
-func (c *copyWriter) link(dir *folder, n *node) error {
-	target, err := c.blobs.Read(n.Blob)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(dir.Symlink(string(target), n.base), c.give(dir, n.base)); err != nil {
+func (c *copyWriter) link(dir *folder, n *node, target string) error {
+	if err := errors.Join(dir.Symlink(target, n.base), c.give(dir, n.base)); err != nil {
 		return err
 	}
 	if holder, err := dir.Open("."); err == nil { // git's index knows the times of links too

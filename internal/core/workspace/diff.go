@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -54,19 +53,61 @@ func (c *Change) place() place { return place{c.tree.index, c.name, c.IsFolder()
 
 // Diff compares the copies with what they held at the start, by content. It may
 // be called while a sandbox has them.
-func (w *Workspace) Diff(ctx context.Context) (_ *Diff, err error) {
-	d := &Diff{Files: []*Change{}, workspace: w, folders: map[place]*Change{}, touched: map[*tree]bool{}, found: map[*tree]finding{}}
-	if d.log, err = w.readJournal(); err != nil {
+func (w *Workspace) Diff(ctx context.Context) (*Diff, error) {
+	found, err := w.scan(ctx)
+	if err != nil {
 		return nil, err
+	}
+	return w.diff(ctx, found)
+}
+
+// Freeze is [Workspace.Diff] for copies that are paused and will be written again.
+// It stores the changed files, so that the Diff shows and applies them as they
+// are now. If they are too large for that, one that changes cannot be applied.
+func (w *Workspace) Freeze(ctx context.Context) (*Diff, error) {
+	found, err := w.scan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for t, finding := range found {
+		if t.unstored() > maxCaptured {
+			continue
+		}
+		if err := t.capture(ctx); err != nil {
+			return nil, err
+		}
+		for _, c := range finding.changes {
+			if c.Kind != Deleted {
+				c.now = t.node(inCopy, c.name).sighting()
+			}
+		}
+	}
+	return w.diff(ctx, found)
+}
+
+func (w *Workspace) scan(ctx context.Context) (map[*tree]finding, error) {
+	found := map[*tree]finding{}
+	for _, t := range w.trees {
+		var err error
+		if found[t], err = t.scan(ctx); err != nil {
+			return nil, fmt.Errorf("cannot compare the copy of %q: %w", t.Source, err)
+		}
+	}
+	return found, nil
+}
+
+func (w *Workspace) diff(ctx context.Context, findings map[*tree]finding) (_ *Diff, err error) {
+	d := &Diff{Files: []*Change{}, workspace: w, folders: map[place]*Change{}, touched: map[*tree]bool{}, found: findings, log: new(journal)}
+	if !w.relative {
+		if d.log, err = w.readJournal(); err != nil {
+			return nil, err
+		}
 	}
 	d.standing = w.standing(d.log)
 	var changes []*Change
 	for _, t := range w.trees {
-		found, err := t.scan(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("cannot compare the copy of %q: %w", t.Source, err)
-		}
-		d.Skipped, d.found[t] = append(d.Skipped, found.skipped...), found
+		found := findings[t]
+		d.Skipped = append(d.Skipped, found.skipped...)
 		d.touched[t] = len(found.skipped) > 0 || slices.ContainsFunc(found.changes, func(c *Change) bool {
 			inGit, isGit := t.gitName(c.name)
 			return !isGit || path.Base(inGit) != "index"
@@ -74,7 +115,7 @@ func (w *Workspace) Diff(ctx context.Context) (_ *Diff, err error) {
 		changes = append(changes, markApplied(t, slices.Clone(found.changes), d.standing)...)
 	}
 	slices.SortFunc(changes, byPath)
-	if !slices.ContainsFunc(changes, func(c *Change) bool { return !c.tree.isScaffolding(c) }) {
+	if !slices.ContainsFunc(changes, func(c *Change) bool { return d.touched[c.tree] && !c.tree.isScaffolding(c) }) && len(d.standing) == 0 {
 		return d, nil
 	}
 	files := w.newReader()
@@ -110,19 +151,8 @@ func markApplied(t *tree, changes []*Change, applied map[place]*step) []*Change 
 			continue
 		}
 		var now sighting
-		if end := t.end.Load(); end != nil {
-			if n := end.find(at.name); n != nil && n.Shape.isFolder() == at.folder {
-				now = n.sighting()
-			}
-		} else if top, err := openTop(t.copyPath(), true); err == nil {
-			// A failure leaves it absent, which the manifest must then confirm.
-			_ = top.at(at.name, func(_ *folder, info fs.FileInfo) error {
-				if info.IsDir() == at.folder {
-					now = sightingOf(info)
-				}
-				return nil
-			})
-			top.Close()
+		if n := t.seen.Load().find(at.name); n != nil && n.Shape.isFolder() == at.folder {
+			now = n.sighting()
 		}
 		start := t.startOf(at)
 		if now.shape == start.Shape && !start.equal(last.Taken) {

@@ -97,13 +97,45 @@ func (n *node) child(base string) *node {
 	if n == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(n.children, base, func(c *node, base string) int {
-		return strings.Compare(c.base, base)
-	})
+	i, found := n.search(base)
 	if !found {
 		return nil
 	}
 	return n.children[i]
+}
+
+func (n *node) search(base string) (int, bool) {
+	return slices.BinarySearchFunc(n.children, base, func(c *node, base string) int { return strings.Compare(c.base, base) })
+}
+
+// ensure returns an entry of the folder n, after adding it if it is missing.
+func (n *node) ensure(base string) *node {
+	i, found := n.search(base)
+	if !found {
+		n.children = slices.Insert(n.children, i, &node{base: base})
+	}
+	return n.children[i]
+}
+
+// clone returns a deep copy.
+func (n *node) clone() *node {
+	twin := *n
+	twin.children = slices.Clone(n.children)
+	for i, child := range twin.children {
+		twin.children[i] = child.clone()
+	}
+	return &twin
+}
+
+// sighting returns what a scan of the copy saw of n, which may be nil.
+func (n *node) sighting() sighting {
+	switch {
+	case n == nil:
+		return sighting{}
+	case n.Shape.isFolder():
+		return sighting{shape: n.Shape}
+	}
+	return sighting{n.Shape, n.Blob.Size, n.copied, n.Blob}
 }
 
 // find returns the node with a name below n, or nil.

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,7 +31,9 @@ type filler struct {
 	meter    *meter
 	leaveOut func(name string, isFolder bool) bool
 	rewrite  map[string]func([]byte) []byte
-	masker   *masker // nil if the secrets are copied
+	// rewritten holds the new content of live nodes that are not copied as they are.
+	rewritten map[*node][]byte
+	masker    *masker // nil if the secrets are copied
 
 	began       time.Time
 	trustSource bool
@@ -38,37 +42,37 @@ type filler struct {
 	learned atomic.Bool
 }
 
-func (w *Workspace) fill(ctx context.Context, t *tree, meter *meter) ([]Skip, error) {
-	blobs := store.At(t.dir)
-	defer blobs.Close()
+// newFiller returns what reads a tree's source. Without a pack, it stores and
+// copies nothing, and leaves each file that has changed as a live node.
+func (w *Workspace) newFiller(ctx context.Context, t *tree, meter *meter) *filler {
 	f := &filler{
-		walker: newWalker(ctx), tree: t, out: newCopyWriter(blobs), pack: blobs.NewWriter(), meter: meter,
-		rewrite:     w.options.Rewrite,
-		began:       time.Now(),
+		walker: newWalker(ctx), tree: t, meter: meter, began: time.Now(), rewrite: w.options.Rewrite, rewritten: map[*node][]byte{},
 		trustSource: trustIn(string(t.Source)) >= trustUser,
 		trustCopy:   trustIn(t.dir) == trustAlways,
 	}
 	if t.Role == roleProject {
-		if f.leaveOut = w.options.LeaveOut; w.options.Mask {
-			f.masker = newMasker(ctx, w.Root)
+		if f.leaveOut = w.options.LeaveOut; t.Masks {
+			f.masker = newMasker(ctx, string(t.Source))
 		}
 	}
-	if t.start == nil {
-		t.start = new(node)
-	}
-	skipped, err := f.finish(f.top(t.start))
-	if err = errors.Join(err, f.pack.Close()); err != nil {
-		return nil, err
-	}
-	slices.Sort(t.Masked)
-	slices.Sort(t.LeftOut)
-	t.learned = f.learned.Load()
-	return skipped, nil
+	return f
+}
+
+// fill makes a plain copy.
+func (w *Workspace) fill(ctx context.Context, t *tree, meter *meter) ([]Skip, error) {
+	blobs := store.At(t.dir)
+	defer blobs.Close()
+	f := w.newFiller(ctx, t, meter)
+	f.out, f.pack = newCopyWriter(blobs), blobs.NewWriter()
+	t.base = cmp.Or(t.base, new(node))
+	skipped, err := f.finish(f.top(t.base))
+	t.start, t.learned = t.base, f.learned.Load()
+	return skipped, errors.Join(err, f.pack.Close())
 }
 
 // seal stores the manifest of a tree that has been filled.
 func (t *tree) seal() error {
-	if err := writeManifest(t.manifestPath(), t.start); err != nil {
+	if err := writeManifest(t.manifestPath(), t.base); err != nil {
 		return err
 	}
 	if t.learned {
@@ -81,7 +85,9 @@ func (t *tree) seal() error {
 func (f *filler) note(list *[]rawPath, name string) {
 	f.tree.mu.Lock()
 	defer f.tree.mu.Unlock()
-	*list = append(*list, rawPath(name))
+	if i, found := slices.BinarySearch(*list, rawPath(name)); !found {
+		*list = slices.Insert(*list, i, rawPath(name))
+	}
 }
 
 func (f *filler) top(n *node) error {
@@ -101,6 +107,9 @@ func (f *filler) top(n *node) error {
 	if f.tree.Role != roleExtra {
 		n.Shape |= shapeOf(info)
 	}
+	if f.pack == nil {
+		return f.folder(src, nil, n, "", 0, false)
+	}
 	dst, err := openTop(f.tree.copyPath(), true)
 	if err != nil {
 		src.Close()
@@ -112,7 +121,9 @@ func (f *filler) top(n *node) error {
 // folder fills dst from src, and closes both. used says that dst is not new.
 func (f *filler) folder(src, dst *folder, n *node, name string, depth int, used bool) error {
 	defer src.Close()
-	defer dst.Close()
+	if dst != nil {
+		defer dst.Close()
+	}
 	bases, err := f.list(src, name)
 	if err != nil {
 		return err
@@ -146,7 +157,9 @@ func (f *filler) folder(src, dst *folder, n *node, name string, depth int, used 
 			children = append(children, child)
 		}
 	}
-	n.children = children
+	if n.children = children; dst == nil {
+		return nil
+	}
 	for _, base := range leftovers {
 		if n.child(base) == nil {
 			if err := removeEntry(dst, base); err != nil {
@@ -230,6 +243,10 @@ func (f *filler) subfolder(src, dst *folder, n *node, info, old fs.FileInfo, nam
 		*n = node{base: n.base}
 	}
 	n.Shape = shapeOf(info)
+	if dst == nil {
+		f.do(func() error { return f.folder(from, nil, n, name, depth, false) })
+		return true, nil
+	}
 	to, used, err := f.out.folder(dst, n.base, old, f.tree.Copy != "")
 	if err != nil {
 		from.Close()
@@ -247,17 +264,27 @@ func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name str
 	n.seen = stampOf(info)
 	rewrite := f.rewriter(src, info, name)
 	if rewrite != nil || !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified {
-		blob, err := f.save(src, info, rewrite, was.Blob)
+		save := f.save
+		if dst == nil {
+			save = func(*folder, fs.FileInfo, func([]byte) []byte, store.Blob) (store.Blob, error) {
+				return f.compare(src, info, n, rewrite, was, wasModified)
+			}
+		}
+		blob, err := save(src, info, rewrite, was.Blob)
 		if err != nil {
 			return false, f.unreadable(name, err)
 		}
-		n.Blob, n.source = blob, f.settledStamp(info)
+		source := settledStamp(info, f.began)
 		if rewrite != nil { // another run may want it as it is
-			n.source, n.seen = stamp{}, stamp{}
+			source, n.seen = stamp{}, stamp{}
 		}
-		if blob != was.Blob {
+		if blob != was.Blob || dst == nil && f.trustSource && source != n.source {
 			f.learned.Store(true)
 		}
+		n.Blob, n.source = blob, source
+	}
+	if dst == nil {
+		return true, nil
 	}
 	f.meter.count(n.Blob.Size)
 	if old != nil {
@@ -270,6 +297,28 @@ func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name str
 		}
 	}
 	return true, f.out.file(dst, n)
+}
+
+// compare returns the blob of an earlier version if the user's file still is
+// that version, and else a live one.
+func (f *filler) compare(src *folder, info fs.FileInfo, n *node, rewrite func([]byte) []byte, was entry, modified int64) (store.Blob, error) {
+	same := was.Shape == n.Shape && modified == n.modified
+	if rewrite == nil {
+		if same && was.Blob.Size == info.Size() {
+			if digest, err := src.digest(info); err != nil || digest == was.Blob.Digest {
+				return was.Blob, err
+			}
+		}
+		return store.Blob{Size: info.Size()}, nil
+	}
+	data, err := src.read(info)
+	if data = rewrite(data); err != nil || same && sha256.Sum256(data) == was.Blob.Digest {
+		return was.Blob, err
+	}
+	f.tree.mu.Lock()
+	defer f.tree.mu.Unlock()
+	f.rewritten[n] = data
+	return store.Blob{Size: int64(len(data))}, nil
 }
 
 func (f *filler) isInGit(name string) bool {
@@ -287,7 +336,9 @@ func (f *filler) rewriter(src *folder, info fs.FileInfo, name string) func([]byt
 	}
 	var rewrite func([]byte) []byte
 	if len(f.rewrite) > 0 {
-		rewrite = f.rewrite[string(f.tree.Source)+"/"+name]
+		if rewrite = f.rewrite[string(f.tree.Source)+"/"+name]; rewrite != nil {
+			f.note(&f.tree.Rewritten, name)
+		}
 	}
 	text := func() string {
 		data, _ := src.read(info) // the copy will say so
@@ -321,13 +372,13 @@ func (f *filler) save(src *folder, info fs.FileInfo, rewrite func([]byte) []byte
 
 // settledStamp returns a file's stamp, unless it changed so lately that it
 // could change again within the same tick of the file system's clock.
-func (f *filler) settledStamp(info fs.FileInfo) stamp {
+func settledStamp(info fs.FileInfo, now time.Time) stamp {
 	s := stampOf(info)
 	tick := 20 * time.Millisecond // two of the kernel's longest
 	if s.changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second // a file system that keeps no fractions
 	}
-	if s.changed > f.began.Add(-tick).UnixNano() {
+	if s.changed > now.Add(-tick).UnixNano() {
 		return stamp{}
 	}
 	return s

@@ -69,7 +69,7 @@ func TestSecondRunReusesAnUnchangedCopy(t *testing.T) {
 	r := newRig(t, mixedTree)
 	first := r.run("")
 	kept := inode(t, first.CopyDir(), "large")
-	r.diff(first).Release()
+	r.diff(first).Release(t.Context())
 	r.wantChanges(first)
 
 	// The user's edit keeps the size and the modification time.
@@ -91,7 +91,7 @@ func TestChangedCopyIsNotReleased(t *testing.T) {
 	r := newRig(t, "put a; put .gitignore out; git init -q; git add .; git commit -qm one")
 	for _, script := range []string{"put a changed", "put out", "put .git/refs/notes/x"} {
 		w := r.run(script)
-		r.diff(w).Release()
+		r.diff(w).Release(t.Context())
 		if w.trees[0].released() {
 			t.Errorf("after %q the copy was given away", script)
 		}
@@ -107,7 +107,7 @@ func TestNothingInvisiblePassesToTheNextRun(t *testing.T) {
 		}
 	}
 	r.wantChanges(first)
-	r.diff(first).Release()
+	r.diff(first).Release(t.Context())
 	second := r.run("")
 	equal(t, true, second.trees[0].reused)
 	equal(t, snapshot(t, r.project), snapshot(t, second.CopyDir()))
@@ -139,8 +139,8 @@ func TestLateStampsAreNotTrusted(t *testing.T) {
 	info, err := os.Lstat(filepath.Join(r.project, "f"))
 	must(t, err)
 	changed := time.Unix(0, stampOf(info).changed)
-	equal(t, false, (&filler{began: changed.Add(time.Millisecond)}).settledStamp(info).matches(info))
-	equal(t, true, (&filler{began: changed.Add(time.Minute)}).settledStamp(info).matches(info))
+	equal(t, false, settledStamp(info, changed.Add(time.Millisecond)).matches(info))
+	equal(t, true, settledStamp(info, changed.Add(time.Minute)).matches(info))
 
 	future := &node{base: "f", entry: entry{Shape: shapeFile}, copied: stamp{1, time.Now().Add(time.Hour).UnixNano()}}
 	must(t, writeManifest(filepath.Join(r.project, "manifest"), &node{entry: entry{Shape: shapeFolder}, children: []*node{future}}))
@@ -149,7 +149,7 @@ func TestLateStampsAreNotTrusted(t *testing.T) {
 
 func TestRunsAtOnceAndAfterPruning(t *testing.T) {
 	r := newRig(t, mixedTree)
-	r.diff(r.run("")).Release()
+	r.diff(r.run("")).Release(t.Context())
 	want := snapshot(t, r.project)
 	var runs sync.WaitGroup
 	all, errs := make([]*Workspace, 8), make([]error, 8)
@@ -172,7 +172,7 @@ func TestRunsAtOnceAndAfterPruning(t *testing.T) {
 
 func TestPruneKeepsWhatIsInUse(t *testing.T) {
 	r := newRig(t, "put a")
-	r.diff(r.run("")).Release()
+	r.diff(r.run("")).Release(t.Context())
 	slot := cacheSlot(r.options.Cache, r.project)
 	prune(t, r.options.Cache, time.Hour)
 	equal(t, true, exists(slot))
@@ -190,14 +190,14 @@ func TestPacksStayFew(t *testing.T) {
 		if packs, _ := filepath.Glob(filepath.Join(w.dir, "*.pack")); len(packs) > maxPacks {
 			t.Fatalf("run %d has %d packs", i, len(packs))
 		}
-		r.diff(w).Release()
+		r.diff(w).Release(t.Context())
 	}
 }
 
 func TestDamagedCacheCostsOnlyTime(t *testing.T) {
 	for _, damage := range []string{"rm manifest; put manifest junk", "rm *.pack", "put spare/a.txt 'ONE\n'; put spare/extra"} {
 		r := newRig(t, mixedTree)
-		r.diff(r.run("")).Release()
+		r.diff(r.run("")).Release(t.Context())
 		r.sh(cacheSlot(r.options.Cache, r.project), damage)
 		equal(t, snapshot(t, r.project), snapshot(t, r.run("").CopyDir()))
 	}

@@ -281,3 +281,15 @@ func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 	}
 	return data, err
 }
+
+// isOpaque reports whether an overlay's upper folder hides the lower ones.
+func (f *folder) isOpaque() bool {
+	dir, err := f.Open(".")
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	var value [1]byte
+	n, _ := unix.Fgetxattr(int(dir.Fd()), "user.overlay.opaque", value[:])
+	return n == 1 && value[0] == 'y'
+}

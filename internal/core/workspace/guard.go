@@ -11,10 +11,10 @@ import (
 )
 
 // checkProject refuses to apply to a branch or a repository that the run never saw.
-func (d *Diff) checkProject(x *transaction, choice Choice) error {
-	k := d.workTrees[place{0, "", true}]
-	inProject := func(c *Change) bool { return c.tree.Role == roleProject && !c.Applied }
-	waiting := func(b *Branch) bool { return !b.Applied }
+func (d *Diff) checkProject(x *transaction, t *tree, choice Choice) error {
+	k := d.workTrees[place{t.index, "", true}]
+	inProject := func(c *Change) bool { return c.tree == t && !c.Applied }
+	waiting := func(b *Branch) bool { return b.checkout.original().repo.tree == t && !b.Applied }
 	if k == nil || choice.Here || !slices.ContainsFunc(choice.Changes, inProject) && !slices.ContainsFunc(choice.Branches, waiting) {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (d *Diff) checkProject(x *transaction, choice Choice) error {
 	if k.start.Head == headRef {
 		back = fmt.Sprintf("git switch --detach %.12s", k.start.Tip)
 	}
-	return hint.Wrap(fmt.Errorf("the run started on %s, and you are now on %s", describeHead(string(k.start.Head)), describeHead(current)),
+	return hint.Wrap(fmt.Errorf("in %q, the run started on %s, and you are now on %s", git.work, describeHead(string(k.start.Head)), describeHead(current)),
 		"%s goes back; --here applies it where you are", back)
 }
 

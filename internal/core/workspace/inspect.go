@@ -17,6 +17,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/fspath"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 )
 
 // A Sandbox runs a command where git is on the PATH, with no network and with
@@ -34,19 +35,29 @@ func (w *Workspace) inspect(ctx context.Context, cmd sandbox.Command, limit int6
 		if t.Role == roleExtra {
 			continue
 		}
-		source := t.copyPath()
-		if t.Role != roleOutside && t.released() {
+		mount := sandbox.Mount{Source: t.copyPath(), Target: string(t.Source), Access: sandbox.ReadOnly}
+		spare := w.temporary()
+		defer func() { _ = errors.Join(Remove(spare), Remove(spare+wire.WorkSuffix)) }() // else they go with the run
+		switch {
+		case t.isOriginal() && t.released():
 			end, err := t.readEnd()
 			if err != nil {
 				return err
 			}
-			source = w.temporary()
-			defer func() { _ = Remove(source) }() // else it goes with the run
-			if err := t.writeOut(ctx, end.pruned(string(t.Source), needed), source); err != nil {
+			if err := t.writeOut(ctx, end.pruned(string(t.Source), needed), spare); err != nil {
+				return err
+			}
+			mount.Source = spare
+		case t.Overlay: // on which whatever git writes goes to a spare upper folder
+			mount = sandbox.Mount{
+				Source: spare, Target: mount.Target, Access: sandbox.Writable,
+				Lower: append([]string{mount.Source}, t.layerPaths()...), NeedsLower: true,
+			}
+			if err := errors.Join(makeForSandbox(spare), makeForSandbox(spare+wire.WorkSuffix)); err != nil {
 				return err
 			}
 		}
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: source, Target: string(t.Source), Access: sandbox.ReadOnly})
+		spec.Mounts = append(spec.Mounts, mount)
 	}
 	// An outside folder is needed only for a worktree in it, and git is to find no settings there.
 	spec.Mounts = slices.DeleteFunc(spec.Mounts, func(m sandbox.Mount) bool {

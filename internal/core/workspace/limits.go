@@ -22,6 +22,21 @@ const (
 	parkedShare      = 4
 	maxParkedSize    = 64 << 20
 
+	// From largeEntries or largeBytes on, a project's runs share a base. Below,
+	// a plain copy is as quick, and is small.
+	largeEntries = 2000
+	largeBytes   = 16 << 20
+	// maxLayers bounds a base's stack, each layer of which a look-up may have to try.
+	maxLayers = 8
+	// smallLayer is the size below which a layer is copied into the next one, and not kept.
+	smallLayer = 8 << 20
+	// fileCost is what a file counts for in a layer's size, beside its content.
+	fileCost = 4096
+	// idleBaseBudget bounds the bases that no run stands on, of all projects together.
+	idleBaseBudget = 10 << 30
+	// maxCaptured bounds what is stored unasked, for a review or before a prompt, while a person waits.
+	maxCaptured = 1 << 30
+
 	// maxTextSize bounds a file that is compared or merged line by line, which
 	// takes several times its size in memory. A larger one counts as binary.
 	maxTextSize = 4 << 20

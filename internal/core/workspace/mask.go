@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,15 +66,17 @@ func (t *tree) isMasked(name string) bool { return slices.Contains(t.Masked, raw
 
 // Masked returns the files whose secrets are placeholders in the copy.
 func (w *Workspace) Masked() (names []string) {
-	for _, name := range w.trees[0].Masked {
-		names = append(names, string(name))
+	for _, t := range w.trees {
+		for _, name := range t.Masked {
+			names = append(names, t.display(string(name)))
+		}
 	}
 	return names
 }
 
 // flagMasked flags the changes that would cost the user a secret which the run never saw.
 func (d *Diff) flagMasked(changes []*Change) {
-	if len(d.workspace.trees[0].Masked) == 0 {
+	if len(d.workspace.Masked()) == 0 {
 		return
 	}
 	blobs := store.At(d.workspace.dir)
@@ -105,7 +106,7 @@ func (d *Diff) flagMasked(changes []*Change) {
 // checkPlaceholders refuses to put a file that was made from a masked one in
 // the place of the user's own. c is nil in an undo.
 func (r resolver) checkPlaceholders(c *Change, h hop, yours entry) error {
-	if c == nil || len(c.tree.project.Masked) == 0 || c.tree.isMasked(c.name) || h.to.Blob.Size > maxTextSize ||
+	if c == nil || !r.masked || c.tree.isMasked(c.name) || h.to.Blob.Size > maxTextSize ||
 		yours.Shape == absent && c.MovedFrom == nil {
 		return nil
 	}
@@ -175,23 +176,25 @@ func (r resolver) resolveMasked(h hop, yours entry) (entry, bool, error) {
 	return result, merged, firstError(err, clashed)
 }
 
-// secretFiles yields the project's files of secrets that the copy had unmasked
+// secretFiles returns the projects' files of secrets that the copy had unmasked
 // at the start, and that git did not track.
-func (w *Workspace) secretFiles(ctx context.Context) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		t, files, tracked := w.trees[0], w.newReader(), newMasker(ctx, w.Root).tracked
-		defer files.close()
+func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
+	found, files := map[string][]byte{}, w.newReader()
+	defer files.close()
+	for _, t := range w.trees {
 		start, err := t.manifest()
-		more := err == nil
-		if more {
-			start.walk("", func(name string, n *node) {
-				text := func() string { return string(files.read(t, atStart, name)) }
-				if more && n.Shape.isFile() && secrets.IsOwnFile(name, text) && !t.isMasked(name) && tracked()[name] == "" {
-					more = yield(name, []byte(text()))
-				}
-			})
+		if err != nil || t.Role != roleProject {
+			continue
 		}
+		tracked := newMasker(ctx, string(t.Source)).tracked
+		start.walk("", func(name string, n *node) {
+			text := func() string { return string(files.read(t, atStart, name)) }
+			if n.Shape.isFile() && secrets.IsOwnFile(name, text) && !t.isMasked(name) && tracked()[name] == "" {
+				found[t.display(name)] = []byte(text())
+			}
+		})
 	}
+	return found
 }
 
 // Unmasked returns the files that gave the copy real secrets.
@@ -201,6 +204,7 @@ func (w *Workspace) Unmasked(ctx context.Context) (names []string) {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

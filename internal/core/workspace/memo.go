@@ -27,10 +27,13 @@ func (w *Workspace) openMemo(changes []*Change) *memo {
 	h := sha256.New()
 	var line []byte
 	for _, c := range changes {
-		line = fmt.Appendln(appendString(line[:0], c.Path), c.now)
+		line = fmt.Appendln(appendString(line[:0], c.Path), c.now.shape, c.now.size, c.now.stamp, c.old.Shape, c.old.Blob.Digest[:4])
 		h.Write(line)
 	}
 	m := &memo{path: filepath.Join(w.dir, memoName)}
+	if w.relative { // the answers would be about another start
+		m.path = ""
+	}
 	data, _ := os.ReadFile(m.path)
 	if state := store.Digest(h.Sum(nil)); json.Unmarshal(data, m) != nil || m.State != state || m.Answers == nil {
 		m.State, m.Answers = state, map[string]json.RawMessage{}
@@ -49,7 +52,7 @@ func remember[T any](m *memo, question string, ask func() (T, error)) (answer T,
 	if m.Answers[question], err = json.Marshal(answer); err != nil {
 		return answer, err
 	}
-	if data, err := json.Marshal(m); err == nil {
+	if data, err := json.Marshal(m); err == nil && m.path != "" {
 		_ = atomicfile.WriteUnsynced(m.path, data, 0o600)
 	}
 	return answer, nil

@@ -40,9 +40,7 @@ func (w *Workspace) Watch(outside Outside, exclude ...string) {
 		return
 	}
 	t := &tree{Role: roleOutside, Source: rawPath(fspath.Resolved(outside.Source)), Copy: rawPath(outside.Copy), Label: outside.Label}
-	if outside.Copy == "" {
-		t.Target = t.Source
-	}
+	t.Target = rawPath(outside.Source)
 	for _, other := range w.trees {
 		if other.Role != roleExtra {
 			exclude = append(exclude, string(other.Source))

@@ -2,130 +2,128 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/core/workspace/store"
 )
 
-// A large copy with few changes is parked: its changed content goes into a
-// pack, and a second manifest, the end, says what it held. The copy itself is
-// then free for the next run, which repairs a few files and copies no others.
-// An end counts only while the copy is absent.
+// A large plain copy with few changes is parked: its changed content goes into a
+// pack, and the manifest N.end says what it held. The copy itself is then free
+// for the next run, which repairs a few files and copies no others. N.end is
+// read only while the folder N.copy is absent.
 
-func (t *tree) endPath() string { return filepath.Join(t.dir, strconv.Itoa(t.index)+".end") }
+func (t *tree) endPath() string { return t.path(".end") }
 
 // worthParking weighs storing the changes now against copying the project later.
 func (t *tree) worthParking(changes []*Change) bool {
 	var entries int
-	var size int64
-	t.start.each(func(*node) { entries++ })
+	var size, total int64
+	t.base.each(func(n *node) { entries, total = entries+1, total+n.Blob.Size })
 	for _, c := range changes {
 		if size += c.now.size; size > maxParkedSize || size < 0 {
 			return false
 		}
 	}
-	return entries >= minParkedEntries && len(changes) <= entries/parkedShare &&
-		!exists(filepath.Join(string(t.Cache), slotSpare))
+	return entries >= minParkedEntries && len(changes) <= entries/parkedShare || total >= largeBytes && size <= total/parkedShare
 }
 
-// park stores the end of a copy with the given changes. It is about to be the
-// only record of the run's work, so it is synced.
-func (t *tree) park(changes []*Change) error {
+// park stores what the last scan saw. It is about to be the only record of the
+// run's work, so it is synced.
+func (t *tree) park(ctx context.Context) error {
+	if err := t.capture(ctx); err != nil {
+		return err
+	}
+	return writeSynced(t.endPath(), t.seen.Load())
+}
+
+func writeSynced(path string, top *node) error {
+	return atomicfile.Stream(path, 0o600, func(w io.Writer) error { return encodeManifest(w, top, bootID()) })
+}
+
+// capture stores the files that the last scan saw changed, so that what it saw
+// no longer depends on the copy. N.stored remembers them, and a file that has
+// not been touched since is not stored again.
+func (t *tree) capture(ctx context.Context) error {
+	delta := deltaOf(t.base, t.seen.Load())
+	var live []string
+	if delta != nil {
+		delta = delta.clone()
+		delta.walk("", func(name string, n *node) {
+			if n.isLive() {
+				live = append(live, name)
+			}
+		})
+	}
+	if len(live) == 0 {
+		return nil
+	}
+	top, err := openTop(t.copyPath(), true)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
 	blobs := store.At(t.dir)
 	defer blobs.Close()
 	pack := blobs.NewWriter()
-	end, err := t.endWith(changes, pack)
+	earlier, boot, _ := readManifest(t.path(".stored")) // without it, all is stored again
+	trusted := boot == bootID() && trustIn(t.copyPath()) == trustAlways
+	began := time.Now()
+	for _, name := range live {
+		n, was := delta.find(name), cmp.Or(earlier.find(name), new(node))
+		if trusted && was.source == n.copied && was.Blob.Size == n.Blob.Size {
+			n.Blob, n.modified, n.source = was.Blob, was.modified, was.source
+			continue
+		}
+		c := &Change{tree: t, name: name, now: n.sighting()}
+		err := c.below(top, func(dir *folder, info fs.FileInfo) (err error) {
+			n.modified, n.source = info.ModTime().UnixNano(), settledStamp(info, began)
+			n.Blob, err = dir.save(info, pack, was.Blob)
+			return err
+		})
+		if err == nil { // and nothing wrote to it meanwhile
+			err = c.below(top, func(*folder, fs.FileInfo) error { return ctx.Err() })
+		}
+		if err != nil {
+			return errors.Join(fmt.Errorf("cannot store %q: %w", t.display(name), withSpaceHint(err)), pack.Discard())
+		}
+	}
+	if err := errors.Join(pack.Sync(), pack.Close()); err != nil {
+		return withSpaceHint(err)
+	}
 	var encoded bytes.Buffer
-	if err == nil {
-		err = errors.Join(pack.Sync(), encodeManifest(&encoded, end, bootID()))
+	if encodeManifest(&encoded, delta, bootID()) == nil {
+		_ = atomicfile.WriteUnsynced(t.path(".stored"), encoded.Bytes(), 0o600)
 	}
-	if err != nil {
-		return errors.Join(err, pack.Discard())
-	}
-	if err := pack.Close(); err != nil {
-		return err
-	}
-	return atomicfile.Write(t.endPath(), encoded.Bytes(), 0o600)
+	delta.each(func(n *node) {
+		if !n.Blob.Pack.IsFolder() {
+			n.source = stamp{} // it was the copy's, and elsewhere means the user's
+		}
+	})
+	t.seen.Store(t.base.with(delta))
+	return nil
 }
 
-// endWith returns the start with the changes made to it.
-func (t *tree) endWith(changes []*Change, pack *store.Writer) (*node, error) {
-	earlier, _, _ := readManifest(t.endPath()) // after a resume, it saves storing the same again
-	top, err := openTop(t.copyPath(), true)
+// readEnd returns what a released copy held, which is its base unless it was parked.
+func (t *tree) readEnd() (*node, error) {
+	if _, err := t.manifest(); err != nil {
+		return nil, err
+	}
+	end, err := t.read(t.endPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return t.base, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer top.Close()
-	gone := map[*node]bool{}
-	for _, c := range changes {
-		if c.Kind == Deleted {
-			gone[t.start.find(c.name)] = true
-		}
-	}
-	end := t.start.without(gone)
-	for _, c := range slices.SortedFunc(slices.Values(changes), byPath) { // a folder before what is in it
-		if c.Kind == Deleted {
-			continue
-		}
-		dir, base := split(c.name)
-		n := end.find(dir).ensure(base)
-		if n.Shape = c.now.shape; c.IsFolder() {
-			continue
-		}
-		var known store.Blob
-		if was := earlier.find(c.name); was != nil {
-			known = was.Blob
-		}
-		err := c.below(top, func(dir *folder, info fs.FileInfo) (err error) {
-			n.modified, n.source, n.copied = info.ModTime().UnixNano(), stamp{}, c.now.stamp
-			n.Blob, err = dir.save(info, pack, known)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return end, nil
-}
-
-// without returns a deep copy of n that lacks some nodes.
-func (n *node) without(gone map[*node]bool) *node {
-	twin := *n
-	twin.children = make([]*node, 0, len(n.children))
-	for _, child := range n.children {
-		if !gone[child] {
-			twin.children = append(twin.children, child.without(gone))
-		}
-	}
-	return &twin
-}
-
-// ensure returns an entry of the folder n, after adding it if it is missing.
-func (n *node) ensure(base string) *node {
-	i, found := slices.BinarySearchFunc(n.children, base, func(c *node, base string) int { return strings.Compare(c.base, base) })
-	if !found {
-		n.children = slices.Insert(n.children, i, &node{base: base})
-	}
-	return n.children[i]
-}
-
-// readEnd returns what a released copy held, which is its start unless it was parked.
-func (t *tree) readEnd() (*node, error) {
-	end, _, err := readManifest(t.endPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		end, err = t.manifest()
-	}
-	if err == nil {
-		t.end.Store(end)
-	}
-	return end, err
+	return t.base.with(deltaOf(t.base, end)), nil
 }
 
 // forgetEnd removes an end that a resume has overtaken.
@@ -136,66 +134,34 @@ func (t *tree) forgetEnd() error {
 	return nil
 }
 
-// sighting returns what a scan of the copy saw of n, which may be nil.
-func (n *node) sighting() sighting {
-	switch {
-	case n == nil:
-		return sighting{}
-	case n.Shape.isFolder():
-		return sighting{shape: n.Shape}
-	}
-	return sighting{n.Shape, n.Blob.Size, n.copied}
-}
-
-// scanReleased is [tree.scan] for a tree without a copy.
-func (t *tree) scanReleased() (changes []*Change, err error) {
-	end, err := t.readEnd()
-	if err != nil || end == t.start {
-		return nil, err
-	}
-	var compare func(was, now *node, name string)
-	compare = func(was, now *node, name string) {
-		if was != nil {
-			for _, old := range was.children {
-				if child := now.child(old.base); child == nil || child.Shape.isFolder() != old.Shape.isFolder() {
-					old.walk(join(name, old.base), func(name string, n *node) {
-						changes = append(changes, newChange(t, name, &n.entry, sighting{}))
-					})
-				}
-			}
-		}
-		for _, child := range now.children {
-			old := was.child(child.base)
-			if old == nil || old.Shape.isFolder() != child.Shape.isFolder() {
-				old = &node{}
-			}
-			if !old.equal(child.entry) {
-				changes = append(changes, newChange(t, join(name, child.base), &old.entry, child.sighting()))
-			}
-			if child.Shape.isFolder() {
-				compare(old, child, join(name, child.base))
-			}
-		}
-	}
-	compare(t.start, end, "")
-	return changes, nil
-}
-
-// parked returns the stored form of a change's new version, if its copy is gone.
-// That may have happened since the change was listed.
+// parked returns the stored form of a change's new version, if it has one. Its
+// copy may have been parked since the change was listed.
 func (c *Change) parked() (blob store.Blob, ok bool, err error) {
-	end := c.tree.end.Load()
-	if end == nil {
-		if !c.tree.released() {
-			return blob, false, nil
-		}
-		if end, err = c.tree.readEnd(); err != nil {
+	if c.now.isStored() || !c.tree.released() {
+		return c.now.blob, c.now.isStored(), nil
+	}
+	n := c.tree.seen.Load().find(c.name)
+	if n == nil || n.isLive() {
+		end, err := c.tree.readEnd()
+		if err != nil {
 			return blob, false, err
 		}
+		c.tree.seen.Store(end)
+		n = end.find(c.name)
 	}
-	n := end.find(c.name)
-	if n.sighting() != c.now {
+	if now := n.sighting(); now.shape != c.now.shape || now.size != c.now.size || now.stamp != c.now.stamp {
 		return blob, false, errStale
 	}
 	return n.Blob, true, nil
+}
+
+// unstored returns how many bytes a capture would have to store, at most.
+func (t *tree) unstored() (size int64) {
+	earlier, _, _ := readManifest(t.path(".stored"))
+	cmp.Or(deltaOf(t.base, t.seen.Load()), &noNode).walk("", func(name string, n *node) {
+		if was := earlier.find(name); n.isLive() && (was == nil || was.source != n.copied) {
+			size += min(n.Blob.Size, maxCaptured+1)
+		}
+	})
+	return size
 }

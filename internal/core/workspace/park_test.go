@@ -17,7 +17,7 @@ func TestParkedCopyServesTheNextRunAndKeepsItsWork(t *testing.T) {
 	first := r.run("put a 'two\n'; rm gone; put new/Makefile all:; touch -d 2001-01-01 new/Makefile; put out/x built; ln -s /etc link")
 	left, kept := snapshot(t, first.CopyDir()), inode(t, first.CopyDir(), "kept")
 	shown := r.diff(first)
-	r.diff(first).Release()
+	r.diff(first).Release(t.Context())
 
 	second := r.run("")
 	equal(t, kept, inode(t, second.CopyDir(), "kept"))
@@ -39,11 +39,11 @@ func TestParkedCopyServesTheNextRunAndKeepsItsWork(t *testing.T) {
 func TestResumeThatRevertsAllForgetsTheParkedWork(t *testing.T) {
 	r := newLargeRig(t)
 	w := r.run("put new")
-	r.diff(w).Release()
+	r.diff(w).Release(t.Context())
 	must(t, w.Restore(t.Context()))
 	prune(t, r.options.Cache, 0)
 	r.sh(w.CopyDir(), "rm new")
-	r.diff(w).Release()
+	r.diff(w).Release(t.Context())
 	equal(t, true, w.trees[0].released())
 	r.wantChanges(w)
 }
@@ -56,7 +56,7 @@ func TestCopyIsParkedOnlyIfCheapAndLossless(t *testing.T) {
 		fmt.Sprintf("mkdir -p $(seq %d | sed s,.*,d/, | tr -d '\n')", maxDepth+1),
 	} {
 		w := r.run(script)
-		r.diff(w).Release()
+		r.diff(w).Release(t.Context())
 		if w.trees[0].released() {
 			t.Errorf("after %q the copy was given away", script)
 		}

@@ -59,7 +59,7 @@ func (d *Diff) WritePatch(w io.Writer, changes []*Change) error {
 func (c *Change) whyNoPatch() string {
 	parts := strings.Split(risk.Fold(c.name), "/")
 	switch {
-	case c.tree.Role != roleProject:
+	case c.tree.index > 0:
 		return "it is outside the project"
 	case slices.Contains(parts, ".git"), slices.Contains(parts, ".gitmodules") && (c.now.shape.isLink() || c.old.Shape.isLink()):
 		return "git apply refuses this path"

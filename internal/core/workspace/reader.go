@@ -1,8 +1,7 @@
 package workspace
 
 import (
-	"io"
-	"io/fs"
+	"cmp"
 
 	"github.com/airlock/airlock/internal/core/workspace/store"
 )
@@ -12,7 +11,7 @@ type era bool
 
 const (
 	atStart era = false
-	inCopy  era = true
+	inCopy  era = true // as the last scan saw it
 )
 
 // A reader reads the files that tell about other files, in either era. One
@@ -33,21 +32,20 @@ func (r *reader) close() {
 	}
 }
 
-// stored returns a name's node in the manifest that stands for an era, or nil.
-func (r *reader) stored(t *tree, when era, name string) *node {
-	if when == atStart {
-		return t.start.find(name)
+// node returns a name's node in an era, or an absent one.
+func (t *tree) node(when era, name string) *node {
+	top := t.start
+	if when == inCopy {
+		top = t.seen.Load()
 	}
-	end := t.end.Load()
-	if end == nil {
-		end, _ = t.readEnd()
-	}
-	return end.find(name)
+	return cmp.Or(top.find(name), &noNode)
 }
+
+var noNode node
 
 // top returns nil for a copy that was released.
 func (r *reader) top(t *tree) *folder {
-	if r.tops[t] == nil && t.end.Load() == nil {
+	if r.tops[t] == nil {
 		if top, err := openTop(t.copyPath(), true); err == nil {
 			r.tops[t] = top
 		}
@@ -55,72 +53,54 @@ func (r *reader) top(t *tree) *folder {
 	return r.tops[t]
 }
 
-// stream calls use with the content of a regular file, if there is one.
-func (r *reader) stream(t *tree, when era, name string, use func(io.Reader)) {
-	if when == inCopy && r.top(t) != nil {
-		_ = r.top(t).at(name, func(dir *folder, info fs.FileInfo) error {
-			f, err := dir.open(info)
-			if err != nil {
-				return err
-			}
-			use(f)
-			return f.Close()
-		})
-	} else if n := r.stored(t, when, name); n != nil && n.Shape.isFile() {
-		if content, err := r.blobs.Reader(n.Blob); err == nil {
-			use(content)
-		}
+// content returns that of a file or a link.
+func (r *reader) content(t *tree, when era, name string) content {
+	n := t.node(when, name)
+	if !n.isLive() {
+		return storedContent(r.blobs, n.Blob)
 	}
+	return (&Change{tree: t, name: name, now: n.sighting(), old: &nothing}).newContent()
 }
 
-// read returns a small regular file, or nil.
-func (r *reader) read(t *tree, when era, name string) (data []byte) {
-	r.stream(t, when, name, func(content io.Reader) {
-		if all, err := readAtMost(content, maxControlSize); err == nil {
-			data = all
-		}
-	})
+func (r *reader) small(t *tree, when era, name string) []byte {
+	content, err := r.content(t, when, name).open()
+	if err != nil {
+		return nil
+	}
+	defer content.Close()
+	data, _ := readAtMost(content, maxControlSize)
 	return data
 }
 
-// shape returns what is at a name.
-func (r *reader) shape(t *tree, when era, name string) (found shape) {
-	if when == inCopy && r.top(t) != nil {
-		_ = r.top(t).at(name, func(_ *folder, info fs.FileInfo) error {
-			found = shapeOf(info)
-			return nil
-		})
-	} else if n := r.stored(t, when, name); n != nil {
-		found = n.Shape
+// read returns a small regular file, or nil.
+func (r *reader) read(t *tree, when era, name string) []byte {
+	if !r.shape(t, when, name).isFile() {
+		return nil
 	}
-	return found
+	return r.small(t, when, name)
 }
 
+// shape returns what is at a name.
+func (*reader) shape(t *tree, when era, name string) shape { return t.node(when, name).Shape }
+
 // link returns the target of a link, or "".
-func (r *reader) link(t *tree, when era, name string) (target string) {
-	if when == inCopy && r.top(t) != nil {
-		_ = r.top(t).at(name, func(dir *folder, info fs.FileInfo) (err error) {
-			target, err = dir.Readlink(info.Name())
-			return err
-		})
-	} else if n := r.stored(t, when, name); n != nil && n.Shape.isLink() {
-		data, _ := r.blobs.Read(n.Blob)
-		target = string(data)
+func (r *reader) link(t *tree, when era, name string) string {
+	if !r.shape(t, when, name).isLink() {
+		return ""
 	}
-	return target
+	return string(r.small(t, when, name))
 }
 
 // list returns the entries of a folder.
-func (r *reader) list(t *tree, when era, name string) (bases []string) {
-	if when == inCopy && r.top(t) != nil {
-		if dir, err := r.top(t).descend(name); err == nil {
-			bases, _ = dir.names()
-			dir.Close()
-		}
-	} else if n := r.stored(t, when, name); n != nil {
-		for _, child := range n.children {
-			bases = append(bases, child.base)
-		}
+func (*reader) list(t *tree, when era, name string) (bases []string) {
+	for _, child := range t.node(when, name).children {
+		bases = append(bases, child.base)
 	}
 	return bases
+}
+
+// holdsBlob reports whether a file has the content that git names.
+func (r *reader) holdsBlob(t *tree, when era, name, id string) bool {
+	found := r.shape(t, when, name)
+	return found != absent && !found.isFolder() && r.content(t, when, name).isBlob(id)
 }

@@ -18,7 +18,7 @@ func (a *arrival) update(ref, before, after string) *refUpdate {
 // gitFor returns the repository of an update. Nothing interrupts it there, so
 // that the index and the ref move together and no lock is left.
 func (x *transaction) gitFor(m *refUpdate) homeGit {
-	work := filepath.Join(x.workspace.Root, string(m.Repository))
+	work := absoluteFrom(x.workspace.Root, string(m.Repository))
 	if !exists(filepath.Join(work, ".git")) { // a worktree that only the run has
 		work = x.workspace.Root
 	}

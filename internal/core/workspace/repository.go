@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"path/filepath"
+	"strings"
 
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 )
@@ -40,13 +41,19 @@ func (w *Workspace) repositoryAt(files *reader, when era, t *tree, name string) 
 	return repo, repo.read(files, when, filepath.Join(repo.gitDir, "HEAD")) != nil
 }
 
-// repositories returns those that the project had at the start, outermost first.
-func (w *Workspace) repositories(files *reader) []repository {
-	var found []repository
+// repositories returns those that the projects had at the start, outermost first.
+func (w *Workspace) repositories(files *reader) (found []repository) {
+	for _, t := range w.trees {
+		found = append(found, w.repositoriesIn(files, t)...)
+	}
+	return found
+}
+
+func (w *Workspace) repositoriesIn(files *reader, t *tree) (found []repository) {
 	var visit func(name string, n *node)
 	visit = func(name string, n *node) {
 		if n.child(".git") != nil {
-			if repo, ok := w.repositoryAt(files, atStart, w.trees[0], name); ok {
+			if repo, ok := w.repositoryAt(files, atStart, t, name); ok {
 				found = append(found, repo)
 			}
 		}
@@ -56,7 +63,9 @@ func (w *Workspace) repositories(files *reader) []repository {
 			}
 		}
 	}
-	visit("", w.trees[0].start)
+	if t.Role == roleProject {
+		visit("", t.start)
+	}
 	return found
 }
 
@@ -64,7 +73,7 @@ func (w *Workspace) repositories(files *reader) []repository {
 func (r repository) work() string { return filepath.Join(string(r.tree.Source), r.name) }
 
 // path returns the work tree as the paths of changes have it.
-func (r repository) path() string { return r.tree.display(r.name) }
+func (r repository) path() string { return strings.TrimSuffix(r.tree.display(r.name), "/") }
 
 func (r repository) home(ctx context.Context) homeGit {
 	return homeGit{ctx: ctx, work: r.work(), gitDir: r.gitDir}

@@ -22,6 +22,8 @@ type resolver struct {
 	pack  *store.Writer
 	// markers writes both sides of overlapping edits into the file.
 	markers bool
+	// masked says that the copy has placeholders.
+	masked bool
 }
 
 // An overlap is a clash that conflict markers can express.

@@ -10,47 +10,78 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 	"github.com/airlock/airlock/internal/core/workspace/store"
 )
 
-// Release hands to the cache each copy that is unchanged or worth parking, so
-// that the next run of the project need not copy it. No sandbox may have had
-// them since the Diff was made. A released workspace can be compared and
-// applied as before, and needs [Workspace.Restore] before another sandbox can
-// use it or [Workspace.CopyDir] is read.
-func (d *Diff) Release() {
+// Release frees what the run no longer needs once its sandbox is gone. A plain
+// copy that is unchanged or worth parking goes to the cache, so that the next run
+// of the project need not copy it. No sandbox may have had the copies since the
+// Diff was made. A released workspace can be compared and applied as before, and
+// needs [Workspace.Restore] before another sandbox can use it or
+// [Workspace.CopyDir] is read.
+func (d *Diff) Release(ctx context.Context) {
 	for _, t := range d.workspace.trees {
-		if t.Cache == "" || t.released() {
+		if t.Overlay {
+			_ = Remove(t.copyPath() + wire.WorkSuffix) // or else Restore does
+		}
+		if t.Cache == "" || t.Overlay || t.released() {
 			continue
 		}
 		// After any failure the run simply keeps its copy.
 		found := d.found[t]
-		if !d.touched[t] && t.forgetEnd() == nil ||
-			d.touched[t] && !found.partial && t.worthParking(found.changes) && t.park(found.changes) == nil {
-			t.giveToCache(true)
+		if !d.touched[t] && t.start == t.base && t.forgetEnd() == nil ||
+			!found.partial && t.worthParking(found.changes) && t.park(ctx) == nil {
+			if len(t.Layers) == 0 {
+				t.giveToCache(true)
+			}
+			_ = d.workspace.drop(t.copyPath()) // unless the cache has taken it
 		}
 	}
 }
 
-// Restore makes again the copies that [Diff.Release] gave away.
-func (w *Workspace) Restore(ctx context.Context) error {
-	var project *node
-	for _, t := range w.trees {
-		if t.isOriginal() && t.released() {
-			top, err := t.restore(ctx)
-			if err != nil {
-				return fmt.Errorf("cannot restore the copy of %q: %w", t.Source, withSpaceHint(err))
-			}
-			project = cmp.Or(project, top)
-		}
-	}
-	if project == nil {
-		return nil
-	}
-	if _, err := w.trees[0].manifest(); err != nil {
+// drop removes a folder of the workspace so that no part of it is ever seen under its name.
+func (w *Workspace) drop(path string) error {
+	trash := w.temporary()
+	if err := os.Rename(path, trash); err != nil {
 		return err
 	}
-	w.refreshIndexes(project)
+	return Remove(trash)
+}
+
+// Restore makes the copies ready for another sandbox, after [Diff.Release] or a fork.
+func (w *Workspace) Restore(ctx context.Context) error {
+	for _, t := range w.trees {
+		if err := w.restore(ctx, t); err != nil {
+			return fmt.Errorf("cannot restore the copy of %q: %w", t.Source, withSpaceHint(err))
+		}
+	}
+	return nil
+}
+
+// Flatten turns overlays into plain copies, for a sandbox that cannot work on one.
+func (w *Workspace) Flatten(ctx context.Context) error {
+	for _, t := range w.trees {
+		if !t.Overlay {
+			continue
+		}
+		if !t.released() {
+			found, err := t.scan(ctx)
+			if err == nil && found.partial {
+				err = clash("it holds more than can be compared")
+			}
+			if err = firstError(err, t.park(ctx)); err == nil {
+				err = w.drop(t.copyPath())
+			}
+			if err != nil {
+				return fmt.Errorf("cannot make a plain copy of %q: %w", t.Source, err)
+			}
+		}
+		t.Overlay = false
+		if err := w.writeRecord(); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -71,7 +102,7 @@ func (w *Workspace) Fork(ctx context.Context, dir string) (*Workspace, error) {
 		if !t.isOriginal() {
 			continue
 		}
-		twin := &tree{Role: t.Role, Source: t.Source, Target: t.Target, Excluded: t.Excluded}
+		twin := &tree{Role: t.Role, Source: t.Source, Target: t.Target, Excluded: t.Excluded, LeftOut: t.LeftOut}
 		fork.add(twin)
 		if err := twin.forkFrom(ctx, t); err != nil {
 			return nil, fmt.Errorf("cannot copy %q: %w", t.Source, withSpaceHint(err))
@@ -81,9 +112,10 @@ func (w *Workspace) Fork(ctx context.Context, dir string) (*Workspace, error) {
 }
 
 func (t *tree) forkFrom(ctx context.Context, origin *tree) (err error) {
-	if t.start, _, err = readManifest(origin.manifestPath()); err != nil {
+	if t.base, _, err = readManifest(origin.manifestPath()); err != nil {
 		return err
 	}
+	t.start = t.base
 	for pack := range packUse(t.start) {
 		if err := os.Link(filepath.Join(origin.dir, pack.FileName()), filepath.Join(t.dir, pack.FileName())); err != nil {
 			return err
@@ -95,20 +127,35 @@ func (t *tree) forkFrom(ctx context.Context, origin *tree) (err error) {
 	return writeManifest(t.manifestPath(), t.start)
 }
 
-// restore writes the copy as it was released. The stamps in the manifest match
-// no file of the new copy, which makes later comparisons slower and never wrong.
-func (t *tree) restore(ctx context.Context) (*node, error) {
+// restore writes a released copy as it was. The stamps in the manifest match no
+// file of the new copy, which makes later comparisons slower and never wrong.
+func (w *Workspace) restore(ctx context.Context, t *tree) error {
+	if t.Overlay {
+		if err := errors.Join(Remove(t.copyPath()+wire.WorkSuffix), makeForSandbox(t.copyPath()+wire.WorkSuffix)); err != nil {
+			return err
+		}
+	}
+	if !t.isOriginal() || !t.released() {
+		return nil
+	}
 	end, err := t.readEnd()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer t.end.Store(nil)
-	end = end.without(nil)
+	if t.Overlay {
+		return t.writeOut(ctx, cmp.Or(deltaOf(t.base, end), &node{entry: end.entry}).clone(), t.copyPath())
+	}
+	end = end.clone()
 	end.each(func(n *node) { n.seen = n.copied })
-	return end, t.writeOut(ctx, end, t.copyPath())
+	if err := t.writeOut(ctx, end, t.copyPath()); err != nil {
+		return err
+	}
+	t.seen.Store(end)
+	w.refreshIndexes(t, end)
+	return nil
 }
 
-// writeOut makes a folder of the workspace from a manifest, and stamps its nodes.
+// writeOut makes a folder of the workspace from a manifest or a delta, and stamps its nodes.
 // The folder gets its name only once it is whole: a part would show as deletions.
 func (t *tree) writeOut(ctx context.Context, top *node, path string) error {
 	blobs := store.At(t.dir)
@@ -122,19 +169,28 @@ func (t *tree) writeOut(ctx context.Context, top *node, path string) error {
 	if err := removeEntry(home, partial); err != nil {
 		return err
 	}
-	r := restorer{newWalker(ctx), newCopyWriter(blobs)}
-	if _, err := r.finish(r.folder(home, partial, top)); err != nil {
+	out := newCopyWriter(blobs)
+	r := restorer{newWalker(ctx), out, func(dir *folder, _ string, n *node) error {
+		if err := blobs.Verify(n.Blob); err != nil {
+			return fmt.Errorf("%q: %w", n.base, err)
+		}
+		return out.file(dir, n)
+	}}
+	if _, err := r.finish(r.folder(home, partial, "", top)); err != nil {
 		return errors.Join(err, removeEntry(home, partial))
 	}
 	return home.Rename(partial, filepath.Base(path))
 }
 
+// A restorer writes a tree or a delta into a new folder.
 type restorer struct {
 	*walker
 	out *copyWriter
+	// file makes a file or a link, whose name in the tree is given.
+	file func(dir *folder, name string, n *node) error
 }
 
-func (r restorer) folder(above *folder, base string, n *node) error {
+func (r restorer) folder(above *folder, base, name string, n *node) error {
 	dir, _, err := r.out.folder(above, base, nil, false)
 	if err != nil {
 		return err
@@ -142,7 +198,7 @@ func (r restorer) folder(above *folder, base string, n *node) error {
 	r.do(func() error {
 		defer dir.Close()
 		for _, child := range n.children {
-			if err := firstError(r.stopped(), r.entry(dir, child)); err != nil {
+			if err := firstError(r.stopped(), r.entry(dir, join(name, child.base), child)); err != nil {
 				return err
 			}
 		}
@@ -151,14 +207,14 @@ func (r restorer) folder(above *folder, base string, n *node) error {
 	return nil
 }
 
-func (r restorer) entry(dir *folder, n *node) error {
-	if n.Shape.isFolder() {
-		return r.folder(dir, n.base, n)
+func (r restorer) entry(dir *folder, name string, n *node) error {
+	switch {
+	case n.Shape == absent:
+		return dir.whiteOut(n.base)
+	case n.Shape.isFolder():
+		return r.folder(dir, n.base, name, n)
 	}
-	if err := r.out.blobs.Verify(n.Blob); err != nil {
-		return fmt.Errorf("%q: %w", n.base, err)
-	}
-	return r.out.file(dir, n)
+	return r.file(dir, name, n)
 }
 
 // Digest identifies what the project held at the start: names, modes, link
@@ -169,11 +225,22 @@ func (w *Workspace) Digest() (string, error) {
 		return "", err
 	}
 	h := sha256.New()
-	top.walk("", func(name string, n *node) {
-		if _, inGit := w.trees[0].gitName(name); name != "" && !inGit {
-			h.Write(binary.BigEndian.AppendUint16(appendString(nil, name), uint16(n.Shape)))
-			h.Write(n.Blob.Digest[:])
+	var line []byte
+	var visit func(name []byte, dir *node)
+	visit = func(name []byte, dir *node) {
+		for _, n := range dir.children {
+			if n.base == ".git" {
+				continue
+			}
+			name := append(name, n.base...)
+			line = append(binary.AppendUvarint(line[:0], uint64(len(name))), name...)
+			line = append(binary.BigEndian.AppendUint16(line, uint16(n.Shape)), n.Blob.Digest[:]...)
+			h.Write(line)
+			if len(n.children) > 0 {
+				visit(append(name, '/'), n)
+			}
 		}
-	})
+	}
+	visit(make([]byte, 0, 256), top)
 	return store.Digest(h.Sum(nil)).String(), nil
 }

@@ -226,7 +226,7 @@ func (r *rig) park(w *Workspace) {
 	d := r.diff(w)
 	t := d.workspace.trees[0]
 	must(r, Remove(filepath.Join(string(t.Cache), slotSpare)))
-	must(r, t.park(d.found[t].changes))
+	must(r, t.park(r.Context()))
 	t.giveToCache(true)
 	equal(r, true, t.released())
 }

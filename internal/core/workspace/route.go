@@ -53,7 +53,7 @@ func (d *Diff) route(x *transaction, choice Choice) (*route, error) {
 		switch a := r.arrivalOf(k.branch); {
 		case k.outer != nil:
 			r.checkWorktree(x, k, left)
-		case slices.ContainsFunc(waiting, func(outer *checkout) bool { return within(outer.repo.name, k.repo.name) }):
+		case slices.ContainsFunc(waiting, func(outer *checkout) bool { return within(outer.repo.work(), k.repo.work()) }):
 			if k.wait(x, chosen, left); a != nil {
 				a.why = clash("the commits of the repository around it are on a branch")
 			}

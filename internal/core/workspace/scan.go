@@ -28,27 +28,42 @@ type finding struct {
 	partial bool
 }
 
+// scan lists what differs from the start, and sets t.seen.
 func (t *tree) scan(ctx context.Context) (finding, error) {
-	top, err := t.manifest()
-	if err != nil {
+	if _, err := t.manifest(); err != nil {
 		return finding{}, err
 	}
-	t.end.Store(nil)
-	s := &scanner{walker: newWalker(ctx), tree: t, trustCopy: trustIn(t.copyPath()) == trustAlways}
+	s := &scanner{walker: newWalker(ctx), tree: t, trustCopy: !t.Overlay && trustIn(t.copyPath()) == trustAlways}
 	dir, err := openTop(t.copyPath(), true)
 	if err == nil {
-		err = s.folder(dir, top, "", 0)
+		err = s.folder(dir, t.base, "", 0, t.Overlay)
 	}
 	skipped, err := s.finish(err)
-	if t.Cache != "" && t.released() { // also if it went to another run during the scan
-		changes, err := t.scanReleased()
-		return finding{changes: changes}, err
+	if t.isOriginal() && (t.Cache != "" || exists(t.endPath())) && t.released() { // also if it went to another run during the scan
+		end, err := t.readEnd()
+		if err != nil {
+			return finding{}, err
+		}
+		t.seen.Store(end)
+		return finding{changes: t.changesBetween(t.start, end, "")}, nil
+	}
+	slices.SortFunc(s.changes, byPath)
+	delta := &node{entry: t.base.entry}
+	for _, c := range s.changes {
+		if old := delta.find(c.name); c.Kind != Deleted || old == nil { // else something of another type has its name
+			delta.set(c.name, node{entry: entry{c.now.shape, c.now.blob}, copied: c.now.stamp}, t.base)
+		}
+	}
+	t.seen.Store(t.base.with(delta))
+	if t.start != t.base {
+		s.changes = t.changesBetween(t.start, t.seen.Load(), "")
 	}
 	return finding{s.changes, skipped, len(skipped) > 0 || s.uncovered.Load()}, err
 }
 
 // folder compares dir with was, which is nil for a new folder, and closes dir.
-func (s *scanner) folder(dir *folder, was *node, name string, depth int) error {
+// If it is merged, it is the upper folder of an overlay, and what it lacks is unchanged.
+func (s *scanner) folder(dir *folder, was *node, name string, depth int, merged bool) error {
 	defer dir.Close()
 	bases, err := dir.names()
 	if isGone(err) {
@@ -66,14 +81,14 @@ func (s *scanner) folder(dir *folder, was *node, name string, depth int) error {
 			s.uncovered.Store(true)
 			continue
 		}
-		err := s.entry(dir, base, was.child(base), childName, depth)
+		err := s.entry(dir, base, was.child(base), childName, depth, merged)
 		if isGone(err) || errors.Is(err, errReplaced) {
 			s.skip(s.tree.display(childName), "it is changing right now")
 		} else if err != nil {
 			return err
 		}
 	}
-	if was != nil {
+	if was != nil && !merged {
 		for _, child := range was.children {
 			if _, found := slices.BinarySearch(bases, child.base); !found {
 				s.deleted(child, join(name, child.base))
@@ -83,7 +98,7 @@ func (s *scanner) folder(dir *folder, was *node, name string, depth int) error {
 	return nil
 }
 
-func (s *scanner) entry(dir *folder, base string, was *node, name string, depth int) error {
+func (s *scanner) entry(dir *folder, base string, was *node, name string, depth int, merged bool) error {
 	info, err := dir.Lstat(base)
 	if err != nil {
 		return err
@@ -97,7 +112,7 @@ func (s *scanner) entry(dir *folder, base string, was *node, name string, depth 
 	case now == absent:
 		return nil
 	case now.isFolder():
-		return s.subfolder(dir, info, was, name, depth+1)
+		return s.subfolder(dir, info, was, name, depth+1, merged)
 	case was != nil && was.Shape == now && was.Blob.Size == info.Size():
 		if s.trustCopy && was.copied.matches(info) {
 			return nil
@@ -110,7 +125,7 @@ func (s *scanner) entry(dir *folder, base string, was *node, name string, depth 
 	return nil
 }
 
-func (s *scanner) subfolder(dir *folder, info fs.FileInfo, was *node, name string, depth int) error {
+func (s *scanner) subfolder(dir *folder, info fs.FileInfo, was *node, name string, depth int, merged bool) error {
 	if depth > maxDepth {
 		s.skip(s.tree.display(name), tooDeep())
 		return nil
@@ -120,7 +135,7 @@ func (s *scanner) subfolder(dir *folder, info fs.FileInfo, was *node, name strin
 	}
 	child, err := dir.enter(info)
 	if err == nil {
-		s.do(func() error { return s.folder(child, was, name, depth) })
+		s.do(func() error { return s.folder(child, was, name, depth, merged && was != nil && !child.isOpaque()) })
 	}
 	return err
 }

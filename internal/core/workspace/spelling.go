@@ -46,7 +46,7 @@ func (w *Workspace) pathOfReal(hostPath, otherwise string) string {
 	for _, path := range []string{hostPath, resolved[len(resolved)-1]} {
 		for _, t := range w.trees {
 			if name, ok := below(string(t.Source), path); ok && (t.Role != roleExtra && t.Role != roleOutside || t.covers(name)) {
-				if name == "" && t.Role == roleProject {
+				if name == "" && t.index == 0 {
 					return "."
 				}
 				return t.display(name)

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"sync"
 	"syscall"
 
@@ -33,3 +34,6 @@ func identify(dir string) identity {
 	}
 	return identity{info.Ino, info.Btim.Nano()}
 }
+
+// whiteOut fails, since macOS has no overlays.
+func (*folder) whiteOut(string) error { return errors.ErrUnsupported }

@@ -45,3 +45,13 @@ func identify(dir string) identity {
 	}
 	return identity{info.Ino, info.Btime.Sec*1e9 + int64(info.Btime.Nsec)}
 }
+
+// whiteOut makes the mark by which an overlay hides an entry of its lower layers.
+func (f *folder) whiteOut(base string) error {
+	dir, err := f.Open(".")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return os.NewSyscallError("mknod", unix.Mknodat(int(dir.Fd()), base, unix.S_IFCHR, 0))
+}

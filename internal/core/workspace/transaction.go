@@ -86,7 +86,7 @@ func (w *Workspace) begin(ctx context.Context, setting Setting, undoing bool) (*
 	blobs := store.At(w.dir)
 	x := &transaction{
 		ctx: ctx, workspace: w, setting: setting, undoing: undoing, lock: lock,
-		resolver: resolver{blobs: blobs, pack: blobs.NewWriter()}, tops: map[int]*folder{},
+		resolver: resolver{blobs: blobs, pack: blobs.NewWriter(), masked: len(w.Masked()) > 0}, tops: map[int]*folder{},
 		outcome: &Outcome{Files: []Result{}, Commits: []Delivery{}, Conflicts: []Conflict{}},
 	}
 	if w.outdated {

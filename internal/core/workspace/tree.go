@@ -41,8 +41,15 @@ type tree struct {
 	LeftOut []rawPath `json:"left_out,omitempty"`
 	Masked  []rawPath `json:"masked,omitempty"`
 	// Borrows names the folders of objects that stand in the copy's alternates.
-	Borrows  []rawPath `json:"borrows,omitempty"`
-	Identity identity  `json:"identity,omitzero"`
+	Borrows []rawPath `json:"borrows,omitempty"`
+	// Layers are the shared folders that hold the base, topmost first, relative to the
+	// workspace. With Overlay, the copy is only the upper folder above them.
+	Layers  []rawPath `json:"layers,omitempty"`
+	Overlay bool      `json:"overlay,omitempty"`
+	// Masks says that secrets were masked, and Rewritten names the files that were changed in other ways.
+	Masks     bool      `json:"masks,omitempty"`
+	Rewritten []rawPath `json:"rewritten,omitempty"`
+	Identity  identity  `json:"identity,omitzero"`
 
 	dir     string // the workspace's folder
 	index   int
@@ -54,10 +61,12 @@ type tree struct {
 	// learned says that filling found the cache's manifest out of date.
 	learned bool
 
-	mu    sync.Mutex
-	start *node // the manifest, once read
-	// end stands for the copy once that is known to be released.
-	end atomic.Pointer[node]
+	mu sync.Mutex
+	// base is what the copy was made with, and start the same with what sync has
+	// brought since. Both are nil until they are read.
+	base, start *node
+	// seen is what the last scan found in the copy.
+	seen atomic.Pointer[node]
 }
 
 func extraTree(extra Extra) (*tree, error) {
@@ -83,17 +92,19 @@ func extraTree(extra Extra) (*tree, error) {
 // isOriginal reports whether the tree is a whole folder of the user's, and not only some files in or around one.
 func (t *tree) isOriginal() bool { return t.Role == roleProject || t.Role == roleGit }
 
-func (t *tree) copyPath() string {
-	return cmp.Or(string(t.Copy), filepath.Join(t.dir, strconv.Itoa(t.index)+".copy"))
-}
+// path returns that of one of the tree's files in the workspace.
+func (t *tree) path(suffix string) string { return filepath.Join(t.dir, strconv.Itoa(t.index)+suffix) }
 
-func (t *tree) manifestPath() string {
-	return filepath.Join(t.dir, strconv.Itoa(t.index)+".manifest")
-}
+func (t *tree) copyPath() string { return cmp.Or(string(t.Copy), t.path(".copy")) }
+
+func (t *tree) manifestPath() string { return t.path(".manifest") }
 
 // makeCopyFolder takes what the cache has, and else starts from nothing.
 func (t *tree) makeCopyFolder() error {
-	if t.takeFromCache(); !t.reused {
+	if !t.Overlay {
+		t.takeFromCache()
+	}
+	if !t.reused {
 		err := os.Mkdir(t.copyPath(), 0o700)
 		if err != nil && (t.Copy == "" || !errors.Is(err, fs.ErrExist)) {
 			return err
@@ -105,36 +116,52 @@ func (t *tree) makeCopyFolder() error {
 	return nil
 }
 
-// manifest returns what the copy held at the start.
+// manifest returns what the copy's changes are counted from.
 func (t *tree) manifest() (*node, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.start == nil && t.Role == roleOutside {
-		t.start = &node{entry: entry{Shape: plainFolder}}
+	if t.start != nil {
+		return t.start, nil
 	}
-	if t.start == nil {
-		top, boot, err := readManifest(t.manifestPath())
-		if err != nil {
-			return nil, err
-		}
-		if boot != bootID() {
-			// A power cut may have kept an inode's times and lost its content.
-			top.walk("", func(_ string, n *node) { n.copied = stamp{} })
-		}
-		t.start = top
+	if t.Role == roleOutside {
+		t.base = &node{entry: entry{Shape: plainFolder}}
+		t.start = t.base
+		return t.start, nil
 	}
+	base, boot, err := readManifest(t.manifestPath())
+	if err != nil {
+		return nil, err
+	}
+	if bindLayers(base, t.layerPaths()); boot != bootID() {
+		// A power cut may have kept an inode's times and lost its content.
+		base.each(func(n *node) { n.copied.changed = 0 })
+	}
+	synced, err := t.read(t.path(".synced"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	t.base, t.start = base, base.with(synced)
 	return t.start, nil
+}
+
+// read returns another of the tree's manifests.
+func (t *tree) read(path string) (*node, error) {
+	top, _, err := readManifest(path)
+	if err == nil {
+		bindLayers(top, t.layerPaths())
+	}
+	return top, err
 }
 
 // display returns the path under which users know a name.
 func (t *tree) display(name string) string {
-	if t.Role == roleOutside {
+	if t.Role == roleOutside || t.Role == roleProject && t.index > 0 {
 		if rest, ok := below(filepath.Dir(string(t.project.Source)), filepath.Join(string(t.Source), name)); ok {
 			return path.Join("..", rest)
 		}
 	}
 	switch {
-	case t.Role != roleProject:
+	case t.index > 0:
 		return cmp.Or(t.Label, string(t.Source)) + "/" + name
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		return "./" + name // it must not pass for a file in the home folder

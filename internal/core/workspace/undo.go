@@ -72,6 +72,9 @@ func (x *transaction) undo(dir string, paths []string) error {
 	if err := x.execute(steps); err != nil {
 		return err
 	}
+	if err := x.unsync(steps, len(moves) > 0); err != nil {
+		return err
+	}
 	if len(paths) == 0 {
 		if err := x.unregister(); err != nil {
 			return err

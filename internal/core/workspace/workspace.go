@@ -18,6 +18,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
 	"github.com/airlock/airlock/internal/base/hint"
@@ -34,6 +35,13 @@ type Options struct {
 	// Cache is a private folder, on the workspace's file system, through which
 	// one run of a project speeds up the next. Empty means no cache.
 	Cache string
+	// Bases is such a folder for the layers that the runs of a large project share,
+	// and CanOverlay reports whether the sandbox can stand on those. It is asked
+	// only for such a project. Without them, every copy is plain.
+	Bases      string
+	CanOverlay func() bool
+	// Also lists more projects, which are copied and compared like the first.
+	Also []Project
 	// Exclude lists absolute paths that are not copied, never show as changed
 	// and are never applied to. Airlock's state folder belongs here.
 	Exclude []string
@@ -91,6 +99,8 @@ type Workspace struct {
 	dir     string
 	trees   []*tree // the project comes first
 	options Options // of a workspace that is being made
+	// relative says that the trees' starts have been replaced, to compare with another state.
+	relative bool
 	// outdated says that the stored record lacks a tree.
 	outdated bool
 }
@@ -111,7 +121,8 @@ func Create(ctx context.Context, dir string, project Project, options Options) (
 }
 
 // New makes the folders of a workspace in dir, which is absent or empty. They
-// can be mounted at once, but nothing may run before [Workspace.Fill] returns.
+// can be mounted at once, unless it is [Workspace.Shared], but nothing may run
+// before [Workspace.Fill] returns.
 // After any error the caller should [Remove] dir.
 func New(dir string, project Project, options Options) (*Workspace, error) {
 	dir, err := filepath.Abs(dir)
@@ -122,12 +133,19 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	w := &Workspace{Root: project.Root, dir: dir, options: options}
-	w.add(&tree{Role: roleProject, Source: rawPath(project.Root), Target: rawPath(project.Root), Identity: identify(project.Root)})
+	projects := append([]Project{project}, options.Also...)
+	for _, p := range projects {
+		w.add(&tree{Role: roleProject, Source: rawPath(p.Root), Target: rawPath(p.Root), Identity: identify(p.Root), Masks: options.Mask})
+	}
+	for _, p := range projects {
+		for _, gitDir := range p.GitDirs {
+			if _, _, copied := w.locate(gitDir); !copied {
+				w.add(&tree{Role: roleGit, Source: rawPath(gitDir), Target: rawPath(gitDir)})
+			}
+		}
+	}
 	if err := w.prepareBorrowed(project.Borrows); err != nil {
 		return nil, err
-	}
-	for _, gitDir := range project.GitDirs {
-		w.add(&tree{Role: roleGit, Source: rawPath(gitDir), Target: rawPath(gitDir)})
 	}
 	for _, extra := range options.Extra {
 		t, err := extraTree(extra)
@@ -136,7 +154,7 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 		}
 		w.add(t)
 	}
-	exclude := resolveAll(append([]string{dir, options.Cache}, options.Exclude...))
+	exclude := resolveAll(append([]string{dir, options.Cache, options.Bases}, options.Exclude...))
 	for _, outside := range options.Outside {
 		w.Watch(outside)
 	}
@@ -144,6 +162,9 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 		t.exclude(exclude)
 		if options.Cache != "" && t.isOriginal() {
 			t.Cache = rawPath(cacheSlot(options.Cache, string(t.Source)))
+		}
+		if options.Bases != "" && t.isOriginal() {
+			t.Overlay = (exists(cacheSlot(options.Bases, string(t.Source))) || isLarge(string(t.Source))) && options.CanOverlay()
 		}
 		if err := t.makeCopyFolder(); err != nil {
 			return nil, fmt.Errorf("cannot make a copy of %q: %w", t.Source, err)
@@ -166,7 +187,14 @@ func (w *Workspace) Fill(ctx context.Context) error {
 		if t.Role == roleOutside {
 			continue
 		}
-		skipped, err := w.fill(ctx, t, meter)
+		fill := w.fill
+		if t.Overlay {
+			fill = w.share
+		}
+		skipped, err := fill(ctx, t, meter)
+		if err == nil && t.Overlay {
+			err = errors.Join(os.Chmod(t.copyPath(), t.base.Shape.mode()), w.restore(ctx, t))
+		}
 		if err != nil {
 			return fmt.Errorf("cannot copy %q: %w", t.Source, withSpaceHint(err))
 		}
@@ -175,9 +203,11 @@ func (w *Workspace) Fill(ctx context.Context) error {
 	if err := w.fillBorrowed(ctx); err != nil {
 		w.Skipped = append(w.Skipped, Skip{".git/objects/info/alternates", "the objects that it borrows cannot be read: " + err.Error()})
 	}
-	w.refreshIndexes(w.trees[0].start)
 	for _, t := range w.trees {
-		if t.Role == roleOutside {
+		w.refreshIndexes(t, t.base)
+	}
+	for _, t := range w.trees {
+		if t.Role == roleOutside || t.Overlay {
 			continue
 		}
 		if err := t.seal(); err != nil {
@@ -243,13 +273,22 @@ func (w *Workspace) Mounts() []sandbox.Mount {
 	var mounts []sandbox.Mount
 	for _, t := range w.trees {
 		if t.Copy == "" {
-			mounts = append(mounts, sandbox.Mount{Source: t.copyPath(), Target: string(t.Target), Access: sandbox.Writable})
+			mount := sandbox.Mount{Source: t.copyPath(), Target: string(t.Target), Access: sandbox.Writable}
+			if t.Overlay {
+				mount.Lower, mount.NeedsLower = t.layerPaths(), true
+			}
+			mounts = append(mounts, mount)
 		}
 	}
 	return append(mounts, w.borrowedMounts()...)
 }
 
-// GitDirs returns the git folders outside the project that were copied.
+// Shared reports whether a copy is an overlay on a shared base.
+func (w *Workspace) Shared() bool {
+	return slices.ContainsFunc(w.trees, func(t *tree) bool { return t.Overlay })
+}
+
+// GitDirs returns the git folders outside the projects that were copied.
 func (w *Workspace) GitDirs() (dirs []string) {
 	for _, t := range w.trees {
 		if t.Role == roleGit {

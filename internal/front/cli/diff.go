@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
@@ -31,6 +32,7 @@ ignores are summed up by folder, and shown only when they are named.`,
 		Example: `  airlock diff
   airlock diff --stat
   airlock diff --file src --file README.md
+  airlock diff fix-login --since prompt-2
   airlock diff fix-login > fix.patch`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns,
@@ -39,12 +41,27 @@ ignores are summed up by folder, and shown only when they are named.`,
 	cmd.Flags().StringArrayVar(&selection.Paths, "file", nil, "only this file or folder; repeat it for more `path`s")
 	cmd.Flags().BoolVar(&selection.Ignored, "ignored", false, "also list the files that git ignores, one by one")
 	stat := cmd.Flags().Bool("stat", false, "list the changes and their flags, without content")
+	since := cmd.Flags().String("since", "", "compare with this `snapshot`, and not with the start")
+	against := cmd.Flags().String("against", "", "compare with this other `run`'s copy")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := findRun(args)
 		if err != nil {
 			return err
 		}
-		diff, err := r.Diff(cmd.Context())
+		var diff *workspace.Diff
+		switch changed := cmd.Flags().Changed; {
+		case changed("since") && changed("against"):
+			err = hint.New("--since and --against contradict each other", "give one of them")
+		case changed("since"):
+			diff, err = r.DiffSince(cmd.Context(), *since)
+		case changed("against"):
+			var other *run.Run
+			if other, err = findRun([]string{*against}); err == nil {
+				diff, err = r.DiffAgainst(cmd.Context(), other)
+			}
+		default:
+			diff, err = r.Diff(cmd.Context())
+		}
 		if err != nil {
 			return err
 		}
@@ -69,7 +86,11 @@ ignores are summed up by folder, and shown only when they are named.`,
 			return err
 		}
 		if diff.Empty() && !wantsJSON(cmd) {
-			fmt.Fprintf(os.Stderr, "airlock: run %s has changed nothing\n", r.Ref())
+			if *since+*against != "" {
+				fmt.Fprintln(os.Stderr, "airlock: nothing differs")
+			} else {
+				fmt.Fprintf(os.Stderr, "airlock: run %s has changed nothing\n", r.Ref())
+			}
 		}
 		return out.Flush()
 	}

@@ -34,6 +34,7 @@ type listedRun struct {
 	Argv     []string      `json:"argv"`
 	Agent    string        `json:"agent,omitempty"`
 	Tier     string        `json:"tier"`
+	Bytes    int64         `json:"bytes"`
 	Changes  *run.Changes  `json:"changes,omitempty"`
 }
 
@@ -78,7 +79,7 @@ func listRun(cmd *cobra.Command, r *run.Run) listedRun {
 	last := r.Last()
 	line := listedRun{
 		ID: r.ID, Name: r.Name, Status: status, Started: r.Started(), Ended: last.Ended,
-		Project: r.Project, Dir: r.Dir, Argv: r.Argv, Agent: r.Agent, Tier: last.Tier,
+		Project: r.Project, Dir: r.Dir, Argv: r.Argv, Agent: r.Agent, Tier: last.Tier, Bytes: r.Bytes(),
 	}
 	if status == run.Finished && last.Result != nil {
 		line.ExitCode, line.LimitHit = &last.Result.ExitCode, last.Result.Hit
@@ -93,7 +94,7 @@ func listRun(cmd *cobra.Command, r *run.Run) listedRun {
 
 func printRunTable(w io.Writer, runs []listedRun) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUN\tNAME\tSTARTED\tSTATUS\tCHANGES\tFOLDER\tCOMMAND")
+	fmt.Fprintln(table, "RUN\tNAME\tSTARTED\tSTATUS\tCHANGES\tSIZE\tFOLDER\tCOMMAND")
 	for _, r := range runs {
 		status := string(r.Status)
 		switch {
@@ -106,8 +107,8 @@ func printRunTable(w io.Writer, runs []listedRun) {
 		if below, ok := strings.CutPrefix(folder, os.Getenv("HOME")+"/"); ok && os.Getenv("HOME") != "" {
 			folder = "~/" + below
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, visible.Line(r.Name), timeAgo(time.Since(r.Started)), status,
-			briefChanges(r.Changes), visible.Line(folder), timeline.Shorten(timeline.CommandLine(r.Argv), 48))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, visible.Line(r.Name), timeAgo(time.Since(r.Started)), status,
+			briefChanges(r.Changes), sandbox.Size(r.Bytes), visible.Line(folder), timeline.Shorten(timeline.CommandLine(r.Argv), 48))
 	}
 	table.Flush()
 }

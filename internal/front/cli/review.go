@@ -41,7 +41,7 @@ func reviewRun(cmd *cobra.Command, args []string) error {
 	}
 	ctx, stop := untilInterrupt(cmd)
 	defer stop()
-	diff, err := r.Diff(ctx)
+	diff, err := r.Review(ctx)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func reviewRun(cmd *cobra.Command, args []string) error {
 	}
 	diff.Remaining()
 	choice, err := review.Show(ctx,
-		review.Subject{Run: r.Ref(), Command: timeline.CommandLine(r.Argv), Diff: diff, Writers: r.Writers(), Live: r.Live},
+		review.Subject{Run: r.Ref(), Command: timeline.CommandLine(r.Argv), Diff: diff, Writers: r.Writers()},
 		review.Terminal{In: os.Stdin, Out: out, Colour: bool(paletteFor(out))})
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ The exit status is the command's, 124 after a time-out, and 125 if Airlock faile
 	flags := addSessionFlags(cmd)
 	name := cmd.Flags().String("name", "", "`name` by which to refer to the run")
 	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "", "`what` to do about files such as .env: mask, exclude, warn or keep (default mask, if anything can leave)")
+	cmd.Flags().StringArrayVar(&flags.options.Also, "also", nil, "a second `folder`, copied and reviewed like the project; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request := flags.request(args)
 		request.Name = *name

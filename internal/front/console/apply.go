@@ -67,7 +67,7 @@ func (s *server) apply(r *http.Request, body applyRequest) (any, error) {
 	return s.deliver(r, func(found *run.Run, v *view) (*workspace.Outcome, error) {
 		defer func() { v.diff, v.digest = nil, "" }() // an apply changes it
 		return found.ApplyChosen(r.Context(), func() (*workspace.Diff, workspace.Choice, error) {
-			if err := v.compare(r.Context(), found, body.Digest); err != nil {
+			if err := v.compare(r.Context(), found.Review, body.Digest); err != nil {
 				return nil, workspace.Choice{}, err
 			}
 			choice, err := body.choose(v.diff)

@@ -35,7 +35,7 @@ type shownDiff struct {
 
 func (s *server) diff(r *http.Request) (any, error) {
 	return s.withView(r, func(found *run.Run, v *view) (any, error) {
-		if err := v.compare(r.Context(), found, ""); err != nil {
+		if err := v.compare(r.Context(), found.Diff, ""); err != nil {
 			return nil, err
 		}
 		d := v.diff
@@ -57,7 +57,7 @@ func (s *server) lines(r *http.Request) (any, error) {
 	path, digest := r.URL.Query().Get("path"), r.URL.Query().Get("digest")
 	return s.withView(r, func(found *run.Run, v *view) (any, error) {
 		if digest == "" || digest != v.digest {
-			if err := v.compare(r.Context(), found, digest); err != nil {
+			if err := v.compare(r.Context(), found.Diff, digest); err != nil {
 				return nil, err
 			}
 		}
@@ -78,7 +78,7 @@ func (s *server) lines(r *http.Request) (any, error) {
 
 func (s *server) runPatch(r *http.Request) (any, error) {
 	return s.withView(r, func(found *run.Run, v *view) (any, error) {
-		if err := v.compare(r.Context(), found, ""); err != nil {
+		if err := v.compare(r.Context(), found.Diff, ""); err != nil {
 			return nil, err
 		}
 		patch := &boundedPatch{run: found.Ref()}

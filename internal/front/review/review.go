@@ -20,8 +20,6 @@ type Subject struct {
 	Run, Command string
 	Diff         *workspace.Diff
 	Writers      timeline.Writers
-	// Live reports whether the run is still going, so that nothing can be applied.
-	Live func() bool
 }
 
 // A Terminal is where the screen is drawn.

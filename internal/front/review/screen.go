@@ -175,8 +175,6 @@ func (s *screen) ask() {
 		s.notice = "Nothing is left to apply. q quits."
 	case s.ticks.empty():
 		s.notice = "Nothing is ticked. Space ticks, q quits."
-	case s.Live():
-		s.notice = "The run is still going. Apply once it has ended."
 	default:
 		s.mode = asking
 	}

@@ -16,7 +16,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
+	"syscall"
 )
 
 // ErrDamaged means that stored content does not match its digest.
@@ -49,7 +51,11 @@ func Sum(r io.Reader) (Digest, error) {
 }
 
 // A Pack names one file of a store. The zero Pack holds only empty content.
+// Other even numbers name a folder whose files are the content; see [Blob.Dir].
 type Pack uint64
+
+// IsFolder reports whether p names a folder.
+func (p Pack) IsFolder() bool { return p != 0 && p%2 == 0 }
 
 // PackSuffix ends the name of every pack's file.
 const PackSuffix = ".pack"
@@ -63,6 +69,26 @@ type Blob struct {
 	Pack   Pack   `json:"pack,string"`
 	Offset int64  `json:"offset"`
 	Size   int64  `json:"size"`
+	// Dir and Name, if set, are the file or link that has the content, in place of a pack of the store's own.
+	Dir  string `json:"-"`
+	Name string `json:"-"`
+}
+
+// openLoose opens a blob that is not in the store.
+func (b Blob) openLoose() (io.ReadCloser, error) {
+	path := filepath.Join(b.Dir, b.Name)
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+	if errors.Is(err, syscall.ELOOP) {
+		target, err := os.Readlink(path)
+		return io.NopCloser(strings.NewReader(target)), err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(f, b.Offset, b.Size), f}, nil
 }
 
 // A Store reads the packs in one folder. It is safe for concurrent use.
@@ -71,10 +97,14 @@ type Store struct {
 
 	mu   sync.Mutex
 	open map[Pack]*os.File
+	// loose holds the files that have not been read to their end.
+	loose map[io.Closer]bool
 }
 
 // At returns the store in dir. The caller must close it.
-func At(dir string) *Store { return &Store{dir: dir, open: map[Pack]*os.File{}} }
+func At(dir string) *Store {
+	return &Store{dir: dir, open: map[Pack]*os.File{}, loose: map[io.Closer]bool{}}
+}
 
 // Close closes the packs that were read.
 func (s *Store) Close() error {
@@ -84,7 +114,11 @@ func (s *Store) Close() error {
 	for _, f := range s.open {
 		err = errors.Join(err, f.Close())
 	}
+	for f := range s.loose {
+		f.Close()
+	}
 	clear(s.open)
+	clear(s.loose)
 	return err
 }
 
@@ -107,11 +141,26 @@ func (s *Store) Reader(blob Blob) (io.Reader, error) {
 	if blob.Size == 0 {
 		return io.MultiReader(), nil
 	}
+	if blob.Dir != "" {
+		f, err := blob.openLoose()
+		if err != nil {
+			return nil, err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.loose[f] = true
+		return &verifier{f, sha256.New(), blob.Digest, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.loose, f)
+			f.Close()
+		}}, nil
+	}
 	f, err := s.file(blob.Pack)
 	if err != nil {
 		return nil, err
 	}
-	return &verifier{io.NewSectionReader(f, blob.Offset, blob.Size), sha256.New(), blob.Digest}, nil
+	return &verifier{io.NewSectionReader(f, blob.Offset, blob.Size), sha256.New(), blob.Digest, func() {}}, nil
 }
 
 // Open is [Store.Reader] for one blob of the store in dir.
@@ -151,9 +200,18 @@ func (s *Store) CopyTo(dst *os.File, blob Blob) error {
 	if blob.Size == 0 {
 		return nil
 	}
-	src, err := s.file(blob.Pack)
+	open := func() (*os.File, error) { return s.file(blob.Pack) }
+	if blob.Dir != "" {
+		open = func() (*os.File, error) {
+			return os.OpenFile(filepath.Join(blob.Dir, blob.Name), os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+		}
+	}
+	src, err := open()
 	if err != nil {
 		return err
+	}
+	if blob.Dir != "" {
+		defer src.Close()
 	}
 	shared := shareBlocks(dst, 0, src, blob.Offset, blob.Size)
 	rest := io.NewSectionReader(src, blob.Offset+shared, blob.Size-shared)
@@ -168,11 +226,15 @@ type verifier struct {
 	r    io.Reader
 	hash hash.Hash
 	want Digest
+	done func()
 }
 
 func (v *verifier) Read(p []byte) (int, error) {
 	n, err := v.r.Read(p)
 	v.hash.Write(p[:n])
+	if err != nil {
+		v.done()
+	}
 	if err == io.EOF && Digest(v.hash.Sum(nil)) != v.want {
 		err = ErrDamaged
 	}

@@ -90,14 +90,25 @@ func (w *Writer) addLarge(src *os.File, size int64) (Blob, error) {
 	if err != nil {
 		return Blob{}, err
 	}
-	// Shared blocks are hashed in the pack, where they can no longer change.
+	blob, err := copyAt(f, offset, src, size)
+	blob.Pack = w.pack
+	return blob, err
+}
+
+// Copy writes the first size bytes of src into an empty file, and returns their digest and number.
+func Copy(dst, src *os.File, size int64) (Blob, error) { return copyAt(dst, 0, src, size) }
+
+func copyAt(f *os.File, offset int64, src *os.File, size int64) (Blob, error) {
+	// Shared blocks are hashed in the copy, where they can no longer change.
 	h := sha256.New()
 	shared := shareBlocks(f, offset, src, 0, size)
-	if _, err := io.Copy(h, io.NewSectionReader(f, offset, shared)); err != nil {
-		return Blob{}, err
+	if shared > 0 {
+		if _, err := io.Copy(h, io.NewSectionReader(f, offset, shared)); err != nil {
+			return Blob{}, err
+		}
 	}
 	n, err := writeSparse(f, offset+shared, io.TeeReader(io.NewSectionReader(src, shared, size-shared), h))
-	return Blob{Digest: Digest(h.Sum(nil)), Pack: w.pack, Offset: offset, Size: shared + n}, err
+	return Blob{Digest: Digest(h.Sum(nil)), Offset: offset, Size: shared + n}, err
 }
 
 // AddStream stores what [Store.Reader] gives for a blob, and returns its new place.
@@ -109,9 +120,8 @@ func (w *Writer) AddStream(content io.Reader, blob Blob) (Blob, error) {
 	if err != nil {
 		return Blob{}, err
 	}
-	blob.Pack, blob.Offset = w.pack, offset
 	_, err = writeSparse(f, offset, content)
-	return blob, err
+	return Blob{Digest: blob.Digest, Pack: w.pack, Offset: offset, Size: blob.Size}, err
 }
 
 // Sync returns once all that was added would survive a power cut.
