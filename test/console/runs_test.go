@@ -174,7 +174,11 @@ func TestRunsThroughTheAPI(t *testing.T) {
 	wantText(t, s.must("GET /v1/runs", nil).body, `"status":"running"`)
 	var seen struct{ Digest string }
 	s.must("GET /v1/runs/r/diff", nil).into(t, &seen)
-	s.refused(409, "", "POST /v1/runs/r/apply", nil)
+	s.must("POST /v1/runs/r/apply", object{"digest": seen.Digest})
+	if !exists(u, "a") {
+		t.Error("a live run was not applied")
+	}
+	s.must("POST /v1/runs/r/undo", nil)
 	finish()
 
 	s.refused(409, "no longer those that were listed", "POST /v1/runs/r/apply", object{"digest": seen.Digest})
