@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/run/control"
 )
@@ -63,14 +64,17 @@ func register[Q, R any](a action[Q, R]) action[Q, R] {
 type input struct {
 	Size   sandbox.WindowSize
 	Signal syscall.Signal
-	// Detach says that the run is to go on without this client.
-	Detach bool
+	// Continue lets a command start, or go on after it was suspended. Cancel ends its run.
+	Continue, Cancel bool
 }
 
 // An update is what an owner says while an action is under way, and at its end.
 type update struct {
-	// Ready says that the action has taken hold, and Stopped that its command was suspended.
-	Ready, Stopped bool
+	// Ready says that the action has taken hold.
+	Ready bool
+	// A viewer is told that the command was suspended or has ended, and what its user should see.
+	Stopped, Ended bool
+	Notice         *egress.Notice
 	// Done ends the action. The reply follows, unless it failed.
 	Done    bool
 	Failure *failure

@@ -83,6 +83,17 @@ func Find(ref string) (*Run, error) {
 	return r, err
 }
 
+// FindLive is [Find], but an empty ref prefers the current folder's newest live run.
+func FindLive(ref string) (*Run, error) {
+	if ref == "" {
+		runs, _, _ := List() // Find reports what fails
+		if r, err := newestHere(slices.DeleteFunc(runs, func(r *Run) bool { return !r.Live() })); err == nil {
+			return r, nil
+		}
+	}
+	return Find(ref)
+}
+
 func find(ref string) (*Run, error) {
 	if isID(ref) {
 		if dir, err := runsDir(); err == nil {

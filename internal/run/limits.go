@@ -21,6 +21,15 @@ const (
 	dialPatience, dialInterval = 30 * time.Second, 10 * time.Millisecond
 	// partingTime is how long a client is given to take the last of an ended session's output.
 	partingTime = 5 * time.Second
+	// StopGrace is how long a command has to end after it was told to.
+	StopGrace = 5 * time.Second
+	// viewerPatience is how long a detachable run waits for a terminal that takes no
+	// output, before it goes on without; leavingTime, for one that is being dropped.
+	viewerPatience, leavingTime = 30 * time.Second, time.Second
+	// maxSignals and maxAnswers bound what waits for a command that is not listening.
+	maxSignals, maxAnswers = 8, 64
+	// maxPicture is above what any model takes, and maxPictures what one paste may name.
+	maxPicture, maxPictures = 32 << 20, 20
 	// maxSettings is far above any .airlock.toml or .gitconfig.
 	maxSettings = 1 << 20
 	// maxNamed is how many files or hosts a notice names, and maxHosts how many

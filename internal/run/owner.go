@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -21,6 +22,38 @@ type call struct {
 	conn *control.Conn
 	// inputs has what the client says. An action that reads none expects none.
 	inputs chan input
+}
+
+// runCommand runs the session's command, with the user's actions served beside it.
+func (s *session) runCommand(ctx context.Context, listener *control.Listener) (sandbox.Result, error) {
+	running, kill := context.WithCancelCause(ctx)
+	defer kill(nil)
+	s.signals, s.kill = make(chan os.Signal, maxSignals), kill
+	go func() {
+		for given := s.request.Signals; ; {
+			select {
+			case signal, open := <-given:
+				if !open {
+					return
+				}
+				offer(s.signals, signal)
+			case <-running.Done():
+				return
+			}
+		}
+	}()
+	defer s.serve(ctx, listener)()
+	if t := s.request.terminal; t != nil {
+		defer context.AfterFunc(running, t.hurry)()
+	}
+	result, err := s.sandbox.Run(running, s.command())
+	if t := s.request.terminal; t != nil {
+		t.end()
+	}
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(running), errStopped) {
+		err = nil
+	}
+	return result, err
 }
 
 // serve takes the user's actions until stop, which returns once they have all ended.
@@ -49,9 +82,11 @@ func (s *session) serve(ctx context.Context, listener *control.Listener) (stop f
 
 func (s *session) answer(ctx context.Context, socket *net.UnixConn) {
 	// A client that has stopped reading or writing must not hold up the session's end.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, func() { socket.Close() }) })()
+	silent := context.AfterFunc(ctx, func() { socket.Close() })
 	conn, err := control.Admit(socket)
 	defer conn.Close()
+	silent()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, conn.Close) })()
 	var name string
 	if err == nil {
 		err = conn.Receive(&name)
@@ -84,6 +119,18 @@ func (c *call) listen(ctx context.Context, gone func()) {
 		}
 		select {
 		case c.inputs <- in:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// onInput calls hear for each of the client's inputs, until ctx ends.
+func (c *call) onInput(ctx context.Context, hear func(input)) {
+	for {
+		select {
+		case in := <-c.inputs:
+			hear(in)
 		case <-ctx.Done():
 			return
 		}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -41,6 +42,10 @@ type session struct {
 	ledger  *ledger.Ledger
 	events  *timeline.Writer
 	outcome Outcome
+
+	// While the command runs, these reach it and end it.
+	signals chan os.Signal
+	kill    context.CancelCauseFunc
 
 	mu sync.Mutex // held while the observer is called, and over outcome
 }

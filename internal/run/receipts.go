@@ -49,6 +49,9 @@ func (s *session) signStart() (_ *ledger.Receipt, err error) {
 			details[key] = list
 		}
 	}
+	if s.request.Detach {
+		details["detached"] = true
+	}
 	if s.agentName != "" {
 		details["agent"] = s.agentName
 	}

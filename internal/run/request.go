@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/term"
-
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
+	"github.com/airlock/airlock/internal/core/sandbox/stdio"
+	"github.com/airlock/airlock/internal/core/sandbox/wire"
 	"github.com/airlock/airlock/internal/core/toolchain"
 )
 
@@ -33,13 +33,43 @@ type Request struct {
 	Interactive    bool
 	Signals        <-chan os.Signal
 
+	// Detach starts the command in the background, on a terminal of its own, and
+	// returns at once. The streams are not the command's.
+	Detach bool
+
 	Observer Observer
+
+	// In the process that owns the run for another, terminal stands for the streams,
+	// and typing is what atTerminal returned there.
+	terminal *terminal
+	typing   bool
+}
+
+func (r Request) streams() sandbox.Command {
+	return sandbox.Command{Stdin: r.Stdin, Stdout: r.Stdout, Stderr: r.Stderr, Interactive: r.Interactive}
+}
+
+// direct reports whether the command has the user's terminal to itself.
+func (r Request) direct() bool {
+	streams := stdio.Streams(r.streams())
+	return streams[0] == wire.Terminal && streams[1] == wire.Terminal
+}
+
+// screen returns the terminal of a request that is direct.
+func (r Request) screen() *os.File { return r.Stdout.(*os.File) }
+
+// size returns that of the user's terminal, or zero.
+func (r Request) size() sandbox.WindowSize {
+	var start wire.Start
+	if r.streams().HasTerminal() {
+		stdio.Describe(r.streams(), &start)
+	}
+	return sandbox.WindowSize(start.Size)
 }
 
 // atTerminal reports whether a person can type to the command.
 func (r Request) atTerminal() bool {
-	stdin, ok := r.Stdin.(*os.File)
-	return ok && r.Interactive && term.IsTerminal(int(stdin.Fd()))
+	return r.typing || stdio.Streams(r.streams())[0] == wire.Terminal
 }
 
 // An Observer hears how a session is going. Any field may be nil. They are
@@ -60,6 +90,10 @@ type Observer struct {
 // An Outcome says how a session ended.
 type Outcome struct {
 	Run *Run
+	// Detached says that it has not: it goes on in the background, and only Run is set.
+	Detached bool
+	// Output is the text that a detached session's terminal showed. It is hostile.
+	Output string
 	sandbox.Result
 	// Languages lists the toolchains that met the project's pins.
 	Languages []toolchain.Choice

@@ -25,6 +25,7 @@ const (
 const (
 	recordFile   = "run.json"
 	timelineFile = "timeline.jsonl"
+	endingFile   = "ending.json"
 	workspaceDir = "workspace"
 	homeDir      = "home"
 )

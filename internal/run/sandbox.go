@@ -86,18 +86,23 @@ func (s *session) egress() *egress.Config {
 
 func (s *session) defaultEnv() []string {
 	inherited, _ := share.Env(passed)
-	own := []string{"SHELL=" + shell(), "PWD=" + s.Dir, "AIRLOCK_RUN=" + s.run.ID}
-	if tiers.ImageOf(s.tier) != "" { // which may lack the user's shell
-		own[0] = "SHELL=/bin/sh"
-	}
+	own := []string{"SHELL=" + s.shell(), "PWD=" + s.Dir, "AIRLOCK_RUN=" + s.run.ID}
 	return slices.Concat(sandbox.Inherited(), inherited, own, sandbox.HostAccount().Env(), mending)
 }
 
-func (s *session) command() sandbox.Command {
-	return sandbox.Command{
-		Argv:  s.argv,
-		Stdin: s.request.Stdin, Stdout: s.request.Stdout, Stderr: s.request.Stderr,
-		Interactive: s.request.Interactive,
-		Signals:     s.request.Signals,
+// shell returns the user's shell inside.
+func (s *session) shell() string {
+	if tiers.ImageOf(s.tier) != "" { // which may lack the user's own
+		return "/bin/sh"
 	}
+	return shell()
+}
+
+func (s *session) command() sandbox.Command {
+	cmd := s.request.streams()
+	if t := s.request.terminal; t != nil {
+		cmd = sandbox.Command{Stdin: t.keys, Stdout: t, Terminal: &t.Terminal}
+	}
+	cmd.Argv, cmd.Signals = s.argv, s.signals
+	return cmd
 }

@@ -76,9 +76,7 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	}
 
 	s.begin()
-	stopServing := s.serve(ctx, listener)
-	result, err := s.sandbox.Run(ctx, s.command())
-	stopServing()
+	result, err := s.runCommand(ctx, listener)
 	err = errors.Join(err, s.sandbox.Close())
 	if err == nil && result.Survivors == 0 {
 		s.keepDownloads()
@@ -182,5 +180,5 @@ func (s *session) finish(ctx context.Context, opening ledger.Receipt, result san
 	}
 	entry.Ended = time.Now().UTC()
 	s.outcome.Run, s.outcome.Result, s.outcome.Masked = s.run, result, s.copy.Masked()
-	return &s.outcome, errors.Join(failure, timelineErr, signErr, s.run.save())
+	return &s.outcome, errors.Join(failure, timelineErr, signErr, s.keepEnding(), s.run.save())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/sandbox/native"
 	"github.com/airlock/airlock/internal/core/workspace"
 )
 
@@ -17,10 +18,17 @@ import (
 // ended. If the command never started, nothing is kept and the Outcome is nil.
 // An error beside an Outcome means that the sandbox or the record failed; the
 // work so far can still be reviewed.
+//
+// A run that is detached, or has a terminal and so can be, is owned by a process
+// of its own; see [Own].
 func Start(ctx context.Context, request Request) (*Outcome, error) {
 	if len(request.Argv) == 0 || request.Argv[0] == "" {
 		return nil, hint.New("there is no command to run", "try airlock run claude, or airlock run -- make test")
 	}
+	if request.needsOwner() {
+		return launchOwner(ctx, "", request)
+	}
+	native.Expect() // every tier stands on a native sandbox
 	p, err := findPlace(request.Dir)
 	if err != nil {
 		return nil, err
@@ -67,6 +75,10 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be resumed", r.Ref(), r.Kind),
 			"start another with airlock %s, or name a run from airlock ls", r.Kind)
 	}
+	if request.needsOwner() {
+		return launchOwner(ctx, r.ID, request)
+	}
+	native.Expect()
 	release, err := r.Lock()
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (u *User) Terminal(columns, rows int) *Terminal {
 	// An alias and not a PATH entry, which Airlock would take for a toolchain.
 	startup := u.Write(term.socket+".rc", fmt.Sprintf("PS1='%s '\nunset HISTFILE\nalias airlock=%q\n", Prompt, Program(u.t, "airlock")))
 	term.tmux("-f", "/dev/null", "new-session", "-d", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows),
-		Tool(u.t, "bash"), "--noprofile", "--rcfile", startup)
+		Tool(u.t, "bash"), "--noprofile", "--rcfile", startup, ";", "set", "-s", "set-clipboard", "on")
 	// Built now, because a command made during clean-up would be cancelled already.
 	end := u.Command("tmux")
 	u.t.Cleanup(func() {
@@ -77,6 +77,17 @@ func (term *Terminal) Paste(text string) {
 	term.t.Helper()
 	term.tmux("set-buffer", "--", text)
 	term.tmux("paste-buffer", "-p")
+}
+
+// Close closes the window, as its user might.
+func (term *Terminal) Close() {
+	term.t.Helper()
+	term.tmux("kill-server")
+}
+
+// Clipboard returns what a program in the terminal has last copied.
+func (term *Terminal) Clipboard() string {
+	return term.user.Run("tmux", "-S", term.socket, "show-buffer").Stdout
 }
 
 // Resize changes the window's size.

@@ -169,6 +169,23 @@ type Terminal struct {
 	Size WindowSize
 	// Resized delivers later sizes.
 	Resized <-chan WindowSize
+	// Mode, if set, is its termios, as Linux lays that out. Cooked says that the
+	// terminal which shows it echoes and ends lines itself.
+	Mode   []byte
+	Cooked bool
+	// Stdin, Stdout and Stderr, if set, are pipes in its place as that stream.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Stopped, if set, is called when the command is suspended, which goes on when it returns.
+	Stopped func(context.Context)
+}
+
+// Piped returns the command with only the streams that its Terminal does not stand for.
+func (c Command) Piped() Command {
+	if t := c.Terminal; t != nil {
+		c.Stdin, c.Stdout, c.Stderr = t.Stdin, t.Stdout, t.Stderr
+	}
+	return c
 }
 
 // WindowSize is a terminal's size in characters.

@@ -17,6 +17,7 @@ the real project until you apply it.
 
 An agent (claude, codex, or one from your settings) starts with its prompts off
 and without your keys. Airlock's flags come before the command.
+In a terminal, Ctrl-] d leaves the run to go on in the background.
 
 The exit status is the command's, 124 after a time-out, and 125 if Airlock failed.`,
 		Example: `  airlock run claude

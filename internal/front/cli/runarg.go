@@ -21,6 +21,14 @@ func findRun(args []string) (*run.Run, error) {
 	return run.Find(args[0])
 }
 
+// findLiveRun is findRun for a command that works on a live run.
+func findLiveRun(args []string) (*run.Run, error) {
+	if len(args) == 0 {
+		return run.FindLive("")
+	}
+	return findRun(args)
+}
+
 // completeRuns is the ValidArgsFunction of a command that takes RUN.
 func completeRuns(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	runs, _, _ := run.List() // a shell has no place to show an error

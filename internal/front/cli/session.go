@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -11,23 +12,23 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/airlock/airlock/internal/core/sandbox/native"
+	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/run"
 )
 
-// stopGrace is how long a command has to end after Airlock was told to.
-const stopGrace = 5 * time.Second
+// withStreams connects a request to this process's streams.
+func withStreams(cmd *cobra.Command, request run.Request) run.Request {
+	request.Stdin, request.Stdout, request.Stderr, request.Interactive = os.Stdin, os.Stdout, os.Stderr, true
+	if wantsJSON(cmd) { // standard output is for the one document
+		request.Stdout = os.Stderr
+	}
+	return request
+}
 
 // attend connects a session to this process's streams and signals, and ends
 // with its summary and exit status.
 func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(context.Context, run.Request) (*run.Outcome, error)) error {
-	native.Expect() // every tier stands on a native sandbox
-	request.Stdin, request.Stdout, request.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if wantsJSON(cmd) { // standard output is for the one document
-		request.Stdout = os.Stderr
-	}
-	request.Interactive = true
-
+	request = withStreams(cmd, request)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	relay := newSignalRelay(cancel)
@@ -36,7 +37,9 @@ func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(co
 	request.Observer = screen.observer()
 	request.Observer.Started = func(r *run.Run) {
 		relay.started.Store(true)
-		screen.started(r)
+		if !request.Detach {
+			screen.started(r)
+		}
 	}
 
 	outcome, err := session(ctx, request)
@@ -44,9 +47,25 @@ func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(co
 	if number := relay.stoppedBy.Load(); number != 0 && errors.Is(err, context.Canceled) {
 		err = exitStatus(128 + number)
 	}
+	if request.Detach && outcome != nil && !wantsJSON(cmd) {
+		fmt.Println(outcome.Run.ID)
+	}
+	return conclude(cmd, quiet, outcome, err)
+}
+
+// conclude prints how a session ended, or that it goes on, and returns its exit status.
+func conclude(cmd *cobra.Command, quiet bool, outcome *run.Outcome, err error) error {
+	if errors.Is(err, run.ErrKilled) {
+		printError(err)
+		return exitStatus(run.ExitKilled)
+	}
 	if outcome == nil {
 		return err
 	}
+	if outcome.Detached {
+		return printDetached(cmd, quiet, outcome.Run)
+	}
+	fmt.Fprint(withStreams(cmd, run.Request{}).Stdout, visible.Text(outcome.Output))
 	if wantsJSON(cmd) {
 		if err := printJSON(os.Stdout, outcomeDocument(outcome)); err != nil {
 			return err
@@ -57,6 +76,22 @@ func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(co
 		return exitStatus(outcome.ExitCode)
 	}
 	return err
+}
+
+func printDetached(cmd *cobra.Command, quiet bool, r *run.Run) error {
+	if !quiet {
+		fmt.Fprintf(os.Stderr, "airlock: run %s goes on in the background; airlock attach %[1]s joins it (or wait, stop)\n",
+			r.Ref())
+	}
+	if !wantsJSON(cmd) {
+		return nil
+	}
+	return printJSON(os.Stdout, struct {
+		Run    string     `json:"run"`
+		ID     string     `json:"id"`
+		Name   string     `json:"name,omitempty"`
+		Status run.Status `json:"status"`
+	}{r.ID, r.ID, r.Name, r.Status()})
 }
 
 // A signalRelay passes signals on to the command, and stops the session when
@@ -94,9 +129,9 @@ func newSignalRelay(cancel func()) *signalRelay {
 			case !relay.started.Load():
 				stop()
 			case sig == syscall.SIGTERM || sig == syscall.SIGHUP:
-				time.AfterFunc(stopGrace, stop)
+				time.AfterFunc(run.StopGrace, stop)
 			case sig == syscall.SIGINT:
-				if time.Since(lastInterrupt) > stopGrace {
+				if time.Since(lastInterrupt) > run.StopGrace {
 					interrupts = 0
 				}
 				if lastInterrupt, interrupts = time.Now(), interrupts+1; interrupts == 3 {

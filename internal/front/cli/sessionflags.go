@@ -13,6 +13,7 @@ type sessionFlags struct {
 	options run.Options
 	agent   string
 	quiet   bool
+	detach  bool
 }
 
 func addSessionFlags(cmd *cobra.Command) *sessionFlags {
@@ -25,11 +26,12 @@ func addSessionFlags(cmd *cobra.Command) *sessionFlags {
 	flags.StringArrayVar(&f.options.Mounts, "mount", nil, "show this `path` of the host, read-only; may be repeated")
 	flags.BoolVar(&f.options.Reads, "reads", false, "add files that are read to the timeline, which is slower")
 	flags.StringVar(&f.agent, "agent", "", "set up this `agent` for a command that starts it by itself")
+	flags.BoolVarP(&f.detach, "detach", "d", false, "start in the background, and print the run's id")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out progress and the closing summary")
 	return f
 }
 
 func (f *sessionFlags) request(argv []string) run.Request {
 	f.options.Sandbox = *f.choice
-	return run.Request{Argv: argv, Agent: f.agent, Options: f.options}
+	return run.Request{Argv: argv, Agent: f.agent, Detach: f.detach, Options: f.options}
 }

@@ -7,12 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/egress"
 	"github.com/airlock/airlock/internal/core/sandbox"
-	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/core/sandbox/stdio"
 	"github.com/airlock/airlock/internal/core/toolchain"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -59,7 +57,7 @@ func (s *sessionScreen) observer() run.Observer {
 				return
 			}
 			if n.Kind != egress.Failed { // that would fail outside too, and the agent says so if it minds
-				s.overlay(n.Text)
+				stdio.Overlay(os.Stderr, n.Text)
 			}
 			if n.Kind != egress.Listening && len(s.held) < maxHeld {
 				s.held = append(s.held, n.Text)
@@ -111,16 +109,6 @@ func (s *sessionScreen) say(text string) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	fmt.Fprint(os.Stderr, text)
-}
-
-// overlay writes text over the top row, and leaves the cursor where it was.
-func (s *sessionScreen) overlay(text string) {
-	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil || width < 20 {
-		width = 80
-	}
-	line := timeline.Shorten("airlock: "+visible.Line(strings.ReplaceAll(text, "\n", "; ")), width-1)
-	fmt.Fprintf(os.Stderr, "\x1b7\x1b[H\x1b[0m\x1b[K%s\x1b8", s.colours.yellow(line))
 }
 
 func progressBar(done, total int) string {

@@ -159,7 +159,7 @@ func Admit(socket *net.UnixConn) (*Conn, error) {
 	for _, message := range messages {
 		descriptors, _ := unix.ParseUnixRights(&message)
 		for _, descriptor := range descriptors {
-			c.Files = append(c.Files, adopt(descriptor))
+			c.Files = append(c.Files, Adopt(descriptor))
 		}
 	}
 	if err := c.checkPeer(); err != nil {
@@ -168,8 +168,9 @@ func Admit(socket *net.UnixConn) (*Conn, error) {
 	return c, socket.SetReadDeadline(time.Time{})
 }
 
-// adopt returns a file whose Close interrupts its reads and writes.
-func adopt(descriptor int) *os.File {
+// Adopt takes over another process's end of a pipe. Closing it interrupts its reads and writes.
+func Adopt(descriptor int) *os.File {
+	unix.CloseOnExec(descriptor)
 	_ = unix.SetNonblock(descriptor, true) // a file that cannot be never blocks
 	return os.NewFile(uintptr(descriptor), "a client's stream")
 }

@@ -3,6 +3,7 @@ package cgroup
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -10,7 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const mountPoint = "/sys/fs/cgroup"
+const (
+	mountPoint = "/sys/fs/cgroup"
+	// leafName is where Airlock itself stays in a delegated cgroup.
+	leafName = "supervisor"
+)
 
 // own says where this process may make cgroups.
 type own struct {
@@ -44,8 +49,10 @@ var findOwn = sync.OnceValue(func() own {
 	}
 
 	found.unified = true
-	if isDelegated(unified) {
+	if above := filepath.Dir(unified); isDelegated(unified, unified, os.Getpid()) {
 		takeOver(unified)
+	} else if filepath.Base(unified) == leafName && isDelegated(above, unified, os.Getpid(), os.Getppid()) {
+		unified = above // which the Airlock that started this one has taken over
 	}
 	for name := range strings.FieldsSeq(read(unified, "cgroup.subtree_control")) {
 		found.parents[name] = unified
@@ -57,19 +64,21 @@ func isUsed(controller string) bool {
 	return controller == "memory" || controller == "cpu" || controller == "pids"
 }
 
-// isDelegated reports whether systemd handed the cgroup to this process alone,
-// as `systemd-run --scope -p Delegate=yes` does.
-func isDelegated(dir string) bool {
+// isDelegated reports whether systemd handed a cgroup over, as `systemd-run
+// --scope -p Delegate=yes` does, and those processes are alone in its leaf.
+func isDelegated(dir, leaf string, pids ...int) bool {
+	members := strings.Fields(read(leaf, "cgroup.procs"))
+	absent := func(pid int) bool { return !slices.Contains(members, strconv.Itoa(pid)) }
 	var mark [1]byte
 	n, _ := unix.Getxattr(dir, "user.delegate", mark[:])
-	return n == 1 && mark[0] == '1' && strings.TrimSpace(read(dir, "cgroup.procs")) == strconv.Itoa(os.Getpid())
+	return n == 1 && mark[0] == '1' && len(members) == len(pids) && !slices.ContainsFunc(pids, absent)
 }
 
 // takeOver turns on controllers below a delegated cgroup. On v2 that needs
 // the cgroup to be empty, so Airlock first moves into a leaf. Whatever fails
 // here is simply not turned on, and the result says how that limit was held.
 func takeOver(dir string) {
-	leaf := filepath.Join(dir, "supervisor")
+	leaf := filepath.Join(dir, leafName)
 	if os.Mkdir(leaf, 0o755) != nil || write(leaf, "cgroup.procs", "0") != nil {
 		return
 	}

@@ -194,6 +194,8 @@ func (cmd *command) relayUntilDone(ctx context.Context) (wire.Done, error) {
 		case <-cmd.stopped:
 			if cmd.user != nil && cmd.main {
 				cmd.user.Suspend()
+			} else if cmd.Terminal != nil && cmd.Terminal.Stopped != nil {
+				cmd.Terminal.Stopped(ctx)
 			}
 			cmd.signal(unix.SIGCONT)
 		}
@@ -240,12 +242,12 @@ func (cmd *command) reportFailure(result *sandbox.Result) error {
 	case unix.ENOEXEC:
 		cause = hint.New("not a program", "a script needs a first line such as #!/bin/sh")
 	}
-	to := cmd.Stderr
-	if cmd.Terminal != nil {
-		to = cmd.Stdout
+	to, text := cmd.Piped().Stderr, fmt.Sprintf("airlock: cannot run %q: %s\n", cmd.Argv[0], hint.Text(cause))
+	if cmd.Terminal != nil && to == nil {
+		to, text = cmd.Stdout, strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if to != nil {
-		fmt.Fprintf(to, "airlock: cannot run %q: %s\n", cmd.Argv[0], hint.Text(cause))
+		fmt.Fprint(to, text)
 	}
 	return nil
 }

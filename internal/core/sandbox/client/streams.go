@@ -27,7 +27,8 @@ type streams struct {
 // openStreams starts relaying, and says in start what the guest must do for it.
 func (cmd *command) openStreams(start *wire.Start) error {
 	start.Streams = stdio.Streams(cmd.Command)
-	for i, stream := range []any{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
+	piped := cmd.Piped()
+	for i, stream := range []any{piped.Stdin, piped.Stdout, piped.Stderr} {
 		if start.Streams[i] != wire.Pipe {
 			continue
 		}
@@ -40,7 +41,7 @@ func (cmd *command) openStreams(start *wire.Start) error {
 			return err
 		}
 		if i == 0 {
-			go relay(pipe, cmd.Stdin, pipe)
+			go relay(pipe, piped.Stdin, pipe)
 		} else {
 			cmd.outputs.Go(func() { relay(stream.(io.Writer), pipe, pipe) })
 		}
@@ -80,12 +81,12 @@ func (cmd *command) openTerminal(start *wire.Start) error {
 	}
 	if cmd.Terminal == nil {
 		stdio.Describe(cmd.Command, start)
-		cmd.user = stdio.NewTerminal(cmd.Command, cmd.pty)
+		cmd.user = stdio.NewTerminal(cmd.Command, cmd.pty, stdio.Shortcuts{})
 		return nil
 	}
-	start.Size = wire.Size(cmd.Terminal.Size)
+	start.Size, start.Termios, start.Cooked = wire.Size(cmd.Terminal.Size), cmd.Terminal.Mode, cmd.Terminal.Cooked
 	if start.Console {
-		_ = cmd.pty.Resize(start.Size.Rows, start.Size.Columns) // it fails once the sandbox has ended
+		stdio.Shape(cmd.pty, start)
 	}
 	if cmd.Stdin != nil { // a terminal stays open when its keys run out
 		go stdio.Copy(cmd.pty, cmd.Stdin) //nolint:errcheck // it ends with the command

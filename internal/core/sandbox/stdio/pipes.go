@@ -20,9 +20,10 @@ import (
 
 // Streams says what each of the command's three streams will be.
 func Streams(cmd sandbox.Command) (streams [3]wire.Stream) {
+	cmd = cmd.Piped()
 	for i, stream := range []any{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
 		switch {
-		case cmd.Terminal != nil:
+		case cmd.Terminal != nil && stream == nil:
 			streams[i] = wire.Terminal
 		case stream == nil:
 			streams[i] = wire.Null

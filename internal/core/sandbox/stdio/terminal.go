@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -53,10 +54,13 @@ func control(f *os.File, do func(fd int) error) error {
 // A Terminal relays between the user's terminal and a [PTY].
 type Terminal struct {
 	pty     PTY
-	device  int      // the user's terminal
+	typed   io.Writer // the pty, or what takes the shortcuts out on the way there
+	offered atomic.Pointer[string]
+	file    *os.File
+	device  int      // that file's, which is the user's terminal
 	keys    *os.File // nil if the command's input is not that terminal
 	direct  bool     // keys pass one by one, which needs the output there too
-	screen  *screen
+	screen  *Filter
 	signals chan os.Signal
 	output  sync.WaitGroup
 
@@ -85,13 +89,28 @@ func Describe(cmd sandbox.Command, start *wire.Start) {
 	}
 }
 
+// Shape gives a terminal that a guest has already what [Describe] would have given a new one.
+func Shape(pty PTY, start *wire.Start) {
+	_ = pty.Resize(start.Size.Rows, start.Size.Columns) // it fails once the sandbox has ended
+	var mode unix.Termios
+	console, ok := pty.(Signalling)
+	if _, err := binary.Decode(start.Termios, binary.NativeEndian, &mode); ok && err == nil {
+		// Failing leaves the kernel's sane default.
+		_ = control(console.File, func(master int) error { return unix.IoctlSetTermios(master, setTermios, &mode) })
+	}
+}
+
 // NewTerminal starts relaying for a command of which at least one stream is a
 // terminal. It takes over pty.
-func NewTerminal(cmd sandbox.Command, pty PTY) *Terminal {
+func NewTerminal(cmd sandbox.Command, pty PTY, shortcuts Shortcuts) *Terminal {
 	device, direct := userTerminal(cmd)
 	t := &Terminal{
-		pty: pty, device: int(device.Fd()), keys: terminalOf(cmd.Stdin), direct: direct,
-		screen: &screen{out: device}, signals: make(chan os.Signal, 4),
+		pty: pty, typed: pty, file: device, device: int(device.Fd()), keys: terminalOf(cmd.Stdin), direct: direct,
+		screen: &Filter{out: device}, signals: make(chan os.Signal, 4),
+	}
+	if direct && shortcuts.Copy != nil {
+		keys := map[rune]func(){'d': shortcuts.Detach, 'c': func() { t.copyOffer(shortcuts.Copy) }}
+		t.typed, t.screen.copied = &keyboard{out: pty, keys: keys, paste: shortcuts.Paste}, t.offer
 	}
 	if console, ok := pty.(Signalling); ok {
 		_ = control(console.File, t.copyMode) // failing leaves the kernel's sane default
@@ -140,7 +159,7 @@ func (t *Terminal) take() {
 	if t.direct {
 		t.saved, _ = term.MakeRaw(t.device) // failing leaves whole lines
 	}
-	t.stopKeys = relayKeys(t.pty, int(t.keys.Fd()))
+	t.stopKeys = relayKeys(t.typed, int(t.keys.Fd()))
 }
 
 func (t *Terminal) inForeground() bool {

@@ -8,9 +8,9 @@ import (
 )
 
 // show writes text in pieces of the given size.
-func show(text string, piece int) (*screen, *strings.Builder) {
+func show(text string, piece int) (*Filter, *strings.Builder) {
 	out := new(strings.Builder)
-	s := &screen{out: out}
+	s := &Filter{out: out}
 	for part := range slices.Chunk([]byte(text), piece) {
 		_, _ = s.Write(part)
 	}

@@ -2,8 +2,8 @@ package stdio
 
 import (
 	"bytes"
+	"cmp"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -31,23 +31,27 @@ var allowedCommands = []string{
 	"133", // prompt marks
 }
 
-// leftOn lists the private modes that spoil a shell if a killed program leaves
-// them set: the other screen, mouse and focus reports, marked pastes, held output.
-var leftOn = []string{"47", "1047", "1049", "1000", "1002", "1003", "1004", "1006", "2004", "2026", "2031", "2048"}
-
-// A screen passes a sandbox's output to the user's terminal, less the escape
+// A Filter passes a sandbox's output to the user's terminal, less the escape
 // sequences that make a terminal do more than draw, or type text that the
 // sandbox chose. It follows the parser of DEC's terminals, which emulators share.
-type screen struct {
+type Filter struct {
 	out     io.Writer
 	pending []byte // the start of a sequence or of a character
 	skip    bool   // inside a sequence that is too long to hold
 
-	undo  map[string]string // mode → what turns it off
-	asked atomic.Int64      // when the terminal was last asked a question
+	modes  modes
+	offer  string
+	copied func(text string) // if set, hears what the sandbox tries to put on the clipboard
+	asked  atomic.Int64      // when the terminal was last asked a question
 }
 
-func (s *screen) Write(p []byte) (int, error) {
+// NewFilter returns one that writes to out.
+func NewFilter(out io.Writer) *Filter { return &Filter{out: out} }
+
+// Pending returns the start of a sequence whose end has yet to be written.
+func (s *Filter) Pending() []byte { return s.pending }
+
+func (s *Filter) Write(p []byte) (int, error) {
 	data := append(s.pending, p...)
 	out := make([]byte, 0, len(data))
 	for len(data) > 0 {
@@ -60,14 +64,18 @@ func (s *screen) Write(p []byte) (int, error) {
 		}
 		data = data[n:]
 	}
-	s.pending = slices.Clone(data)
+	s.pending = append(s.pending[:0], data...)
 	_, err := s.out.Write(out)
+	if s.offer != "" && s.copied != nil { // after the output, which could wipe out the notice
+		s.copied(s.offer)
+	}
+	s.offer = ""
 	return len(p), err
 }
 
 // next returns the length of the first character or sequence, zero if it is
 // not yet whole, and whether to pass it on.
-func (s *screen) next(data []byte) (n int, keep bool) {
+func (s *Filter) next(data []byte) (n int, keep bool) {
 	if s.skip {
 		end := bytes.IndexAny(data, "\x07\x1b\n")
 		if end < 0 {
@@ -97,7 +105,11 @@ func (s *screen) next(data []byte) (n int, keep bool) {
 	default:
 		n, keep = s.escapeSequence(data)
 	}
-	if n == 0 && len(data) > maxSequence {
+	limit := maxSequence
+	if bytes.HasPrefix(data, []byte(clipboardStart)) {
+		limit = maxClipboard
+	}
+	if n == 0 && len(data) > limit {
 		s.skip = true
 		return len(data), false
 	}
@@ -118,13 +130,16 @@ func scan(data []byte, start int, firstFinal byte) (n int, whole bool) {
 	return 0, false
 }
 
-func (s *screen) escapeSequence(data []byte) (int, bool) {
+func (s *Filter) escapeSequence(data []byte) (int, bool) {
 	n, whole := scan(data, 1, '0')
+	if whole && (data[1] == '=' || data[1] == '>') {
+		s.modes.note("keypad", data[1] == '=', "\x1b=", "\x1b>")
+	}
 	// Z asks who the terminal is, \ ends a dropped string, and % changes the encoding.
 	return n, whole && !strings.ContainsRune(`Z\%`, rune(data[1]))
 }
 
-func (s *screen) controlSequence(data []byte) (int, bool) {
+func (s *Filter) controlSequence(data []byte) (int, bool) {
 	n, whole := scan(data, 2, '@')
 	if !whole {
 		return n, false
@@ -138,20 +153,22 @@ func (s *screen) controlSequence(data []byte) (int, bool) {
 		s.noteQuestion(operation != "22" && operation != "23")
 		return n, slices.Contains([]string{"14", "16", "18", "22", "23"}, operation)
 	case final == 'm' && !strings.ContainsAny(parameters, "?>"): // such as concealed text
-		s.noteMode("style", "\x1b[m", strings.Trim(parameters, "0") != "")
+		s.modes.noteStyle(string(data[:n]), parameters)
+	case final == 'm' && strings.HasPrefix(parameters, ">4"): // xterm's other keys
+		s.modes.note("other keys", strings.Trim(parameters[2:], ";0") != "", string(data[:n]), "\x1b[>4m")
+	case final == 'r' && !strings.Contains(parameters, "?"): // the scrolling region, which moves the cursor
+		s.modes.note("region", parameters != "", "\x1b7"+string(data[:n])+"\x1b8", "\x1b7\x1b[r\x1b8")
 	case final == 'h' || final == 'l':
-		s.noteModes(parameters, final == 'h')
-	case final == 'u' && strings.HasPrefix(parameters, ">"):
-		s.noteMode("keys", "\x1b[<99u", true)
-	case final == 'u' && strings.HasPrefix(parameters, "<"):
-		s.noteMode("keys", "", false)
+		s.modes.notePrivate(parameters, final == 'h')
+	case final == 'u' && strings.IndexAny(parameters, "><") == 0: // kitty's keys
+		s.modes.note("keys", parameters[0] == '>', string(data[:n]), "\x1b[<99u")
 	default:
 		s.noteQuestion(strings.IndexByte("cnpx|", final) >= 0 || strings.IndexByte("qumS", final) >= 0 && strings.ContainsAny(parameters, "?>"))
 	}
 	return n, true
 }
 
-func (s *screen) controlString(data []byte) (int, bool) {
+func (s *Filter) controlString(data []byte) (int, bool) {
 	end := bytes.IndexAny(data[2:], "\x07\x1b\x18\x1a") + 2
 	if end < 2 || data[end] == escape && end+1 == len(data) {
 		return 0, false
@@ -163,6 +180,9 @@ func (s *screen) controlString(data []byte) (int, bool) {
 		return end, false
 	}
 	command, argument, _ := strings.Cut(text, ";")
+	if data[1] == ']' && command == "52" {
+		s.offer = cmp.Or(copiedText(argument), s.offer)
+	}
 	// ConEmu's numbered forms of 9 can run programs; its 4 is the progress bar.
 	runs := command == "9" && len(argument) > 0 && argument[0] >= '0' && argument[0] <= '9' && !strings.HasPrefix(argument, "4;")
 	keep := data[1] == ']' && slices.Contains(allowedCommands, command) && !runs &&
@@ -171,44 +191,12 @@ func (s *screen) controlString(data []byte) (int, bool) {
 	return n, keep
 }
 
-func (s *screen) noteQuestion(is bool) {
+func (s *Filter) noteQuestion(is bool) {
 	if is {
 		s.asked.Store(time.Now().UnixNano())
 	}
 }
 
-func (s *screen) askedWithin(d time.Duration) bool {
+func (s *Filter) askedWithin(d time.Duration) bool {
 	return time.Since(time.Unix(0, s.asked.Load())) < d
-}
-
-func (s *screen) noteModes(parameters string, set bool) {
-	modes, private := strings.CutPrefix(parameters, "?")
-	if !private {
-		return
-	}
-	for mode := range strings.SplitSeq(modes, ";") {
-		if mode == "25" {
-			s.noteMode("cursor", "\x1b[?25h", !set)
-		} else if slices.Contains(leftOn, mode) {
-			s.noteMode(mode, "\x1b[?"+mode+"l", set)
-		}
-	}
-}
-
-func (s *screen) noteMode(name, undo string, on bool) {
-	if s.undo == nil {
-		s.undo = map[string]string{}
-	}
-	if s.undo[name] = undo; !on {
-		delete(s.undo, name)
-	}
-}
-
-// reset turns off what the sandbox left on, so that what Airlock and the shell
-// print next is seen as it is.
-func (s *screen) reset() {
-	if len(s.undo) == 0 {
-		return
-	}
-	_, _ = io.WriteString(s.out, strings.Join(slices.Sorted(maps.Values(s.undo)), "")) // it fails when the terminal is gone
 }
