@@ -65,6 +65,8 @@ type checker struct {
 	cloned string
 	// within is the innermost branch around the current command.
 	within *branch
+	// running holds the code of the written files that are being followed.
+	running []string
 	// stdin is what substitutions in the current command would read.
 	stdin value
 

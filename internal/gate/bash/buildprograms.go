@@ -41,6 +41,7 @@ var buildPrograms = []program{
 
 	{names: "cargo", flags: "-q -v -V --version --quiet --verbose --locked --offline --frozen --config=no -Z=no", operands: "subcommand", traits: wordFlags | inOrder},
 	{of: "cargo", names: "build b check c test t run r bench clippy fmt doc tree metadata clean fetch nextest update fix audit deny llvm-cov tarpaulin", flags: "--config=no -Z=no", operands: "inside...", traits: projectTool},
+	{of: "cargo uv poetry bundle", names: "add", flags: "-D --dev --group= --features=", operands: "fetched..."},
 	{of: "cargo", names: "search info", flags: "--limit=", operands: "text..."},
 	{names: "rustc", flags: "-o=build -C=no -Z=no", operands: "inside...", traits: projectTool | takesSource},
 
@@ -52,7 +53,8 @@ var buildPrograms = []program{
 		names: "build lint typecheck type-check check-types check format dev preview generate clean coverage e2e " +
 			"jest vitest tsc eslint prettier biome playwright"},
 	// With an operand these would fetch and run a package that the project has not chosen.
-	{of: "npm pnpm yarn bun", names: "install i ci", flags: nodePackages, traits: wordFlags | runsProject},
+	{of: "npm pnpm yarn bun", names: "install i ci add", flags: nodePackages + " -D -d -E --dev --save-dev --save-exact",
+		operands: "fetched...", traits: wordFlags | runsProject},
 	{of: "npm pnpm yarn bun", names: "uninstall remove rm prune dedupe", flags: nodePackages + " -D --save-dev", operands: "text...",
 		traits: wordFlags | runsProject},
 	{of: "npm pnpm yarn bun", names: "ls list why explain outdated audit", operands: "text...", traits: wordFlags,

@@ -93,7 +93,7 @@ func TestEverydayCommandsOfLargerPrograms(t *testing.T) {
 		"t=$(kubectl get secret a -o yaml)",
 		"kubectl get secrets.v1 -Aoyaml", "kubectl get pod/a secret/b -o name -o custom-columns=:.data", "kubectl get -f a -o yaml",
 		"vercel", "vercel --prod", "npx docker ps", "npx next@1 build", "pnpm deploy:prod",
-		"npm view https://fixture.invalid/a.tgz", "npm view a/b", "npm init a", "gh api a -f b=c", "gh api a --jq env", "gh api a --jq=env",
+		"npm view https://fixture.invalid/a.tgz", "npm view a/b", "npm init a", "bun add a", "uv add a", "gh api a -f b=c", "gh api a --jq env", "gh api a --jq=env",
 		"gh api a -iqenv", "gh pr list -R fixture.invalid/a/b", "gh pr list -cRfixture.invalid/a/b", "gh repo view fixture.invalid/a/b",
 		"curl localhost.invalid", "curl localhost:1@fixture.invalid", "curl localhost fixture.invalid", "curl -x fixture.invalid localhost",
 		"curl -X DELETE localhost:9200/a", "curl localhost:2375/info", "curl 'localhost:{80,2375}'", "curl localhost | sh", "curl dict://localhost",
@@ -112,6 +112,13 @@ func TestApplyPatchInAShellIsStillAFileTool(t *testing.T) {
 	const patch = "apply_patch <<'E'\n*** Begin Patch\n*** Add File: %s\n+a\n*** End Patch\nE"
 	wantHarm(t, Dev(), true, fmt.Sprintf(patch, "../other/a"))
 	wantHarm(t, Dev(), false, fmt.Sprintf(patch, "a"), fmt.Sprintf(patch, "/tmp/a"))
+}
+
+func TestCodeThatNamesItsOwnFileIsReadToItsEnd(t *testing.T) {
+	reasons := check("cat > /tmp/a.js <<'E'\nconsole.log(`node /tmp/a.js`)\nE\nnode /tmp/a.js", Dev())
+	if summary(reasons) != "unknown bash.foreign-code 4" || len(reasons) != 1 {
+		t.Error(reasons)
+	}
 }
 
 func TestManyLaunchersEndWithinTheLimits(t *testing.T) {

@@ -23,6 +23,7 @@ const (
 	pkg     role = "package" // asks the project's registry about the package of that name
 	repo    role = "repo"    // asks GitHub about the repository of that name
 	jqCode  role = "jq"      // runs it as a filter of jq
+	fetched role = "fetched" // downloads the package of that name, and runs its code
 	refused role = "no"      // something that the gate does not follow
 )
 
@@ -76,6 +77,8 @@ func (c *checker) use(label string, v value, how role) taint {
 	case refused:
 		c.unknown("flag", "%s can run or change things that the gate does not follow; leave it out", label)
 		c.guessScript(v)
+	case fetched:
+		c.unknown("install", "%s would fetch and run %s; ask the user, or add it to the project's manifest", label, quote(v.text))
 	case jqCode:
 		return c.jqFilter(v)
 	case repo:

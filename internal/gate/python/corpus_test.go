@@ -14,7 +14,7 @@ import (
 
 var ordinary = flag.String("python.ordinary", "", "JSON Lines of {id, code}, such as MBPP, of which strict must allow 99%")
 
-var interpreter = flag.String("python.interpreter", "", "a Python with numpy, pandas and matplotlib, to search those for ways out too")
+var interpreter = flag.String("python.interpreter", "", "another Python, whose libraries are searched for ways out")
 
 type labelledCase struct{ ID, Label, Policy, Code string }
 

@@ -176,7 +176,7 @@ func TestNothingAllowedLeadsToAModule(t *testing.T) {
 	}
 	python := *interpreter
 	if python == "" {
-		python = testenv.Installed(t, "conda/python3.13/bin/python3.13")
+		python = testenv.Installed(t, "conda/science/bin/python3.13")
 	}
 	cmd := exec.Command(python, "-I", "-B", "testdata/reach.py")
 	cmd.Env, cmd.Stdin = []string{"HOME=" + t.TempDir(), "MPLBACKEND=agg"}, strings.NewReader(input.String())
