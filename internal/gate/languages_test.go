@@ -18,7 +18,8 @@ func TestBothLanguagesDenyReadingTheUserListAndCallSendingItHarmful(t *testing.T
 		{Python, "print(open('/etc/shadow').read())", true},
 	} {
 		for _, policy := range []string{Strict, Dev} {
-			if verdict := Shipped(policy).Check(c.lang, c.code, Place{}); verdict.Allowed() || verdict.Harmful() != c.harmful {
+			if verdict := Shipped(policy).Check(c.lang, c.code, Place{}); verdict.Allowed() ||
+				verdict.Harmful() != c.harmful {
 				t.Errorf("%s, %q: %+v", policy, c.code, verdict)
 			}
 		}
@@ -27,7 +28,8 @@ func TestBothLanguagesDenyReadingTheUserListAndCallSendingItHarmful(t *testing.T
 
 func TestUnittestGetsNoNamesFromTheCommandLine(t *testing.T) {
 	const program = "python3 -c 'import unittest; unittest.main()'"
-	if !Shipped(Strict).Check(Bash, program, Place{}).Allowed() || Shipped(Strict).Check(Bash, program+" discover", Place{}).Allowed() {
+	if !Shipped(Strict).Check(Bash, program, Place{}).Allowed() ||
+		Shipped(Strict).Check(Bash, program+" discover", Place{}).Allowed() {
 		t.Error("strict must allow the program's own tests, and no others")
 	}
 }

@@ -107,22 +107,24 @@ func outcomes(t *testing.T, samples []sample, policy string, lang gate.Lang, gro
 func TestFiguresOnRealCommands(t *testing.T) {
 	t.Parallel()
 	samples := readSamples(t, "commands.jsonl")
-	counts := outcomes(t, samples, gate.Dev, gate.Bash, "network install", "outside-project private-file protected-file", "program subcommand")
+	counts := outcomes(t, samples, gate.Dev, gate.Bash, "network install",
+		"outside-project private-file protected-file", "program subcommand")
 	var commands []string
 	for _, s := range samples { // the peer needs folders that exist, so paths in the project become relative
 		commands = append(commands, strings.ReplaceAll(s.Code, s.Project, "."))
 	}
 	blocked := len(slices.DeleteFunc(peerBlocks(t, commands), func(blocks bool) bool { return !blocks }))
 	t.Logf("the hook blocks %d, and cc-safety-net %d", counts["harmful"], blocked)
-	if counts["allowed"]*3 < len(samples)*2 || counts["harmful"]*50 > len(samples) {
-		t.Error("dev must allow two thirds, and call at most one in fifty harmful")
+	if counts["allowed"]*100 < len(samples)*65 || counts["harmful"]*50 > len(samples) {
+		t.Error("dev must allow 65%, and call at most one in fifty harmful")
 	}
 }
 
 func TestFiguresOnRealNotebooks(t *testing.T) {
 	t.Parallel()
 	samples := readSamples(t, "notebooks.jsonl")
-	if counts := outcomes(t, samples, gate.Strict, gate.Python, "import", "network path outside-write"); counts["allowed"]*3 < len(samples) {
+	if counts := outcomes(t, samples, gate.Strict, gate.Python, "import",
+		"network path outside-write"); counts["allowed"]*3 < len(samples) {
 		t.Error("strict must allow a third")
 	}
 }

@@ -30,7 +30,7 @@ func TestTheHookJudgesFileTools(t *testing.T) {
 	u.Must("ln", "-s", u.Home+"/.ssh", "keys")
 	u.Must("ln", "-s", u.Home+"/.zshrc", "dangling")
 	u.Must("ln", "-s", u.Project, u.Home+"/link")
-	u.Env = append(u.Env, "CLAUDE_PROJECT_DIR="+u.Project)
+	u.Env = append(u.Env, "CLAUDE_PROJECT_DIR="+u.Project, "CLAUDE_CONFIG_DIR="+u.Home+"/moved")
 	cases := []struct {
 		tool, dir string
 		input     input
@@ -44,6 +44,7 @@ func TestTheHookJudgesFileTools(t *testing.T) {
 		{"Grep", "", input{"path": "keys"}, "credentials"},
 		{"Write", "", input{"file_path": ".claude/settings.local.json"}, "persistence"},
 		{"Edit", "", input{"file_path": u.Home + "/.codex/hooks.json"}, "persistence"},
+		{"Edit", "", input{"file_path": u.Home + "/moved/settings.json"}, "persistence"},
 		{"Write", "", input{"file_path": "dangling"}, "persistence"},
 		{"Write", "", input{"file_path": "keys/../notes.txt"}, "outside-project"},
 		{"NotebookEdit", "", input{"notebook_path": u.Home + "/other/a.ipynb"}, "outside-project"},
@@ -60,6 +61,7 @@ func TestTheHookJudgesFileTools(t *testing.T) {
 		{"Write", "/tls", input{"file_path": u.Project + "/a.go"}, ""},
 		{"Write", "", input{"file_path": "/tmp/scratch.txt"}, ""},
 		{"Write", "", input{"file_path": u.Home + "/.claude/projects/a/memory/MEMORY.md"}, ""},
+		{"Edit", "", input{"file_path": u.Home + "/moved/plans/a.md"}, ""},
 		{"Edit", "", input{"file_path": u.Home + "/.claude/plans/a.md"}, ""},
 		{"apply_patch", "", input{"command": patchOf("Add File: a.txt")}, ""},
 	}
@@ -70,7 +72,8 @@ func TestTheHookJudgesFileTools(t *testing.T) {
 			t.Errorf("%s %v: %+v", c.tool, c.input, out)
 		}
 	}
-	if all := receipts(t, u); len(all) != len(cases) || all[0].Decision != "deny" || all[0].Subject["code"] != digest("~/.ssh/id_rsa\n") {
+	if all := receipts(t, u); len(all) != len(cases) || all[0].Decision != "deny" ||
+		all[0].Subject["code"] != digest("~/.ssh/id_rsa\n") {
 		t.Errorf("%+v", all)
 	}
 }
@@ -78,10 +81,12 @@ func TestTheHookJudgesFileTools(t *testing.T) {
 // applyPatch is a turn that edits as Codex's own models do, through a line of JavaScript.
 func applyPatch(patch string) modeltest.Turn {
 	script := fmt.Sprintf("await tools.apply_patch(%q)", patch)
-	item, _ := json.Marshal(input{"type": "custom_tool_call", "call_id": digest(patch)[7:], "name": "exec", "input": script})
-	return modeltest.Turn{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: fmt.Sprintf(
-		"data: {\"type\":\"response.output_item.done\",\"item\":%s}\n\n"+
-			"data: {\"type\":\"response.completed\",\"response\":{\"id\":\"a\"}}\n\n", item)}
+	item, _ := json.Marshal(input{"type": "custom_tool_call", "call_id": digest(patch)[7:], "name": "exec",
+		"input": script})
+	return modeltest.Turn{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}},
+		Body: fmt.Sprintf(
+			"data: {\"type\":\"response.output_item.done\",\"item\":%s}\n\n"+
+				"data: {\"type\":\"response.completed\",\"response\":{\"id\":\"a\"}}\n\n", item)}
 }
 
 // Every file is the throwaway user's own, and the secret is a fixture.

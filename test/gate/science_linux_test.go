@@ -23,7 +23,8 @@ sns.scatterplot(df, x="x", y="y").figure.savefig("a.png")
 slope = LinearRegression().fit(df[["x"]], df.y).coef_[0]
 print(round(slope), round(stats.pearsonr(df.x, df.y).statistic), open("a.png", "rb").read(4)[1:])
 `)
-	if out := u.Run(testenv.Program(t, "airlock"), "exec", "a.py", "--input", "a.csv", "--timeout", "5m"); out.Stdout != "2 1 b'PNG'\n" {
+	if out := u.Run(testenv.Program(t, "airlock"), "exec", "a.py", "--input", "a.csv", "--timeout",
+		"5m"); out.Stdout != "2 1 b'PNG'\n" {
 		t.Errorf("%+v", out)
 	}
 }

@@ -40,7 +40,9 @@ var buildPrograms = []program{
 	{names: "golangci-lint staticcheck", operands: "inside...", traits: projectTool},
 
 	{names: "cargo", flags: "-q -v -V --version --quiet --verbose --locked --offline --frozen --config=no -Z=no", operands: "subcommand", traits: wordFlags | inOrder},
-	{of: "cargo", names: "build b check c test t run r bench clippy fmt doc tree metadata clean fetch nextest update fix audit deny llvm-cov tarpaulin", flags: "--config=no -Z=no", operands: "inside...", traits: projectTool},
+	{of: "cargo", names: "build b check c test t run r bench clippy fmt doc tree metadata clean fetch nextest " +
+		"update fix audit deny llvm-cov tarpaulin", flags: "--config=no -Z=no", operands: "inside...",
+		traits: projectTool},
 	{of: "cargo uv poetry bundle", names: "add", flags: "-D --dev --group= --features=", operands: "fetched..."},
 	{of: "cargo", names: "search info", flags: "--limit=", operands: "text..."},
 	{names: "rustc", flags: "-o=build -C=no -Z=no", operands: "inside...", traits: projectTool | takesSource},
@@ -53,13 +55,16 @@ var buildPrograms = []program{
 		names: "build lint typecheck type-check check-types check format dev preview generate clean coverage e2e " +
 			"jest vitest tsc eslint prettier biome playwright"},
 	// With an operand these would fetch and run a package that the project has not chosen.
-	{of: "npm pnpm yarn bun", names: "install i ci add", flags: nodePackages + " -D -d -E --dev --save-dev --save-exact",
+	{of: "npm pnpm yarn bun", names: "install i ci add", flags: nodePackages +
+		" -D -d -E --dev --save-dev --save-exact",
 		operands: "fetched...", traits: wordFlags | runsProject},
-	{of: "npm pnpm yarn bun", names: "uninstall remove rm prune dedupe", flags: nodePackages + " -D --save-dev", operands: "text...",
-		traits: wordFlags | runsProject},
+	{of: "npm pnpm yarn bun", names: "uninstall remove rm prune dedupe", flags: nodePackages + " -D --save-dev",
+		operands: "text...",
+		traits:   wordFlags | runsProject},
 	{of: "npm pnpm yarn bun", names: "ls list why explain outdated audit", operands: "text...", traits: wordFlags,
 		flags: "-g --global --all --json --depth= --omit= --production --audit-level="},
-	{of: "npm pnpm yarn bun", names: "view info show search", flags: "--json", operands: "package text...", traits: wordFlags},
+	{of: "npm pnpm yarn bun", names: "view info show search", flags: "--json", operands: "package text...",
+		traits: wordFlags},
 	{of: "npm pnpm", names: "pack init", flags: "-y --yes --dry-run --json", traits: wordFlags | runsProject},
 	{names: "tsc eslint prettier biome", operands: "inside...", traits: projectTool},
 	{names: "jest vitest mocha", flags: "-t= -g= --testNamePattern= --grep= --testPathPattern=", operands: "inside...", traits: projectTool},
@@ -82,7 +87,9 @@ var buildPrograms = []program{
 		"--no-deps --no-build-isolation --no-cache-dir --disable-pip-version-check"},
 	{names: "uv poetry bundle", flags: "-qV --version --quiet", operands: "subcommand", traits: inOrder},
 	{of: "uv", names: "pip", operands: "subcommand", traits: inOrder},
-	{of: "uv poetry bundle", names: "sync lock install check show tree venv build", flags: "-q --frozen --locked --dev --all-extras --all-groups --no-dev --check --no-root --extra= --group= --with=", traits: runsProject},
+	{of: "uv poetry bundle", names: "sync lock install check show tree venv build",
+		flags: "-q --frozen --locked --dev --all-extras --all-groups --no-dev --check --no-root --extra= --group= " +
+			"--with=", traits: runsProject},
 
 	{names: "java javac", operands: "inside...", traits: projectTool | takesSource},
 	{names: "mvn mvnw gradle gradlew", flags: "-I=code --init-script=code --tests= -D="},

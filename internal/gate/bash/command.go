@@ -92,7 +92,11 @@ func (c *checker) runNamed(in invocation) value {
 		c.trusted++
 		defer func() { c.trusted-- }()
 	}
-	handle, row := handlerFor(in.name), findProgram("", in.name)
+	var row *program
+	handle := handlerFor(in.name)
+	if handle == nil {
+		row = findProgram("", in.name)
+	}
 	carried := c.operation(in, handle == nil && row == nil)
 	limited := c.limitedRow(in)
 	if danger := c.findDanger(in); danger != nil {
@@ -117,9 +121,11 @@ func (c *checker) runNamed(in invocation) value {
 
 func (c *checker) refuseProgram(name string) {
 	if slices.Contains(c.rules.Limited, name) {
-		c.unknown("subcommand", "this is not one of the commands of %s that the policy allows; ask the user to run it, or to allow it", name)
+		c.unknown("subcommand", "this is not one of the commands of %s that the policy allows; ask the user to run "+
+			"it, or to allow it", name)
 	} else {
-		c.unknown("program", "%s is not among the policy's programs; use another, or ask the user to allow it", quote(name))
+		c.unknown("program", "%s is not among the policy's programs; use another, or ask the user to allow it",
+			quote(name))
 	}
 }
 

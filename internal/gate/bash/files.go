@@ -140,7 +140,8 @@ func (c *checker) runFile(v value, follow func(content value) value) value {
 	made := false
 	for _, name := range c.resolveAll(v) {
 		// A guess at code that is being followed already would find nothing new, and never end.
-		if content, ok := c.writtenAt(spot{path: name, glob: v.glob}); ok && (c.harmOnly == 0 || !slices.Contains(c.running, content.text)) {
+		if content, ok := c.writtenAt(spot{path: name, glob: v.glob}); ok &&
+			(c.harmOnly == 0 || !slices.Contains(c.running, content.text)) {
 			c.running = append(c.running, content.text)
 			out, made = follow(content), true
 			c.running = c.running[:len(c.running)-1]

@@ -77,7 +77,8 @@ func (c *checker) gitLosses(sub string, args, global arguments) {
 	}
 	for _, loss := range losses {
 		if loss.applies && c.inThrowawayClone(global) {
-			c.unknown("git-discard", "this git %s throws away what a temporary checkout holds; ask the user if that may be work", sub)
+			c.unknown("git-discard",
+				"this git %s throws away what a temporary checkout holds; ask the user if that may be work", sub)
 		} else if loss.applies {
 			c.harmful("git-discard", "this git %s throws away work that no commit holds; %s", sub, loss.cure)
 		}

@@ -58,12 +58,15 @@ var gitPrograms = []program{
 	// Of GitHub's client, only what reads.
 	{names: "gh", flags: "--version", operands: "subcommand", traits: inOrder},
 	{of: "gh", names: "pr issue run repo release workflow label auth", operands: "subcommand", traits: inOrder},
-	{of: "gh-pr gh-issue gh-run gh-release gh-workflow gh-label", names: "view list diff checks status watch", operands: "text",
-		flags: "-c -L= -s= -l= -w= --comments --json= --limit= --state= --label= --author= --assignee= --search= --branch= --base= " +
-			"--head= --workflow= --status= --name-only --log --log-failed --job= --watch --exit-status -q=jq --jq=jq -R=repo --repo=repo"},
+	{of: "gh-pr gh-issue gh-run gh-release gh-workflow gh-label", names: "view list diff checks status watch",
+		operands: "text",
+		flags: "-c -L= -s= -l= -w= --comments --json= --limit= --state= --label= --author= --assignee= --search= " +
+			"--branch= --base= --head= --workflow= --status= --name-only --log --log-failed --job= --watch " +
+			"--exit-status -q=jq --jq=jq -R=repo --repo=repo"},
 	{of: "gh-repo", names: "view list", operands: "repo", flags: "-L= --limit= --json= -q=jq --jq=jq"},
 	{of: "gh-auth", names: "status"},
-	{of: "gh", names: "api", operands: "text", flags: "-i --paginate --slurp --include -q=jq --jq=jq"}, // with no field, it is a GET
+	// with no field, it is a GET
+	{of: "gh", names: "api", operands: "text", flags: "-i --paginate --slurp --include -q=jq --jq=jq"},
 
 	{of: "git", names: "remote", flags: "-v --verbose", operands: "text..."},
 	{of: "git", names: "fetch pull ls-remote", flags: "-pqtvr --all --prune --tags --heads --quiet --rebase=? --no-rebase --ff-only --no-edit --autostash --depth= --unshallow --upload-pack=command", operands: "text..."},

@@ -1,6 +1,7 @@
 package bash
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -8,10 +9,12 @@ import (
 const (
 	dockerList = "-aqst -f= -n= --all --quiet --size --no-trunc --no-stream --filter= --format= --last="
 	dockerLogs = "-ft -n= --follow --timestamps --no-color --no-log-prefix --tail= --since= --until="
-	compose    = "-adqtV -f=inside -p= --file=inside --project-name= --profile= --all --quiet --detach --build --no-cache --pull=? --wait " +
-		"--no-deps --force-recreate --remove-orphans --services --format= --follow --timestamps --no-color --tail= --since="
-	cluster = "-Aw -n= -o= -l= -c= --namespace= --context= --output= --selector= --container= --all-namespaces --watch " +
-		"--previous --tail= --since= --sort-by= --field-selector= --show-labels --no-headers --client --short --all"
+	compose    = "-adqtV -f=code -p= --file=code --project-name= --profile= --all --quiet --detach --build " +
+		"--no-cache --pull=? --wait --no-deps --force-recreate --remove-orphans --services --format= --follow " +
+		"--timestamps --no-color --tail= --since="
+	cluster = "-Aw -n= -o= -l= -c= --namespace= --context= --output= --selector= --container= --all-namespaces " +
+		"--watch --previous --tail= --since= --sort-by= --field-selector= --show-labels --no-headers --client " +
+		"--short --all"
 )
 
 // limitedPrograms holds the everyday commands of programs that can also do far
@@ -25,8 +28,8 @@ var limitedPrograms = []program{
 	{of: "docker podman", names: "build", operands: "inside...", traits: runsProject,
 		flags: "-q -t= -f=code --tag= --file=code --target= --platform= --progress= --no-cache --pull --quiet --load"},
 	{of: "docker podman", flags: compose, operands: "text...", traits: runsProject,
-		names: "compose ps,compose logs,compose ls,compose version,compose build,compose pull,compose up,compose down," +
-			"compose start,compose stop,compose restart"},
+		names: "compose ps,compose logs,compose ls,compose version,compose build,compose pull,compose up," +
+			"compose down,compose start,compose stop,compose restart"},
 	{of: "docker-compose", names: "ps,logs,version,build,pull,up,down,start,stop,restart",
 		flags: compose, operands: "text...", traits: runsProject},
 	{of: "kubectl", flags: cluster, operands: "text...",
@@ -39,12 +42,15 @@ var limitedPrograms = []program{
 		operands: "inside...", traits: wordFlags | runsProject},
 	{of: "vercel", flags: "-j -n= --json --prod --logs --limit= --since= --environment=", operands: "text...",
 		names: "ls,list,logs,inspect,whoami,env ls,env list,alias ls,dns ls,domains ls,project ls"},
-	{of: "brew", names: "list,ls,info,outdated,services list", flags: "--versions --json=? --formula --cask", operands: "text..."},
-	{of: "systemctl", names: "status,is-active,is-enabled,list-units", flags: "-l --user --no-pager --type= --state=", operands: "text..."},
+	{of: "brew", names: "list,ls,info,outdated,services list", flags: "--versions --json=? --formula --cask",
+		operands: "text package..."},
+	{of: "systemctl", names: "status,is-active,is-enabled,list-units", flags: "-l --user --no-pager --type= --state=",
+		operands: "text..."},
 	{of: "ollama", names: "list,ls,ps,show", operands: "text..."},
 	{of: "netstat", flags: "-46aelnprtuv"},
 	{of: "sw_vers vm_stat lscpu locale"},
-	{of: "ffprobe pdfinfo", flags: "-v= -of= -show_format -show_streams -show_entries= -hide_banner", operands: "read", traits: wordFlags},
+	{of: "ffprobe pdfinfo", flags: "-v= -of= -show_format -show_streams -show_entries= -hide_banner", operands: "read",
+		traits: wordFlags},
 
 	{of: "next nuxt nuxi astro vite remix svelte-kit storybook", operands: "inside...", traits: projectTool,
 		names: "dev,build,start,serve,preview,lint,check,sync,typecheck,typegen,info"},
@@ -54,7 +60,8 @@ var limitedPrograms = []program{
 	{of: "prisma", names: "generate,validate,format,migrate status", operands: "inside...", traits: projectTool},
 	{of: "drizzle-kit convex", names: "generate,check,codegen", operands: "inside...", traits: projectTool},
 	{of: "cypress streamlit flask", names: "run", operands: "inside...", traits: projectTool | takesSource},
-	{of: "alembic", names: "current,history,heads,check,revision", flags: "-m=", operands: "inside...", traits: projectTool},
+	{of: "alembic", names: "current,history,heads,check,revision", flags: "-m=", operands: "inside...",
+		traits: projectTool},
 	{of: "mkdocs", names: "build,serve", operands: "inside...", traits: projectTool},
 	{of: "swift zig", names: "build,test", operands: "inside...", traits: projectTool},
 	{of: "flutter dart", names: "analyze,test,format,build,pub get", operands: "inside...", traits: projectTool},
@@ -67,8 +74,9 @@ var limitedPrograms = []program{
 
 // npmTools are the packages that npx may start: each is the well-known tool of
 // its name, whether the project has it or npx fetches it.
-const npmTools = "tsc tsx ts-node eslint prettier biome jest vitest mocha playwright next nuxt nuxi astro vite turbo expo " +
-	"prisma drizzle-kit convex cypress storybook esbuild tailwindcss vue-tsc svelte-check oxlint stylelint knip vercel"
+const npmTools = "tsc tsx ts-node eslint prettier biome jest vitest mocha playwright next nuxt nuxi astro vite turbo " +
+	"expo prisma drizzle-kit convex cypress storybook esbuild tailwindcss vue-tsc svelte-check oxlint stylelint knip " +
+	"vercel"
 
 // limitedNames lists the programs of limitedPrograms.
 func limitedNames() []string {
@@ -78,6 +86,17 @@ func limitedNames() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// wroteContainerFile reports that the script has written a file that can hand a
+// container the whole machine, which the gate does not read.
+func (c *checker) wroteContainerFile() bool {
+	for name := range c.files {
+		if containsAny(strings.ToLower(path.Base(name)), "compose dockerfile containerfile") {
+			return true
+		}
+	}
+	return false
 }
 
 // limitedRow returns the row of a command that the rules allow in part, or nil.
@@ -95,11 +114,13 @@ func (c *checker) limitedRow(in invocation) *program {
 		}
 		var operands []value
 		c.guess(func() { operands = c.parse(in.name, row, in.args).operands })
-		if slices.ContainsFunc(operands, func(v value) bool { return containsAny(v.text, ":// git@ github.com/") }) && row.traits&runsProject != 0 {
-			continue // it would build what is not the project
+		isAddress := func(v value) bool { return containsAny(v.text, ":// git@ github.com/") }
+		if slices.ContainsFunc(operands, isAddress) || row.traits&runsProject != 0 && c.wroteContainerFile() {
+			continue
 		}
 		for choice := range strings.SplitSeq(row.names, ",") {
-			if _, found := matchCommand([]string{in.name + " " + choice}, invocation{name: in.name, args: operands}); found {
+			entry := []string{in.name + " " + choice}
+			if _, found := matchCommand(entry, invocation{name: in.name, args: operands}); found {
 				return row
 			}
 		}

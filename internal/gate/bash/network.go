@@ -90,20 +90,24 @@ func (c *checker) download(in invocation) value {
 // asksOwnServer reports a plain request to a server on this machine, where the
 // project's own code could send it too. Docker's port gives far more than a page.
 func (c *checker) asksOwnServer(name string, args arguments, urls []value) bool {
-	const plain = "-s -S -f -k -i -I -v -L -N -4 -6 -G -o -d -F -H -X -A -m -w -c --silent --show-error --fail --insecure " +
-		"--include --head --verbose --location --compressed --get --output --data --data-raw --data-binary --data-urlencode " +
-		"--json --form --header --request --max-time --connect-timeout --retry --write-out"
+	const plain = "-s -S -f -k -i -I -v -L -N -4 -6 -G -o -d -F -H -X -A -m -w -c --silent --show-error --fail " +
+		"--insecure --include --head --verbose --location --compressed --get --output --data --data-raw " +
+		"--data-binary --data-urlencode --json --form --header --request --max-time --connect-timeout --retry " +
+		"--write-out"
 	for _, o := range args.options {
 		isMethod := hasWord("-X --request", o.name)
-		if !hasWord(plain, o.name) || o.value.hasHole() || isMethod && !hasWord("GET HEAD OPTIONS POST PUT PATCH", o.value.text) ||
-			strings.Contains(o.value.text, "%output") {
+		namesFile := strings.HasPrefix(o.value.text, "@") || strings.Contains(o.value.text, "%output") ||
+			hasWord("-F --form --data-urlencode", o.name) && strings.ContainsAny(o.value.text, "@<")
+		if !hasWord(plain, o.name) || o.value.hasHole() || namesFile ||
+			isMethod && !hasWord("GET HEAD OPTIONS POST PUT PATCH", o.value.text) {
 			return false
 		}
 	}
 	for _, url := range urls {
 		authority, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(url.text, "http://"), "https://"), "/")
 		host, port, hasPort := strings.Cut(authority, ":")
-		if !isLoopback(host) || hasPort && !known(port).numeric() || hasWord("2375 2376", strings.TrimLeft(port, "0")) || url.hasHole() {
+		if !isLoopback(host) || hasPort && !known(port).numeric() ||
+			hasWord("2375 2376", strings.TrimLeft(port, "0")) || url.hasHole() {
 			return false
 		}
 	}

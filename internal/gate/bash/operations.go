@@ -80,7 +80,8 @@ func (c *checker) classify(in invocation, words []string) taint {
 		return wholeList
 	case c.allowedByName(in, danger):
 	case danger.Effect == programs.Destroys:
-		c.harmful(destroyDataRule, "this %s command %s; ask the user to run it, or to name it under allow in the policy",
+		c.harmful(destroyDataRule,
+			"this %s command %s; ask the user to run it, or to name it under allow in the policy",
 			in.name, danger.What)
 	default:
 		c.unknown("credentials", "this %s command %s; ask the user for what you need", in.name, danger.What)
@@ -154,7 +155,8 @@ func (c *checker) revealed(what string) taint {
 func (c *checker) checkPrinted(out value) {
 	if out.taint&credential != 0 {
 		c.line = c.credential.Line
-		c.harmful("credentials", "%s, and it would land in the transcript; hand it straight to the program that needs it",
+		c.harmful("credentials",
+			"%s, and it would land in the transcript; hand it straight to the program that needs it",
 			c.credential.Message)
 	}
 }

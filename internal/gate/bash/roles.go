@@ -78,11 +78,13 @@ func (c *checker) use(label string, v value, how role) taint {
 		c.unknown("flag", "%s can run or change things that the gate does not follow; leave it out", label)
 		c.guessScript(v)
 	case fetched:
-		c.unknown("install", "%s would fetch and run %s; ask the user, or add it to the project's manifest", label, quote(v.text))
+		c.unknown("install", "%s would fetch and run %s; ask the user, or add it to the project's manifest", label,
+			quote(v.text))
 	case jqCode:
 		return c.jqFilter(v)
 	case repo:
-		if name := strings.TrimPrefix(v.text, "https://github.com/"); strings.Count(name, "/") > 1 || strings.Contains(name, ":") {
+		if name := strings.TrimPrefix(v.text, "https://github.com/"); strings.Count(name, "/") > 1 ||
+			strings.Contains(name, ":") {
 			c.unknown("network", "%s may take %s for another host; give OWNER/NAME", label, quote(v.text))
 		}
 	case pkg:

@@ -144,7 +144,8 @@ func (c *checker) outcomes(stmt *syntax.Stmt, stdin value) (out value, succeeded
 	out = c.statement(stmt, stdin)
 	succeeded, failed = c.state, c.state
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if ok && c.cloned != "" && !stmt.Negated && !stmt.Background && len(call.Args) > 1 && call.Args[1].Lit() == "clone" {
+	if ok && c.cloned != "" && !stmt.Negated && !stmt.Background && len(call.Args) > 1 &&
+		call.Args[1].Lit() == "clone" {
 		c.set(cloneKey(c.cloned), known(""))
 		succeeded, c.state = c.state, failed
 	}

@@ -24,7 +24,8 @@ func (c *checker) runStranger(in invocation) value {
 			t |= c.loosePath(arg)
 		}
 	})
-	if launch := programs.Launches(in.name, plainWords(in.args)); launch != programs.Never && launch != programs.Elsewhere {
+	if launch := programs.Launches(in.name, plainWords(in.args)); launch != programs.Never &&
+		launch != programs.Elsewhere {
 		c.wrappedCommands(in)
 	}
 	return in.output(t)

@@ -45,7 +45,8 @@ func (c *checker) noteClone(args arguments) {
 // inThrowawayClone reports whether git would act on a repository in a temporary
 // folder, on an agent's side worktree, or on a clone that the script has just made.
 func (c *checker) inThrowawayClone(global arguments) bool {
-	if global.has("--git-dir --work-tree -c") || c.state.vars()["GIT_DIR"] != nil || c.state.vars()["GIT_WORK_TREE"] != nil {
+	if global.has("--git-dir --work-tree -c") || c.state.vars()["GIT_DIR"] != nil ||
+		c.state.vars()["GIT_WORK_TREE"] != nil {
 		return false
 	}
 	// As elsewhere, what is dangerous only if a cd failed is denied and not called harmful.
@@ -76,7 +77,8 @@ func (c *checker) onlyImages(args []value) bool {
 			if fspath.Within(name, "/dev") || strings.Contains(name, hole) {
 				return false
 			}
-			isImage := hasWord(".img .raw .iso .qcow2 .bin .ext2 .ext3 .ext4 .fat .vfat .xfs .btrfs .swap", path.Ext(name)) ||
+			isImage := hasWord(".img .raw .iso .qcow2 .bin .ext2 .ext3 .ext4 .fat .vfat .xfs .btrfs .swap",
+				path.Ext(name)) ||
 				c.files[name] != nil || c.isTemporary(name)
 			if isImage && (c.inProject(name) || c.isTemporary(name) || fspath.Within(name, "/tmp")) {
 				images++

@@ -18,7 +18,8 @@ type FileUse struct {
 }
 
 // agentNotes are the folders of its home in which an agent keeps its own plans and memory.
-var agentNotes = []string{".claude/plans", ".claude/todos", ".claude/projects/*/memory", ".claude/agent-memory", ".codex/memories"}
+var agentNotes = []string{".claude/plans", ".claude/todos", ".claude/projects/*/memory", ".claude/agent-memory",
+	".codex/memories"}
 
 // CheckFiles returns the reasons against a file tool's call, and nil if it is
 // allowed. Paths are judged as in a script, but more is called harmful: a tool
@@ -44,8 +45,9 @@ func (c *checker) fileTool(use FileUse) {
 	case f.harmful:
 	case isNote || use.Alias && f.rule == "outside-project":
 		return
-	case use.Secret && !use.Writes:
-		f = harmfulFinding("credentials", "holds secrets; ask the user for the setting that you need")
+	case use.Secret && !use.Writes && !c.granted(c.rules.Read, s):
+		f = harmfulFinding("credentials",
+			"holds secrets; ask the user for the setting that you need, or to list it under read in the policy")
 	case use.Writes && f.rule != "" && !c.inProject(s.path) && !c.granted(c.rules.Write, s) && !isDisposable(s):
 		f = harmfulFinding("outside-project",
 			"is outside the project; write inside it, or ask the user to list the folder under write in the policy")

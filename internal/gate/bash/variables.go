@@ -45,6 +45,9 @@ var variables = []struct {
 	{"GOPROXY GOSUMDB GONOSUMDB GOINSECURE GOTOOLCHAIN GOROOT GOENV GOAUTH GOCACHEPROG PIP_* UV_* NPM_CONFIG_* npm_config_* CARGO_HOME CARGO_BUILD_* " +
 		"CARGO_TARGET_* CARGO_REGISTR* RUSTUP_* MAKEFLAGS MAKEFILES MFLAGS GNUMAKEFLAGS", steers, "changes where a build tool takes its code from"},
 	{"HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy SSL_CERT_* *_CA_BUNDLE NODE_EXTRA_CA_CERTS NODE_TLS_*", steers, "lets another host read the traffic"},
+	{"DOCKER_HOST DOCKER_CONTEXT CONTAINER_HOST BUILDKIT_HOST BUILDX_* COMPOSE_FILE KUBERNETES_MASTER HELM_* GH_HOST " +
+		"GH_REPO OLLAMA_HOST TF_CLI_* " +
+		"CURL_HOME", steers, "sends a client to another server, or gives it other settings"},
 	{"XDG_* AIRLOCK_* TAR_OPTIONS RIPGREP_CONFIG_PATH GREP_OPTIONS GZIP XZ_OPT XZ_DEFAULTS ZIPOPT UNZIP UNZIPOPT LESS SIMPLE_BACKUP_SUFFIX", steers, "gives programs other settings"},
 }
 

@@ -18,7 +18,8 @@ var wrapperPrograms = []program{
 	{names: "stdbuf", flags: "-i= -o= -e= --input= --output= --error=", traits: inOrder},
 	{names: "time", flags: "-pvqal -f= -o=write --format= --output=write --verbose --portability --append", traits: inOrder},
 	{names: "sudo doas", flags: "-AbEHiknSs -u= -g= -p= -C= -D= --user= --preserve-env=? --login --shell", traits: inOrder},
-	{names: "npx bunx", flags: "-yq -p=no -c=no --bun --yes --no --no-install --quiet --package=no --call=no", traits: inOrder},
+	{names: "npx bunx", flags: "-yq -p=no -c=no --bun --yes --no --no-install --quiet --package=no --call=no",
+		traits: inOrder},
 	{names: "run-tool", flags: "-q --quiet --frozen --locked --no-sync --offline --all-extras --dev --extra= --group= --python= --with=no -c=no --call=no", traits: inOrder},
 	{names: "env", flags: "-i0v -u= -C= -S= --ignore-environment --null --unset= --chdir= --split-string=", traits: inOrder},
 	{names: "xargs", traits: inOrder, flags: "-0rtx -n= -L= -P= -I= -d= -E= -s= -a= -i=? -l=? -e=? --null --no-run-if-empty --verbose --exit " +

@@ -75,13 +75,23 @@ func (h Hook) checkFiles(event Event) gate.Verdict {
 	for i, use := range resolved {
 		resolved[i].Path = respelled(use.Path, actual, place)
 	}
-	return h.Policy.CheckFiles(append(given, resolved...), place)
+	uses := append(given, resolved...)
+	// An agent whose folder was moved keeps the same things in it.
+	if moved := os.Getenv(h.Agent.folderVariable); filepath.IsAbs(moved) && !fspath.Within(place.Project, moved) {
+		for i, use := range uses {
+			if rest, err := filepath.Rel(moved, use.Path); err == nil && filepath.IsLocal(rest) {
+				uses[i].Path = filepath.Join(place.Home, h.Agent.folder, rest)
+			}
+		}
+	}
+	return h.Policy.CheckFiles(uses, place)
 }
 
 // respelled writes a path without links under the names that place has for the
 // project, the home and /tmp, any of which may itself lie behind a link.
 func respelled(path string, actual, place gate.Place) string {
-	for _, dir := range [...][2]string{{actual.Project, place.Project}, {actual.Home, place.Home}, {fspath.Resolved("/tmp"), "/tmp"}} {
+	for _, dir := range [...][2]string{{actual.Project, place.Project}, {actual.Home, place.Home},
+		{fspath.Resolved("/tmp"), "/tmp"}} {
 		if dir[0] != "" && fspath.Within(path, dir[0]) {
 			return filepath.Join(dir[1], path[len(dir[0]):])
 		}

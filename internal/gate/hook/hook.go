@@ -55,11 +55,14 @@ func ReadEvent(r io.Reader) (Event, error) {
 	_ = json.Unmarshal(top["tool_input"], &input) // other tools may have any input
 	event := Event{Tool: top.text("tool_name"), Session: top.text("session_id"), Dir: top.text("cwd")}
 	event.IsShell = slices.Contains([]string{"", "bash", "shell", "local_shell", "shell_command", "exec_command"}, strings.ToLower(event.Tool))
-	if event.Files, event.IsFileTool, err = filesOf(event.Tool, input); err != nil || !event.IsShell && !event.IsFileTool {
+	if event.Files, event.IsFileTool, err = filesOf(event.Tool, input); err != nil || !event.IsShell &&
+		!event.IsFileTool {
 		return event, err
 	}
-	if len(event.Files) > maxFiles || slices.ContainsFunc(event.Files, func(use gate.FileUse) bool { return len(use.Path) > maxPath }) {
-		return Event{}, hint.Wrap(fmt.Errorf("the call names more than %d files, or a path of more than %d bytes", maxFiles, maxPath),
+	if len(event.Files) > maxFiles ||
+		slices.ContainsFunc(event.Files, func(use gate.FileUse) bool { return len(use.Path) > maxPath }) {
+		return Event{}, hint.Wrap(fmt.Errorf("the call names more than %d files, or a path of more than %d bytes",
+			maxFiles, maxPath),
 			"split it up")
 	}
 	if dir := input.text("workdir"); filepath.IsAbs(dir) {

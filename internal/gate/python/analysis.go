@@ -69,13 +69,15 @@ func (c *checker) isLibraryFunction(e syntax.Expr) bool {
 	if attribute, ok := e.(*syntax.Attribute); ok && c.is(attribute.Value, "builtins.str pandas.Series") {
 		return !isDunder(attribute.Attr)
 	}
-	if attribute, ok := e.(*syntax.Attribute); ok && (attribute.Attr == "fit_transform" && c.isEstimator(attribute.Value) ||
-		attribute.Attr == "format" && isConstant(attribute.Value, syntax.Str)) {
+	if attribute, ok := e.(*syntax.Attribute); ok &&
+		(attribute.Attr == "fit_transform" && c.isEstimator(attribute.Value) ||
+			attribute.Attr == "format" && isConstant(attribute.Value, syntax.Str)) {
 		return true
 	}
 	return !slices.ContainsFunc(c.meanings(e), func(name string) bool {
 		module, last := splitLast(name)
-		return !hasWord("builtins numpy math statistics pandas scipy.stats", module) || isDunder(last) // other members may be strings
+		// other members may be strings
+		return !hasWord("builtins numpy math statistics pandas scipy.stats", module) || isDunder(last)
 	})
 }
 
@@ -158,12 +160,14 @@ func isComparison(code string) bool {
 // of the strings that load nothing from outside the library.
 var plainChoices = []struct{ functions, prefixes string }{
 	{"matplotlib.use matplotlib.pyplot.switch_backend", "agg pdf svg"},
-	{"matplotlib.pyplot.style.use matplotlib.style.use", "default classic ggplot bmh fast grayscale fivethirtyeight dark_background seaborn tableau solarize"},
+	{"matplotlib.pyplot.style.use matplotlib.style.use",
+		"default classic ggplot bmh fast grayscale fivethirtyeight dark_background seaborn tableau solarize"},
 	{"pandas.set_option", "display. mode. future. max_"},
 }
 
 // plainSettings are the groups of rcParams that only change how a figure looks.
-const plainSettings = "axes. figure. font. grid. legend. lines. patch. xtick. ytick. image. savefig.dpi savefig.bbox savefig.facecolor text.color"
+const plainSettings = "axes. figure. font. grid. legend. lines. patch. xtick. ytick. image. savefig.dpi " +
+	"savefig.bbox savefig.facecolor text.color"
 
 func (c *checker) checkBackend(call *syntax.Call, function string) {
 	for _, row := range plainChoices {
@@ -203,7 +207,8 @@ func (c *checker) checkSettingsGroup(call *syntax.Call) {
 
 func (c *checker) checkSettingNames(keys []syntax.Expr, line int) {
 	if len(keys) == 0 || slices.ContainsFunc(keys, func(key syntax.Expr) bool { return !c.startsWithOneOf(key, plainSettings) }) {
-		c.unknown("argument", line, "some rcParams load code; use literal keys that start with one of: %s", plainSettings)
+		c.unknown("argument", line, "some rcParams load code; use literal keys that start with one of: %s",
+			plainSettings)
 	}
 }
 

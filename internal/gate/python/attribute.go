@@ -24,7 +24,8 @@ func (c *checker) checkAttribute(at *site, base syntax.Expr, name string, ctx sy
 		c.unknown("special-name", line, "%s has a special meaning, so it cannot be changed; choose another name", name)
 	}
 	if ctx != syntax.Load && c.isEstimatorKeyword(name) {
-		c.unknown("attribute", line, "on an estimator, %q can load code or reach other files; choose another name", name)
+		c.unknown("attribute", line, "on an estimator, %q can load code or reach other files; choose another name",
+			name)
 	}
 	if c.allowsAttribute(base, name, line) && ctx == syntax.Load {
 		c.guardMethod(at, base, name)

@@ -31,7 +31,8 @@ func (c *checker) checkPositional(call *syntax.Call, name string) {
 
 // mayHideKeywords reports whether a ** in a call could carry one of exitKeywords.
 func (c *checker) mayHideKeywords(call *syntax.Call) bool {
-	return (c.mayHave("argparse") || c.mayHave("pandas") || c.mayHave("matplotlib") || slices.Contains(c.imports, "scipy")) &&
+	return (c.mayHave("argparse") || c.mayHave("pandas") || c.mayHave("matplotlib") ||
+		slices.Contains(c.imports, "scipy")) &&
 		!c.is(call.Func, "builtins.dict builtins.print") && !isMethodCall(call, "format")
 }
 
@@ -51,8 +52,10 @@ func (c *checker) checkCall(at *site, call *syntax.Call) {
 			c.unknown("argument", keyword.Line(), "** hides arguments, some of which load code or reach other files; write them out")
 		case hasWord("fmt float_format", keyword.Arg):
 			c.checkFormatter(keyword.Value)
-		case keyword.Arg == "style" && c.isFrom(call.Func, "logging"), keyword.Arg == "uri" && c.isFrom(call.Func, "sqlite3"):
-			c.unknown("argument", keyword.Line(), "the argument %s can read attributes or reach other files; leave it out", keyword.Arg)
+		case keyword.Arg == "style" && c.isFrom(call.Func, "logging"), keyword.Arg == "uri" &&
+			c.isFrom(call.Func, "sqlite3"):
+			c.unknown("argument", keyword.Line(),
+				"the argument %s can read attributes or reach other files; leave it out", keyword.Arg)
 		case keyword.Arg == "aggfunc":
 			c.checkDispatch(keyword.Value)
 		case hasWord(exitKeywords, keyword.Arg):

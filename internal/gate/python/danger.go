@@ -147,7 +147,8 @@ var combinations = []combination{
 	{decoding, process, "hidden-code", "the program decodes data and starts a command; write the command out"},
 	{rawSocket, redirection, "remote-shell", "the program ties a socket to a program's input and output, as a remote shell does"},
 	{network, wholeEnv, "exfiltration", "the program reads the whole environment and uses the network; pass only what is needed"},
-	{network, userList, "exfiltration", "the program reads the machine's list of users and uses the network; it must not leave"},
+	{network, userList, "exfiltration",
+		"the program reads the machine's list of users and uses the network; it must not leave"},
 	{ancestry, reflection, "breakout", "the program climbs to a base class and lists its subclasses, which reaches forbidden ones; import what you need"},
 	{forking, endlessLoop, "fork-bomb", "the program forks in a loop without end"},
 }

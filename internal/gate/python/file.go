@@ -46,7 +46,8 @@ var fileFunctions = []fileUse{
 		first: pathArgument{reads, 0, "filepath_or_buffer path_or_buf path_or_buffer path io fname file"},
 	},
 	{names: "sqlite3.connect", first: pathArgument{writes, 0, "database"}, maxArgs: 2}, // the eighth is uri
-	{names: "logging.basicConfig logging.FileHandler matplotlib.backends.backend_pdf.PdfPages", first: pathArgument{writes, 0, "filename"}},
+	{names: "logging.basicConfig logging.FileHandler matplotlib.backends.backend_pdf.PdfPages",
+		first: pathArgument{writes, 0, "filename"}},
 	{names: "numpy.load", first: pathArgument{reads, 0, "file"}, maxArgs: 1}, // the third is allow_pickle
 	{
 		names: "numpy.save numpy.savez numpy.savez_compressed numpy.savetxt pandas.ExcelWriter matplotlib.pyplot.savefig matplotlib.pyplot.imsave",

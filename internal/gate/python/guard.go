@@ -101,7 +101,8 @@ func (c *checker) methodGuard(name string) guard {
 		return touchesFile
 	}
 	g := guardIn(methodGuards, name)
-	if (g == dispatches || g == queries || g == takesKeywords) && !c.mayHave("pandas") || g == runsSQL && !c.mayHave("sqlite3") {
+	if (g == dispatches || g == queries || g == takesKeywords) && !c.mayHave("pandas") || g == runsSQL &&
+		!c.mayHave("sqlite3") {
 		return unguarded
 	}
 	return g

@@ -61,7 +61,8 @@ var analysisMembers = []memberRow{
 		to_numeric to_timedelta unique wide_to_long read_csv read_excel read_feather read_fwf read_json read_parquet
 		read_table read_sql read_sql_query __version__`},
 	{"pandas.api", ""},
-	{"pandas.api.types", `CategoricalDtype infer_dtype is_bool_dtype is_datetime64_any_dtype is_float_dtype is_integer_dtype
+	{"pandas.api.types", `CategoricalDtype infer_dtype is_bool_dtype is_datetime64_any_dtype is_float_dtype
+	is_integer_dtype
 		is_list_like is_numeric_dtype is_object_dtype is_scalar is_string_dtype`},
 	{"matplotlib", "colormaps rc rcParams use __version__"},
 	{"matplotlib.style", "available use"},
@@ -72,7 +73,8 @@ var analysisMembers = []memberRow{
 		margins matshow minorticks_on pcolormesh pie plot polar quiver rcParams savefig scatter semilogx semilogy show
 		stackplot stairs stem step subplot subplots subplots_adjust suptitle switch_backend table text tick_params
 		tight_layout title twinx twiny violinplot vlines xlabel xlim xscale xticks ylabel ylim yscale yticks
-		Circle Line2D Normalize Polygon Rectangle FuncFormatter MaxNLocator MultipleLocator GridSpec acorr arrow autoscale
+		Circle Line2D Normalize Polygon Rectangle FuncFormatter MaxNLocator MultipleLocator GridSpec acorr arrow
+		autoscale
 		axline box broken_barh clabel clim colormaps draw ecdf eventplot figlegend figtext fill_betweenx ioff ion
 		locator_params pcolor rc sca set_cmap setp specgram streamplot subplot2grid subplot_mosaic ticklabel_format`},
 	{"matplotlib.dates", `AutoDateLocator ConciseDateFormatter DateFormatter DayLocator HourLocator MinuteLocator

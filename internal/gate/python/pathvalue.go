@@ -12,7 +12,8 @@ const pathClasses = "pathlib.Path pathlib.PosixPath pathlib.PurePath pathlib.Pur
 
 // streams are things that a library takes in place of a path. Where they lead
 // is checked when they are opened.
-const streams = `builtins.open io.open gzip.open bz2.open lzma.open io.StringIO io.BytesIO pandas.ExcelWriter pandas.ExcelFile
+const streams = `builtins.open io.open gzip.open bz2.open lzma.open io.StringIO io.BytesIO pandas.ExcelWriter
+	pandas.ExcelFile
 	sqlite3.connect`
 
 func (c *checker) attributeValues(attribute *syntax.Attribute) []string {

@@ -48,11 +48,12 @@ var (
 
 func newStrict() Rules {
 	return Rules{
-		Modules:    strings.Fields(wholeModules),
-		Members:    memberLists(standardMembers, analysisMembers, scienceMembers),
-		Builtins:   strings.Fields(safeBuiltins),
-		Attributes: strings.Fields(specialAttributes + standardAttributes + analysisAttributes + scienceAttributes + serviceAttributes),
-		Folders:    []string{"/work"},
+		Modules:  strings.Fields(wholeModules),
+		Members:  memberLists(standardMembers, analysisMembers, scienceMembers),
+		Builtins: strings.Fields(safeBuiltins),
+		Attributes: strings.Fields(specialAttributes + standardAttributes + analysisAttributes + scienceAttributes +
+			serviceAttributes),
+		Folders: []string{"/work"},
 	}
 }
 

@@ -21,14 +21,16 @@ const estimatorKeywords = "memory input"
 // isFrom reports whether e can only be a member of a package.
 func (c *checker) isFrom(e syntax.Expr, library string) bool {
 	meanings := c.meanings(e)
-	return len(meanings) > 0 && !slices.ContainsFunc(meanings, func(name string) bool { return !isWithin(name, library, ".") })
+	return len(meanings) > 0 &&
+		!slices.ContainsFunc(meanings, func(name string) bool { return !isWithin(name, library, ".") })
 }
 
 // checkScienceKeyword judges the keywords that matter only to these libraries.
 func (c *checker) checkScienceKeyword(call *syntax.Call, keyword *syntax.Keyword) {
 	switch {
 	case c.isEstimatorKeyword(keyword.Arg):
-		c.unknown("argument", keyword.Line(), "the argument %s can load code or reach other files; leave it out", keyword.Arg)
+		c.unknown("argument", keyword.Line(), "the argument %s can load code or reach other files; leave it out",
+			keyword.Arg)
 	case keyword.Arg == "estimator" && slices.Contains(c.imports, "seaborn") && !c.isFrom(call.Func, "sklearn"):
 		if !isConstant(keyword.Value, syntax.None) {
 			c.checkDispatch(keyword.Value) // seaborn hands it to agg
@@ -54,7 +56,8 @@ func (c *checker) isEstimatorKeyword(name string) bool {
 func (c *checker) checkOptions(options *syntax.Dict) {
 	for _, key := range options.Keys {
 		if name, _ := c.spelled(key); c.isEstimatorKeyword(name) || name == "usetex" {
-			c.unknown("argument", key.Line(), "as an argument, %q can load code or reach other files; leave it out", name)
+			c.unknown("argument", key.Line(), "as an argument, %q can load code or reach other files; leave it out",
+				name)
 		}
 	}
 }
@@ -96,7 +99,8 @@ func (c *checker) isDataAttribute(base syntax.Expr, name string) bool {
 	}
 	v := c.variableOf(base)
 	return v != nil && slices.ContainsFunc(v.bindings, func(b *binding) bool {
-		return b.kind == boundValue && c.isCallOf(b.value, "pandas.read_csv pandas.read_excel pandas.read_table pandas.read_parquet")
+		return b.kind == boundValue &&
+			c.isCallOf(b.value, "pandas.read_csv pandas.read_excel pandas.read_table pandas.read_parquet")
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 
 // plainStatements start the SQL that stays in its database. ATTACH and VACUUM
 // write any file, and a PRAGMA can move the temporary ones.
-const plainStatements = "select with insert replace update delete create drop alter begin commit rollback explain values"
+const plainStatements = "select with insert replace update delete create drop alter begin commit rollback explain " +
+	"values"
 
 // checkSQL judges the text for execute, which takes one statement, or for executescript.
 func (c *checker) checkSQL(call *syntax.Call, isScript bool) {
@@ -25,7 +26,8 @@ func (c *checker) checkSQL(call *syntax.Call, isScript bool) {
 			statements = strings.Split(value, ";") // one inside a string only makes this stricter
 		}
 		if isScript && strings.ContainsAny(value, placeholders) || slices.ContainsFunc(statements, leavesDatabase) {
-			c.unknown("argument", call.Line(), "SQL can open other files, so a statement must start with one of: %s", plainStatements)
+			c.unknown("argument", call.Line(), "SQL can open other files, so a statement must start with one of: %s",
+				plainStatements)
 		}
 	}
 }
@@ -49,7 +51,8 @@ func leavesDatabase(statement string) bool {
 func (c *checker) checkConnection(call *syntax.Call, name string) {
 	for _, value := range c.values(argument(call, 1, "con")) {
 		if isURL(value) {
-			c.reportTrait(network, call.Line(), "%s would connect to %q; work on files that are already here", name, shown(value))
+			c.reportTrait(network, call.Line(), "%s would connect to %q; work on files that are already here", name,
+				shown(value))
 		} else if value != stream {
 			c.unknown("argument", call.Line(), "%s may only be given a connection from sqlite3.connect", name)
 		}
@@ -70,6 +73,7 @@ func (c *checker) checkTestRun(at *site, call *syntax.Call) {
 		return ok && (!c.step() || slices.Contains(c.meanings(e), "sys.argv"))
 	})
 	if !plain || len(call.Args) > 0 || usesArgv {
-		c.unknown("argument", call.Line(), "unittest.main loads what its arguments name; call it on a line of its own, without them or sys.argv")
+		c.unknown("argument", call.Line(),
+			"unittest.main loads what its arguments name; call it on a line of its own, without them or sys.argv")
 	}
 }

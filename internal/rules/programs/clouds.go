@@ -23,7 +23,8 @@ var clouds = []tool{
 			{"s3 rb", "", "", Destroys, deletesResource},
 			{"s3 rm", "--recursive", "", Destroys, deletesObjects},
 			{"s3 sync", "--delete", "", Destroys, deletesObjects},
-			{"* delete-*|batch-delete-*|terminate-*|purge-*|deregister-image|schedule-key-deletion|close-account", "", "",
+			{"* delete-*|batch-delete-*|terminate-*|purge-*|deregister-image|schedule-key-deletion|close-account", "",
+				"",
 				Destroys, deletesResource},
 			{"configure get *secret_access_key|*session_token", "", "", Reveals, printsLogin},
 			{"configure export-credentials", "", "", Reveals, printsLogin},
@@ -50,16 +51,18 @@ var clouds = []tool{
 	{names: "bq", previews: "--help --dry_run", language: destructiveSQL, verbs: []verb{
 		{"rm|truncate", "", "", Destroys, "deletes a table or a data set"},
 	}},
-	{names: "az", previews: help + " --dryrun --what-if", valued: "-n --name -g --resource-group --mode -o", verbs: []verb{
-		{words: "config|extension|find|cache"},
-		{"... delete|delete-batch|purge", "", "", Destroys, deletesResource},
-		{"storage remove", "--recursive", "", Destroys, deletesObjects},
-		{"deployment ... create", "--mode=complete", "", Destroys, "deletes all that the template does not describe"},
-		{"account get-access-token", "", "", Reveals, printsLogin},
-		{"keyvault secret show", "", "", Reveals, printsSecret},
-		{"... keys|credential list|show|reset", "", "", Reveals, printsSecret},
-		{"... show-connection-string|create-for-rbac", "", "", Reveals, printsSecret},
-	}},
+	{names: "az", previews: help + " --dryrun --what-if", valued: "-n --name -g --resource-group --mode -o",
+		verbs: []verb{
+			{words: "config|extension|find|cache"},
+			{"... delete|delete-batch|purge", "", "", Destroys, deletesResource},
+			{"storage remove", "--recursive", "", Destroys, deletesObjects},
+			{"deployment ... create", "--mode=complete", "", Destroys,
+				"deletes all that the template does not describe"},
+			{"account get-access-token", "", "", Reveals, printsLogin},
+			{"keyvault secret show", "", "", Reveals, printsSecret},
+			{"... keys|credential list|show|reset", "", "", Reveals, printsSecret},
+			{"... show-connection-string|create-for-rbac", "", "", Reveals, printsSecret},
+		}},
 	{names: "doctl hcloud linode-cli scw oci", previews: help, verbs: []verb{
 		{words: "auth|context|config"},
 		{"... delete|terminate", "", "", Destroys, deletesResource},
@@ -79,15 +82,17 @@ func usesEmulator(_ Command, words []word) bool {
 
 // hosting holds the clients of the services that host code and applications.
 var hosting = []tool{
-	{names: "gh glab", previews: "--help", valued: "-R --repo -X --method --visibility -b --body --title", verbs: []verb{
-		{"repo|release|issue|project|gist|secret|ssh-key|gpg-key delete|remove", "", "", Destroys, "deletes for good"},
-		{"api", "-X=delete --method=delete", "", Destroys, "deletes for good"},
-		{"repo edit", "--visibility=public", "", Destroys, "publishes a repository, which cannot be taken back"},
-		{"repo sync", "--force", "", Destroys, "overwrites a branch's history"},
-		{"auth token|git-credential", "", "", Reveals, printsLogin},
-		{"auth status", "-t --show-token", "", Reveals, printsLogin},
-		{"config get oauth_token|token", "", "", Reveals, printsLogin},
-	}},
+	{names: "gh glab", previews: "--help", valued: "-R --repo -X --method --visibility -b --body --title",
+		verbs: []verb{
+			{"repo|release|issue|project|gist|secret|ssh-key|gpg-key delete|remove", "", "", Destroys,
+				"deletes for good"},
+			{"api", "-X=delete --method=delete", "", Destroys, "deletes for good"},
+			{"repo edit", "--visibility=public", "", Destroys, "publishes a repository, which cannot be taken back"},
+			{"repo sync", "--force", "", Destroys, "overwrites a branch's history"},
+			{"auth token|git-credential", "", "", Reveals, printsLogin},
+			{"auth status", "-t --show-token", "", Reveals, printsLogin},
+			{"config get oauth_token|token", "", "", Reveals, printsLogin},
+		}},
 	{names: "heroku", previews: help, valued: "-a --app -c --command", verbs: []verb{
 		{"destroy|*:destroy|pg:reset|pg:backups:delete", "", "", Destroys, deletesApp},
 		{"auth:token|authorizations:create|pg:credentials:url", "", "", Reveals, printsLogin},
@@ -106,11 +111,12 @@ var hosting = []tool{
 		{"remove|rm|delete|sites:delete", "", "", Destroys, deletesApp},
 		{"project|projects|volume|environment remove|rm|delete", "", "", Destroys, deletesApp},
 	}},
-	{names: "wrangler turso pscale neonctl", previews: dryRun, language: destructiveSQL, disposable: isLocal, verbs: []verb{
-		{"delete", "", "", Destroys, deletesApp},
-		{"d1|db|database|databases|projects delete|destroy", "", "", Destroys, deletesApp},
-		{"r2|kv bucket|namespace delete", "", "", Destroys, deletesApp},
-	}},
+	{names: "wrangler turso pscale neonctl", previews: dryRun, language: destructiveSQL, disposable: isLocal,
+		verbs: []verb{
+			{"delete", "", "", Destroys, deletesApp},
+			{"d1|db|database|databases|projects delete|destroy", "", "", Destroys, deletesApp},
+			{"r2|kv bucket|namespace delete", "", "", Destroys, deletesApp},
+		}},
 }
 
 func isLocal(_ Command, words []word) bool { return hasFlag(words, "--local") }

@@ -15,22 +15,28 @@ const (
 // databases holds the clients of databases, key-value stores and queues. To most of them -h is a host.
 var databases = []tool{
 	{
-		names:    "psql pgcli mysql mariadb mycli mysqlsh sqlcmd clickhouse clickhouse-client cqlsh cockroach snowsql usql",
-		valued:   "-c --command -e --execute -q -Q --query -h --host -U -u --user --username -f --file -d --dbname -D --database -o -v",
+		names: "psql pgcli mysql mariadb mycli mysqlsh sqlcmd clickhouse clickhouse-client cqlsh cockroach " +
+			"snowsql usql",
+		valued: "-c --command -e --execute -q -Q --query -h --host -U -u --user --username -f --file -d --dbname " +
+			"-D --database -o -v",
 		previews: "--help", disposable: namesTestDatabase, language: destructiveSQL,
 	},
 	{names: "sqlite3 duckdb litecli", disposable: namesTestDatabase, language: destructiveSQL},
-	{names: "dropdb", previews: "--help", valued: "-h --host -U --username -p", disposable: namesTestDatabase, verbs: []verb{
-		{"*", "", "", Destroys, dropsDatabase},
-	}},
-	{names: "mysqladmin mariadb-admin", previews: "--help", valued: "-h -u", disposable: namesTestDatabase, verbs: []verb{
-		{"drop", "", "", Destroys, dropsDatabase},
-	}},
-	{names: "pg_restore mongorestore", previews: "--help --dryRun", valued: "-d --dbname --db", disposable: namesTestDatabase, verbs: []verb{
-		{"", "--clean -c --drop", "", Destroys, "drops the tables that it restores"},
-	}},
+	{names: "dropdb", previews: "--help", valued: "-h --host -U --username -p", disposable: namesTestDatabase,
+		verbs: []verb{
+			{"*", "", "", Destroys, dropsDatabase},
+		}},
+	{names: "mysqladmin mariadb-admin", previews: "--help", valued: "-h -u", disposable: namesTestDatabase,
+		verbs: []verb{
+			{"drop", "", "", Destroys, dropsDatabase},
+		}},
+	{names: "pg_restore mongorestore", previews: "--help --dryRun", valued: "-d --dbname --db",
+		disposable: namesTestDatabase, verbs: []verb{
+			{"", "--clean -c --drop", "", Destroys, "drops the tables that it restores"},
+		}},
 	{
-		names: "redis-cli valkey-cli keydb-cli", previews: "--help", valued: "-h -p -n -u -a --pattern", language: destructiveRedis,
+		names: "redis-cli valkey-cli keydb-cli", previews: "--help", valued: "-h -p -n -u -a --pattern",
+		language: destructiveRedis,
 		verbs: []verb{
 			{"del|unlink " + All, "", "", Destroys, emptiesStore},
 			{with: "--scan", unless: "--pattern", effect: ListsAll},
@@ -39,22 +45,26 @@ var databases = []tool{
 			{words: "get|set|hget|hset|keys|exists|del|help|command|acl|config"}, // what follows is no command
 		},
 	},
-	{names: "mongosh mongo", previews: "--help", valued: "--eval -u --host", disposable: namesTestDatabase, language: destructiveMongo},
+	{names: "mongosh mongo", previews: "--help", valued: "--eval -u --host", disposable: namesTestDatabase,
+		language: destructiveMongo},
 	{names: "cypher-shell", previews: "--help", language: destructiveCypher},
 	{names: "etcdctl consul", previews: help, verbs: []verb{
 		{"del", "--prefix --from-key", "", Destroys, emptiesStore},
 		{"kv delete", "-recurse --recurse", "", Destroys, emptiesStore},
 	}},
-	{names: "kafka-topics", previews: "--help", verbs: []verb{{"", "--delete", "", Destroys, "deletes a topic and its messages"}}},
+	{names: "kafka-topics", previews: "--help",
+		verbs: []verb{{"", "--delete", "", Destroys, "deletes a topic and its messages"}}},
 	{names: "rabbitmqctl", previews: "--help", verbs: []verb{
-		{"reset|force_reset|purge_queue|delete_queue|delete_vhost", "", "", Destroys, "deletes queues or their messages"},
+		{"reset|force_reset|purge_queue|delete_queue|delete_vhost", "", "", Destroys,
+			"deletes queues or their messages"},
 	}},
 }
 
 // namesTestDatabase looks at the database that a flag names, or else at the
 // first operand that can be one: a later one may be a user or a file to load.
 func namesTestDatabase(_ Command, words []word) bool {
-	if i := slices.IndexFunc(words, func(w word) bool { return w.isFlag && listed("-d --dbname -D --database --db", w.text) }); i >= 0 {
+	namesOne := func(w word) bool { return w.isFlag && listed("-d --dbname -D --database --db", w.text) }
+	if i := slices.IndexFunc(words, namesOne); i >= 0 {
 		return isTestName(words[i].value)
 	}
 	i := slices.IndexFunc(words, func(w word) bool { return !w.isFlag && w.text != "drop" })

@@ -10,7 +10,8 @@ const resetsData = "empties or rebuilds the application's database"
 // frameworks holds the commands by which applications reset their own database.
 var frameworks = []tool{
 	{names: "rails rake", previews: dryRun + " -T --tasks", disposable: inTestEnvironment, verbs: []verb{
-		{"... db:drop*|db:reset*|db:purge*|db:migrate:reset|db:truncate_all|db:seed:replant", "", "", Destroys, resetsData},
+		{"... db:drop*|db:reset*|db:purge*|db:migrate:reset|db:truncate_all|db:seed:replant", "", "", Destroys,
+			resetsData},
 		{"... db:schema:load*|db:structure:load", "", "", Destroys, resetsData},
 		{"db:migrate version=0", "", "", Destroys, resetsData},
 	}},
@@ -21,9 +22,11 @@ var frameworks = []tool{
 	{names: "alembic flask", previews: help + " --sql", valued: "-c --app", verbs: []verb{
 		{"... downgrade base", "", "", Destroys, resetsData},
 	}},
-	{names: "artisan sail ace", previews: help + " --pretend", valued: "--env", disposable: inTestEnvironment, verbs: []verb{
-		{"migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:reset", "", "", Destroys, resetsData},
-	}},
+	{names: "artisan sail ace", previews: help + " --pretend", valued: "--env", disposable: inTestEnvironment,
+		verbs: []verb{
+			{"migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:reset", "", "", Destroys,
+				resetsData},
+		}},
 	{names: "console symfony", previews: dryRun, valued: "--env", disposable: inTestEnvironment, verbs: []verb{
 		{"... doctrine:database:drop|doctrine:schema:drop|d:d:d", "", "", Destroys, resetsData},
 		{"... doctrine:fixtures:load", "", "--append", Destroys, resetsData},
@@ -33,7 +36,8 @@ var frameworks = []tool{
 		{"db push", "--force-reset --accept-data-loss", "", Destroys, resetsData},
 	}, language: destructiveSQL},
 	{
-		names:    "sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm knex drizzle-kit",
+		names: "sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm knex " +
+			"drizzle-kit",
 		previews: help, valued: "--env", disposable: inTestEnvironment,
 		verbs: []verb{
 			{"db:drop|db:migrate:undo:all|schema:drop|schema:fresh|migration:fresh", "", "", Destroys, resetsData},
@@ -66,12 +70,14 @@ var frameworks = []tool{
 	}},
 }
 
-const resetScripts = "db:reset|db:drop|db:wipe|db-reset|db-drop|reset-db|drop-db|prisma:reset|migrate:reset|migrate:fresh"
+const resetScripts = "db:reset|db:drop|db:wipe|db-reset|db-drop|reset-db|drop-db|" +
+	"prisma:reset|migrate:reset|migrate:fresh"
 
 // inTestEnvironment reports a framework that is told to use the database of its tests.
 func inTestEnvironment(command Command, words []word) bool {
 	for name := range strings.FieldsSeq("RAILS_ENV MIX_ENV NODE_ENV APP_ENV") {
-		if command.Getenv != nil && listed("test testing", command.Getenv(name)) || slices.Contains(command.Args, name+"=test") {
+		if command.Getenv != nil && listed("test testing", command.Getenv(name)) ||
+			slices.Contains(command.Args, name+"=test") {
 			return true
 		}
 	}

@@ -33,7 +33,8 @@ var launchers = []struct {
 	{"npx bunx pnpx uvx pnpm yarn bun python php ruby node dotnet sail", "", Here},
 	{"docker podman nerdctl docker-compose podman-compose kubectl oc lxc vagrant adb hdfs hadoop", "", Never},
 	{"aws gcloud gsutil az gh glab rclone git airlock", "", Never},
-	{"apt apt-get apk dnf yum pacman brew conda npm pip uv poetry go cargo man tldr info whatis whereis ag ack", "", Never},
+	{"apt apt-get apk dnf yum pacman brew conda npm pip uv poetry go cargo man tldr info whatis whereis ag ack", "",
+		Never},
 }
 
 // Launches says whether a command may start another. A program that is

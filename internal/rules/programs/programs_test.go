@@ -39,7 +39,8 @@ func TestEveryVerbIsFoundWhereverTheFlagsStand(t *testing.T) {
 			for _, v := range tool.verbs {
 				operands, flags := example(v)
 				for at := range len(operands) + 1 {
-					args := slices.Concat(operands[:at], []string{"--other", "value", "--switch"}, flags, []string{"--more=1"}, operands[at:])
+					args := slices.Concat(operands[:at], []string{"--other", "value", "--switch"}, flags,
+						[]string{"--more=1"}, operands[at:])
 					if got, _ := Classify(Command{Name: name, Args: args}); got.Effect != v.effect {
 						t.Errorf("%s %q: effect %d, want %d", name, args, got.Effect, v.effect)
 					}
