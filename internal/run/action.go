@@ -25,6 +25,8 @@ var ErrNotLive = errors.New("not running")
 type action[Q, R any] struct {
 	// name is also the decision in the action's receipt.
 	name string
+	// readOnly says that it only looks, and so has no receipt.
+	readOnly bool
 	// admit, if set, may refuse a request, and otherwise says what its receipt
 	// holds. It must have no effect.
 	admit func(*call, Q) (details map[string]any, err error)
@@ -49,8 +51,10 @@ func register[Q, R any](a action[Q, R]) action[Q, R] {
 				return nil, err
 			}
 		}
-		if err := c.run.sign(a.name, details); err != nil {
-			return nil, err
+		if !a.readOnly {
+			if err := c.run.sign(a.name, details); err != nil {
+				return nil, err
+			}
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

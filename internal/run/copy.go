@@ -121,7 +121,7 @@ func isUsersOwn(dir string) bool {
 
 // canLeak reports whether anything can leave the sandbox.
 func (s *session) canLeak() bool {
-	return !s.offline || len(s.policy.HostPorts)+len(s.agent.Providers) > 0
+	return !s.offline || len(s.policy.HostPorts)+len(s.agent.Providers)+len(s.grantNames) > 0
 }
 
 // checkSecrets refuses to open the network for a copy that got real secrets because it had none.

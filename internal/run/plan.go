@@ -14,6 +14,8 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/approval"
+	"github.com/airlock/airlock/internal/core/grant"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/share"
@@ -35,13 +37,19 @@ type session struct {
 	shown     []sandbox.Mount // the user's mounts
 	agentName string
 	agent     agent.Setup
+	// grantNames are as the user typed them.
+	grantNames []string
+	grants     *grant.Set
+	approvals  *approval.Queue
 
-	run     *Run
-	copy    *workspace.Workspace
-	sandbox *live.Session
-	ledger  *ledger.Ledger
-	events  *timeline.Writer
-	outcome Outcome
+	run       *Run
+	copy      *workspace.Workspace
+	sandbox   *live.Session
+	ledger    *ledger.Ledger
+	events    *timeline.Writer
+	outcome   Outcome
+	inbox     approval.Inbox
+	suggester grant.Suggester
 
 	// While the command runs, these reach it and end it.
 	signals chan os.Signal
@@ -74,6 +82,9 @@ func plan(p place, ref string, request Request, options Options, resumed bool) (
 	if s.userEnv, unset = share.Env(w.env); len(unset) > 0 {
 		notes = append(notes, "not set on the host, and so not inside: "+joinSome(unset, maxNamed))
 	}
+	if err := s.planGrants(options); err != nil {
+		return nil, err
+	}
 	if err := s.planAgent(ref); err != nil {
 		return nil, err
 	}
@@ -98,7 +109,7 @@ func (s *session) planAgent(ref string) error {
 	}
 	request := agent.Request{
 		Environ: os.Environ(), Given: s.userEnv, Home: s.home, Project: s.Root, Dir: s.Dir,
-		Resume: s.resumed, Locked: s.network() != netPublic, Instructions: s.instructions(ref),
+		Resume: s.resumed, Locked: s.network() != netPublic, Instructions: s.instructions(ref) + s.grantInstructions(),
 	}
 	if len(s.GitDirs) > 0 && filepath.Base(s.GitDirs[0]) == ".git" {
 		request.Repository = filepath.Dir(s.GitDirs[0])
@@ -116,11 +127,7 @@ func (s *session) planAgent(ref string) error {
 		s.argv = s.agent.Argv
 	}
 	s.shown = append(s.shown, s.agent.Mounts...)
-	// A key or an upstream that came by --env has done its work outside.
-	s.userEnv = slices.DeleteFunc(slices.Clone(s.userEnv), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(s.agent.Withheld, name)
-	})
+	s.withhold(s.agent.Withheld)
 	return nil
 }
 

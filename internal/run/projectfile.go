@@ -23,11 +23,12 @@ const projectFileName = ".airlock.toml"
 // A projectFile has the form of the user's settings, so that a key which only
 // the user may set gets a better answer than "unknown key".
 type projectFile struct {
-	Sandbox tiers.Choice   `toml:"sandbox"`
-	Run     runSettings    `toml:"run"`
-	Network egress.Policy  `toml:"network"`
-	Agent   map[string]any `toml:"agent"`
-	Gate    map[string]any `toml:"gate"` // the gate's to judge
+	Sandbox    tiers.Choice   `toml:"sandbox"`
+	Run        runSettings    `toml:"run"`
+	Network    egress.Policy  `toml:"network"`
+	Agent      map[string]any `toml:"agent"`
+	Credential map[string]any `toml:"credential"`
+	Gate       map[string]any `toml:"gate"` // the gate's to judge
 }
 
 // tightenBy applies the project's files to w, and returns a note for each
@@ -108,6 +109,7 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 		{"network.expected", len(file.Network.Expected) > 0},
 		{"network.host_ports", len(file.Network.HostPorts) > 0},
 		{"agent", len(file.Agent) > 0},
+		{"credential", len(file.Credential) > 0},
 	} {
 		if setting.loosens {
 			ignored = append(ignored, setting.key)

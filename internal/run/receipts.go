@@ -43,7 +43,8 @@ func (s *session) signStart() (_ *ledger.Receipt, err error) {
 		"tier": s.tier.Name(), "limits": s.limits, "network": s.network(),
 	}
 	for key, list := range map[string][]string{
-		"allow": s.policy.Allow, "project_allow": s.policy.Within, "host_ports": s.policy.HostPorts, "env": names, "mounts": s.mounts,
+		"allow": s.policy.Allow, "project_allow": s.policy.Within, "host_ports": s.policy.HostPorts,
+		"grants": s.grantNames, "env": names, "mounts": s.mounts,
 	} {
 		if len(list) > 0 {
 			details[key] = list

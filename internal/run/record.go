@@ -52,6 +52,10 @@ type Options struct {
 	Allow []string `json:"allow,omitempty"`
 	// HostPorts are single ports of the host or its network that the sandbox may reach.
 	HostPorts []string `json:"host_ports,omitempty"`
+	// Grants name the credentials that are lent to the run, and ApprovalTime is how
+	// long a request that they hold waits for the user.
+	Grants       []string      `json:"grants,omitempty"`
+	ApprovalTime time.Duration `json:"approval_time_ns,omitempty"`
 	// Env holds NAME, for the host's value, or NAME=VALUE.
 	Env []string `json:"env,omitempty"`
 	// Withheld names the variables whose given values looked too secret to store.

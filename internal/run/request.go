@@ -125,13 +125,14 @@ func (o Options) over(more Options) Options {
 		o.Net = more.Net
 	}
 	if more.Net == netNone {
-		o.Allow = nil
+		o.Allow, o.Grants = nil, nil
 	}
 	if more.Secrets != "" {
 		o.Secrets = more.Secrets
 	}
 	o.Allow, o.HostPorts = add(o.Allow, more.Allow), add(o.HostPorts, more.HostPorts)
 	o.Env, o.Mounts = add(o.Env, more.Env), add(o.Mounts, more.Mounts)
+	o.Grants, o.ApprovalTime = add(o.Grants, more.Grants), cmp.Or(more.ApprovalTime, o.ApprovalTime)
 	o.Reads = o.Reads || more.Reads
 	return o
 }

@@ -21,6 +21,7 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 		return nil, err
 	}
 	home := sandbox.Mount{Source: s.run.home(), Target: s.home, Access: sandbox.Writable}
+	gitSettings := s.gitSettings(building, tiers.ImageOf(s.tier) == "", tiers.Strength(s.tier.Name()) == 0)
 	spec := live.Spec{
 		Tier: s.tier,
 		Walls: sandbox.Spec{
@@ -32,8 +33,9 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 			Terminal:   s.command().HasTerminal(),
 		},
 		Tools: tools, Shown: s.shown, Covers: s.covers(), Project: s.Root, Dir: s.Dir,
-		DefaultEnv: s.defaultEnv(), Env: slices.Concat(s.agent.Env, s.userEnv),
-		DefaultFiles: slices.Concat(s.agent.Files, s.gitSettings(building, tiers.ImageOf(s.tier) == "", tiers.Strength(s.tier.Name()) == 0)),
+		DefaultEnv: s.defaultEnv(), Env: slices.Concat(s.grants.Env, s.agent.Env, s.userEnv),
+		Files:        s.grants.Files,
+		DefaultFiles: slices.Concat(s.agent.Files, withGitHelper(gitSettings)),
 		Resumed:      s.resumed,
 		Egress:       s.egress(), Events: s.recorder(),
 	}
@@ -64,7 +66,7 @@ func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
 
 // egress describes the way out, or nil if the sandbox is to have none at all.
 func (s *session) egress() *egress.Config {
-	config := egress.Config{Policy: s.policy, Providers: s.watchedProviders()}
+	config := egress.Config{Policy: s.policy, Providers: slices.Concat(s.watchedProviders(), s.grants.Providers)}
 	if !s.projectOffline {
 		config.AllowCommand = "airlock allow " + s.run.Ref()
 	}

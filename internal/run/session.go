@@ -77,6 +77,8 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 
 	s.begin()
 	result, err := s.runCommand(ctx, listener)
+	s.approvals.Close()
+	s.suggestGrants(result.ExitCode != 0)
 	err = errors.Join(err, s.sandbox.Close())
 	if err == nil && result.Survivors == 0 {
 		s.keepDownloads()
@@ -136,7 +138,8 @@ func (s *session) recorder() func(timeline.Event) {
 // record stores an event, and keeps the hosts that the summary names.
 func (s *session) record(e timeline.Event) {
 	s.events.Add(e)
-	if e.Host == "" || !e.Flagged && !e.Refused {
+	s.suggester.Observe(e)
+	if e.Host == "" || e.Kind == timeline.Request || !e.Flagged && !e.Refused {
 		return
 	}
 	s.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/core/egress"
+	"github.com/airlock/airlock/internal/core/grant"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/share"
 )
@@ -60,7 +61,7 @@ type walls struct {
 // CheckSettings reports a fault in the settings that every run reads.
 func CheckSettings() error {
 	_, err := userWalls(Options{})
-	return err
+	return cmp.Or(err, grant.CheckSettings())
 }
 
 // userWalls returns the walls that the user asked for.

@@ -20,7 +20,9 @@ const maxSize = 1 << 20
 
 // sections lists every top-level key, so that a misspelt one is an error
 // whichever section is being read.
-var sections = []string{"agent", "gate", "ledger", "network", "run", "sandbox", "vm", "workers"}
+var sections = []string{
+	"agent", "audit", "credential", "gate", "ledger", "network", "run", "sandbox", "template", "vm", "workers",
+}
 
 // Path returns where the settings file is, or "" if there is no such place.
 func Path() string {

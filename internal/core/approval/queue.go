@@ -190,6 +190,9 @@ func (q *Queue) count(counter *int, by int) int {
 	return *counter
 }
 
+// Expiry returns how long a person has to answer.
+func (q *Queue) Expiry() time.Duration { return q.config.Expiry }
+
 // Holding reports whether a request awaits its decision.
 func (q *Queue) Holding() bool { return q.count(&q.waiting, 0) > 0 }
 

@@ -22,6 +22,8 @@ const (
 	unexpected = "not a code host, package registry or model provider"
 )
 
+var errProjectLock = hint.Wrap(refusal("the project's .airlock.toml does not allow it"), "add it to allow in that file")
+
 const dnsPort = 53
 
 // A call is one connection from the sandbox.
@@ -137,7 +139,7 @@ func (c *call) checkName() error {
 		return refusal("it is an address in the form of a name")
 	}
 	if !c.rules.within.passes(c.to) {
-		return hint.Wrap(refusal("the project's .airlock.toml does not allow it"), "add it to allow in that file")
+		return errProjectLock
 	}
 	if !c.rules.permits(c.to) {
 		return withAllowHint(refusal(notAllowed), c.to, "")

@@ -50,8 +50,11 @@ func (in *injector) handleGranted(c *call, base *url.URL, w http.ResponseWriter,
 		Kind: timeline.Request, Host: c.to.host, Port: int(c.to.port),
 		Path: fmt.Sprintf("%.32s %.300s", r.Method, r.URL.EscapedPath()),
 	}
-	var err error
-	if event.Reason, event.Flagged, err = in.Grant.Admit(r, in.transport); err == nil {
+	err := errProjectLock
+	if c.rules.within.passes(c.to) { // a grant opens the user's lock, and never the project's
+		event.Reason, event.Flagged, err = in.Grant.Admit(r, in.transport)
+	}
+	if err == nil {
 		c.report.event(c.from, event)
 		in.lend(c, base, w, r)
 		return

@@ -58,7 +58,7 @@ func (d *terminalApprover) ask(ctx context.Context, request approval.Request) ap
 	d.setAsking(true)
 	defer d.setAsking(false)
 	code := strings.ToLower(request.ID[:codeLength])
-	fmt.Fprint(os.Stderr, describeRequest(request, paletteFor(os.Stderr)))
+	fmt.Fprint(os.Stderr, describeRequest("The browser", request, paletteFor(os.Stderr)))
 	for {
 		fmt.Fprintf(os.Stderr, "Type %s to send it once, or no (%s left): ", code, time.Until(request.Expires).Round(time.Second))
 		select {
@@ -78,9 +78,9 @@ func (d *terminalApprover) ask(ctx context.Context, request approval.Request) ap
 
 // describeRequest shows all of a request, and ends with its destination, which a
 // long body would push off the screen.
-func describeRequest(r approval.Request, colours palette) string {
+func describeRequest(sender string, r approval.Request, colours palette) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n%s\n", colours.yellow("The browser wants to send a request that may change something."))
+	fmt.Fprintf(&text, "\n%s\n", colours.yellow(sender+" wants to send a request that may change something."))
 	for _, header := range r.Headers {
 		fmt.Fprintf(&text, "  header %s: %s\n", visible.Line(header.Name), quoted(header.Value))
 	}
@@ -94,11 +94,15 @@ func describeRequest(r approval.Request, colours palette) string {
 		fmt.Fprintf(&text, "  body: %s\n", visible.Line(r.Body))
 	}
 	fmt.Fprintf(&text, "  %s\n", colours.bold(visible.Line(r.Method+" "+r.URL)))
+	if r.Summary != "" && r.Summary != r.Method+" "+r.URL {
+		fmt.Fprintf(&text, "  It is %s.\n", colours.bold(visible.Line(r.Summary)))
+	}
 	if r.Repeat {
 		fmt.Fprintln(&text, colours.yellow("You have already sent the same once."))
 	}
 	host := strings.SplitN(r.URL, "/", 4)[2]
-	fmt.Fprintf(&text, "It goes to %s (fields: %d, other body: %d bytes).\n", colours.bold(visible.Line(host)), len(r.Fields), len(r.Body))
+	fmt.Fprintf(&text, "It goes to %s (fields: %d, other body: %d bytes).\n", colours.bold(visible.Line(host)),
+		len(r.Fields), int64(len(r.Body))+r.Upload)
 	return text.String()
 }
 
