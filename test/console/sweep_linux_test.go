@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -98,12 +97,14 @@ func sweepProject(b *testing.B, source string) (costs []cost) {
 			c = s.cost()
 			c.cpu -= before.cpu
 		} else {
-			cmd := u.Command("sh", "-c", row.step+" >/dev/null")
+			// A child of this process would count this process's peak as its own.
+			cmd := u.Command("time", "-f", "%M", "-o", "../peak", "sh", "-c", row.step+" >/dev/null")
 			if out := testenv.Capture(b, cmd); out.Code != 0 {
 				b.Fatalf("%s: exit %d\n%.2000s", row.step, out.Code, out.Stderr)
 			}
 			c.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-			c.peakKiB = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+			_, err := fmt.Sscan(u.Read("../peak"), &c.peakKiB)
+			check(b, err)
 		}
 		c.wall = time.Since(start)
 		costs = append(costs, c)
