@@ -50,6 +50,7 @@ type session struct {
 	outcome   Outcome
 	inbox     approval.Inbox
 	suggester grant.Suggester
+	tries     tries
 
 	// While the command runs, these reach it and end it.
 	signals chan os.Signal

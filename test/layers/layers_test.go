@@ -11,7 +11,7 @@ import (
 
 const module = "github.com/airlock/airlock/"
 
-// features are what Airlock does. None imports another, but task joins them.
+// features are what Airlock does. None imports another, but task and report join them.
 var features = []string{"internal/run", "internal/gate", "internal/audit", "internal/fix", "internal/broker"}
 
 // layers lists the folders of internal from the bottom up. A package imports
@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/rules"},
 	{"internal/core", "internal/testenv"},
 	features,
-	{"internal/task"},
+	{"internal/task", "internal/report"},
 	{"internal/front"},
 }
 

@@ -1,5 +1,7 @@
 package timeline
 
+import "strings"
+
 // A Census knows which program each process is running, and for which tool call.
 // Its zero value is ready for the first event.
 type Census struct {
@@ -16,6 +18,7 @@ type resident struct {
 	ofCommand bool
 	// console says that it is a shell that the agent keeps open, or a fork of one.
 	console bool
+	wrapper bool // as in Process
 }
 
 // Observe takes the next event and returns the process behind it.
@@ -28,8 +31,12 @@ func (c *Census) Observe(e Event) Process {
 		c.asked.add(call)
 		return Process{Call: call}
 	}
-	if e.PID == 0 {
-		return Process{}
+	if e.PID == 0 && e.Kind != Exec {
+		// The host may say whose it is. A request to an MCP server ends with its tool's name.
+		tool := e.Path[strings.LastIndexByte(e.Path, ' ')+1:]
+		return Process{Argv: e.Argv, Call: c.asked.latest(e.Time, func(call *ToolCall) bool {
+			return e.Kind == Request && strings.HasSuffix(call.Tool, tool)
+		})}
 	}
 	known, ok := c.seen[e.PID]
 	if !ok || reused(known.ppid, e) {
@@ -48,7 +55,9 @@ func (c *Census) Observe(e Event) Process {
 		if by.Call == nil && known.ofCommand && c.started {
 			by.Call = c.asked.wrapped(known.argv)
 			_, isScript := shellScript(known.argv)
-			by.wrapper = by.Call != nil && isScript
+			known.wrapper = by.Call != nil && isScript
+		} else {
+			known.wrapper = false
 		}
 		known.call = by.Call
 		known.console = by.Call == nil && known.ofCommand && c.started && readsCommands(known.argv)
@@ -56,7 +65,7 @@ func (c *Census) Observe(e Event) Process {
 	case by.Call == nil && known.ofCommand && e.Path != "":
 		by.Call = c.asked.naming(e)
 	}
-	c.seen[e.PID], by.Argv = known, known.argv
+	c.seen[e.PID], by.Argv, by.wrapper = known, known.argv, known.wrapper
 	if by.Call != nil {
 		by.Call.ran = true
 	}

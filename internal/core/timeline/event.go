@@ -53,5 +53,8 @@ type Event struct {
 
 // Kinds lists every kind of event.
 func Kinds() []Kind {
-	return []Kind{Exec, Fork, Write, Delete, Rename, Read, DNS, Connect, Listen, Prompt, Call, Step, Dropped}
+	return []Kind{
+		Exec, Fork, Write, Delete, Rename, Read, DNS, Connect, Listen, Request, Sent, Placeholder,
+		Prompt, Call, Step, Dropped,
+	}
 }

@@ -80,7 +80,7 @@ func classOf(e Event) class {
 		return reads
 	case e.Kind == Write || e.Kind == Delete || e.Kind == Rename:
 		return changes
-	case e.Kind == DNS || e.Kind == Connect || e.Kind == Listen:
+	case e.Kind == DNS || e.Kind == Connect || e.Kind == Listen || e.Kind == Request || e.Kind == Sent:
 		return traffic
 	}
 	return processes

@@ -21,6 +21,9 @@ type Process struct {
 	wrapper bool        // it is the shell that the agent started for Call
 }
 
+// IsWrapper reports whether it is the shell that an agent started for its Call.
+func (p Process) IsWrapper() bool { return p.wrapper }
+
 // Unasked reports whether an agent that works by tool calls did this for none of them.
 // It is right once the [Census] has seen every event.
 func (p Process) Unasked() bool { return p.Call == nil && p.asked != nil && len(p.asked.recent) > 0 }

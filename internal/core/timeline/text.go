@@ -289,6 +289,10 @@ func verb(kind Kind) string {
 		return "looked up"
 	case Connect:
 		return "connect to"
+	case Request:
+		return "asked"
+	case Placeholder:
+		return "sent a placeholder to"
 	case Listen:
 		return "listened on"
 	}

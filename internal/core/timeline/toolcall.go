@@ -57,6 +57,10 @@ func (t *transcript) add(c *ToolCall) {
 	t.recent = append(t.recent[max(len(t.recent)+1-maxOpenCalls, 0):], c)
 }
 
+// beforeCommand is what stands before the model's command in a wrapper: Claude Code
+// evaluates it, Gemini CLI sets a trap first, and others group it.
+var beforeCommand = []string{"eval", "EXIT", "{", "("}
+
 // wrapped returns the call that an agent carries out by starting argv, or nil.
 // Each agent has its own wrapping and quoting around the command.
 func (t *transcript) wrapped(argv []string) *ToolCall {
@@ -73,7 +77,7 @@ func (t *transcript) wrapped(argv []string) *ToolCall {
 			return isScript && script != "" && strings.Contains(c.bare, script)
 		}
 		wraps := func(before string) bool { return strings.Contains(script, before+c.bare) }
-		return script == c.bare || isScript && slices.ContainsFunc([]string{"eval", "{", "("}, wraps)
+		return script == c.bare || isScript && slices.ContainsFunc(beforeCommand, wraps)
 	}
 	// Of "ls" and "ls -l" the longer is meant, and of two alike the one that is still due.
 	var best *ToolCall

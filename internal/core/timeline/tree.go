@@ -138,6 +138,7 @@ func (n *node) adopt(child *node) *node {
 func (n *node) record(e Event) {
 	alarm := e.Flagged || e.Refused && classOf(e) != changes
 	switch {
+	case e.Kind == Sent: // the report sums them up
 	case e.Flagged && (e.Kind == Exec || e.Kind == Call): // the line above names it
 		n.contacts = append(n.contacts, contact{reason: e.Reason, flagged: true})
 	case alarm || classOf(e) == traffic:
@@ -155,6 +156,10 @@ func (n *node) record(e Event) {
 // subject returns what an event other than a rename was about.
 func subject(e Event) string {
 	switch {
+	case e.Kind == Request:
+		return e.Host + " " + e.Path
+	case e.Kind == Sent:
+		return strconv.Itoa(e.Count) + " bytes to " + e.Host
 	case e.Host != "" && e.Port != 0:
 		return net.JoinHostPort(e.Host, strconv.Itoa(e.Port))
 	case e.Port != 0:

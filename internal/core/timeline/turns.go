@@ -11,7 +11,10 @@ import (
 
 // addPrompt starts the branch that takes the next tool calls.
 func (t *Tree) addPrompt(e Event) {
-	t.prompt = t.top.adopt(&node{step: "prompt: " + e.Reason})
+	// An agent may send a prompt twice, first to have it given a title.
+	if step := "prompt: " + e.Reason; t.prompt == nil || t.prompt.step != step || len(t.prompt.children) > 0 {
+		t.prompt = t.top.adopt(&node{step: step})
+	}
 	if t.first != nil {
 		t.first.isAgent = true
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/internal/base/visible"
+	"github.com/airlock/airlock/internal/report"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -66,12 +67,16 @@ func conclude(cmd *cobra.Command, quiet bool, outcome *run.Outcome, err error) e
 		return printDetached(cmd, quiet, outcome.Run)
 	}
 	fmt.Fprint(withStreams(cmd, run.Request{}).Stdout, visible.Text(outcome.Output))
+	var found report.Report
+	if wantsJSON(cmd) || !quiet {
+		found = report.Of(cmd.Context(), outcome.Run)
+	}
 	if wantsJSON(cmd) {
-		if err := printJSON(os.Stdout, outcomeDocument(outcome)); err != nil {
+		if err := printJSON(os.Stdout, outcomeDocument(outcome, found)); err != nil {
 			return err
 		}
 	}
-	printSummary(os.Stderr, outcome, quiet)
+	printSummary(os.Stderr, outcome, found, quiet)
 	if err == nil && outcome.ExitCode != 0 {
 		return exitStatus(outcome.ExitCode)
 	}

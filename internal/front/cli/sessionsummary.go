@@ -15,6 +15,7 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/toolchain"
+	"github.com/airlock/airlock/internal/report"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -22,7 +23,7 @@ import (
 const summaryNames = 5
 
 // outcomeDocument is what run and resume print with --json.
-func outcomeDocument(o *run.Outcome) any {
+func outcomeDocument(o *run.Outcome, found report.Report) any {
 	last := o.Run.Last()
 	return struct {
 		Run     string     `json:"run"`
@@ -40,15 +41,16 @@ func outcomeDocument(o *run.Outcome) any {
 		Unshown      []string           `json:"not_shown,omitempty"`
 		Languages    []toolchain.Choice `json:"languages,omitempty"`
 		Receipts     []int64            `json:"receipts"`
+		report.Report
 	}{
 		o.Run.ID, o.Run.ID, o.Run.Name, o.Run.Status(), o.Run.Project, o.Result,
 		last.Network, last.Limits, last.Changes, last.Totals, o.Flagged, o.Refused, o.Unshown,
-		o.Languages, last.Receipts,
+		o.Languages, last.Receipts, found,
 	}
 }
 
 // printSummary closes a session. Even a quiet one says which limit it hit.
-func printSummary(w io.Writer, o *run.Outcome, quiet bool) {
+func printSummary(w io.Writer, o *run.Outcome, found report.Report, quiet bool) {
 	colours, last, ref := paletteFor(w), o.Run.Last(), o.Run.Ref()
 	var text strings.Builder
 	row := func(label, value string) {
@@ -89,6 +91,12 @@ func printSummary(w io.Writer, o *run.Outcome, quiet bool) {
 	}
 	if dropped := last.Totals.Dropped; dropped > 0 {
 		row("timeline", colours.yellow(fmt.Sprintf("full: %d events were dropped", dropped)))
+	}
+	for _, concern := range found.First(summaryConcerns) {
+		row("look at", colours.yellow(concern.Message))
+	}
+	if more := len(found.Concerns) - summaryConcerns; more > 0 {
+		row("", fmt.Sprintf("and %d more: airlock report %s", more, ref))
 	}
 	next := "airlock review " + ref + colours.dim("  (or diff, apply, timeline)")
 	if changes := last.Changes; changes != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/report"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -33,9 +34,9 @@ seconds later. The exit status is 0 once the run has ended, also if it had alrea
 			case outcome == nil:
 				return err
 			case wantsJSON(cmd):
-				return printJSON(os.Stdout, outcomeDocument(outcome))
+				return printJSON(os.Stdout, outcomeDocument(outcome, report.Of(cmd.Context(), outcome.Run)))
 			}
-			printSummary(os.Stderr, outcome, false)
+			printSummary(os.Stderr, outcome, report.Of(cmd.Context(), outcome.Run), false)
 			return nil
 		},
 	}

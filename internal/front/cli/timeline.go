@@ -12,6 +12,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
+	"github.com/airlock/airlock/internal/report"
 	"github.com/airlock/airlock/internal/run"
 )
 
@@ -23,6 +24,7 @@ func newTimeline() *cobra.Command {
 		Short: "Show what a run did: processes, files and connections",
 		Long: `Show what a run did, as a tree of processes with the files that they changed and
 the hosts that they called. In a large tree, repeats of one program share a line.
+An agent's work stands under each prompt and tool call, and its housekeeping is folded.
 
 With --follow, --json or a filter, each event gets a line of its own.`,
 		Example: `  airlock timeline
@@ -36,7 +38,7 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 	flags := cmd.Flags()
 	follow := flags.BoolP("follow", "f", false, "go on showing events until the run ends")
 	all := flags.Bool("all", false, "show every process, file and argument in the tree")
-	kinds := flags.StringSlice("kind", nil, "only events of these `kinds`: exec, write, delete, rename, read, dns, connect, listen")
+	kinds := flags.StringSlice("kind", nil, "only events of these `kinds`: exec, write, delete, rename, read, dns, connect, listen, prompt, call")
 	flags.BoolVar(&filter.Flagged, "flagged", false, "only flagged and refused events")
 	flags.StringVar(&filter.Text, "grep", "", "only events that hold this `text`, in any case")
 	flags.IntVar(&filter.PID, "pid", 0, "only events of this `process`")
@@ -60,7 +62,11 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 		if *follow || wantsJSON(cmd) || len(filter.Kinds) > 0 || filter.Flagged || filter.Text != "" || filter.PID != 0 {
 			return listEvents(cmd.Context(), r, view, filter, *follow, wantsJSON(cmd))
 		}
-		tree, err := timeline.ReadTree(r.TimelinePath())
+		tree, examiner := new(timeline.Tree), report.NewExaminer(r)
+		err = timeline.Events(r.TimelinePath(), func(e timeline.Event) error {
+			tree.Add(examiner.Observe(e))
+			return nil
+		})
 		if err != nil {
 			return err
 		}
@@ -73,7 +79,9 @@ func listEvents(ctx context.Context, r *run.Run, view timeline.View, filter time
 	out := bufio.NewWriter(os.Stdout)
 	live := func() bool { return follow && out.Flush() == nil && r.Live() }
 	var census timeline.Census
+	examiner := report.NewExaminer(r)
 	err := timeline.Follow(ctx, r.TimelinePath(), live, func(e timeline.Event) error {
+		e = examiner.Observe(e)
 		by := census.Observe(e)
 		switch {
 		case !filter.Match(e) && e.Kind != timeline.Dropped: // what was dropped may have matched

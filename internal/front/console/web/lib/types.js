@@ -63,7 +63,7 @@
  * @property {Group[]} ignored
  * @property {{repository?: string, ref: string, to: string, applied: boolean}[]} branches
  * @property {PathReason[]} skipped
- * @property {Record<string, {argv?: string[]}>} writers
+ * @property {Record<string, {argv?: string[], call?: {tool: string, command?: string}}>} writers
  */
 /** @typedef {{files: {merged?: boolean}[], commits: {branch: string, not_forwarded?: string}[], conflicts: PathReason[], held?: Change[], receipt: Receipt | null}} Delivery */
 

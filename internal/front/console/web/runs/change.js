@@ -22,7 +22,8 @@ const marks = ({ flags, applied }) => [flags.map((flag) => badge(flag, "warn")),
  */
 export function changeRow(change, { path, diff, open }, box, undo) {
   const key = keyOf(change);
-  const writer = Object.hasOwn(diff.writers, change.path) && command(diff.writers[change.path].argv);
+  const by = Object.hasOwn(diff.writers, change.path) ? diff.writers[change.path] : undefined;
+  const writer = by && (by.call?.command ?? by.call?.tool ?? command(by.argv));
   function ontoggle() {
     if (!details.open) return open.delete(key);
     open.add(key);

@@ -49,7 +49,7 @@ export function tree({ path, project, signal, isRunning }) {
   function content(branch) {
     const unlisted = branch.file_count - branch.files.length + branch.contact_count - branch.contacts.length;
     return h("ul", "",
-      branch.contacts.map((touch) => touchRow(touch, ["dns", "connect", "listen"].includes(touch.kind) ? "host" : "file", project)),
+      branch.contacts.map((touch) => touchRow(touch, ["dns", "connect", "listen", "request", "placeholder"].includes(touch.kind) ? "host" : "file", project)),
       branch.files.map((touch) => touchRow(touch, "file", project)),
       unlisted > 0 && h("li", "touch", h("a", { href: `#${path}/events/${branch.pid}` }, `and ${count(unlisted, "more event")}`)),
       children(branch));
