@@ -5,11 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// WithKeychain runs airlock in a desktop session of the user's own, whose keychain has one item.
-func (u *User) WithKeychain(service, account, secret string, args ...string) Output {
+// WithKeychain runs a shell script, and then airlock, in a desktop session of the user's own that has a keychain.
+func (u *User) WithKeychain(script string, args ...string) Output {
 	u.t.Helper()
 	Tool(u.t, "gnome-keyring-daemon")
 	// A throwaway user is not in /etc/passwd, without which the bus lets nobody in.
@@ -21,15 +20,12 @@ func (u *User) WithKeychain(service, account, secret string, args ...string) Out
 	if u.UID == os.Geteuid() {
 		gid = os.Getegid()
 	}
-	const script = `service=$1 account=$2; shift 2
-		printf password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
+	const session = `printf password | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
 		until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner \
 			string:org.freedesktop.secrets >/dev/null 2>&1; do kill -0 $! || exit; sleep 0.05; done
-		secret-tool store --label test service "$service" username "$account" && env -u LD_PRELOAD "$@" </dev/null
+		unset LD_PRELOAD; sh -ec "$0" && "$@"
 		status=$?; kill $!; wait; exit $status`
-	cmd := u.Command("dbus-run-session", slices.Concat(
-		[]string{"--", "sh", "-c", script, "sh", service, account, Program(u.t, "airlock")}, args)...)
-	cmd.Stdin = strings.NewReader(secret)
+	cmd := u.Command("dbus-run-session", append([]string{"--", "sh", "-c", session, script, Program(u.t, "airlock")}, args...)...)
 	cmd.Env = append(slices.Clone(cmd.Env), "LD_PRELOAD="+wrapper[0],
 		"NSS_WRAPPER_PASSWD="+u.Write(u.Home+"/.passwd", fmt.Sprintf("user:x:%d:%d::%s:/bin/sh\n", u.UID, gid, u.Home)),
 		"NSS_WRAPPER_GROUP="+u.Write(u.Home+"/.group", fmt.Sprintf("user:x:%d:\n", gid)))

@@ -268,12 +268,6 @@ func codexSetups() []setup {
 		},
 
 		{
-			name: "keyring", env: apiKey, files: files{user: "cli_auth_credentials_store = 'keyring'"}, refused: true,
-			says: []string{
-				"keyring",
-			},
-		},
-		{
 			name: "Bedrock", env: apiKey, files: files{"/etc/codex/config.toml": "model_provider = 'amazon-bedrock'"},
 			refused: true, says: []string{
 				"amazon-bedrock",

@@ -58,6 +58,8 @@ func TestNoWayRoundGitHubsRules(t *testing.T) {
 		{"c $r/app-more/issues", other},
 		{"c $u/v3/repositories/7/issues", "refused"},
 		{"c $u/v3/user/repos", "refused"},
+		{"c $r/app/compare/main...other:app:a/b", "a fork"},
+		{"c $r/app/issues/1/timeline", "other repositories"},
 		{"c $r/app/keys", "no rule"},
 		{"c -X DELETE $r/app", "no rule"},
 		{"c -X POST $r/app/actions/runners/registration-token", "no rule"},

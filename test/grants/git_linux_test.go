@@ -130,7 +130,10 @@ func TestTheHintNamesTheGrant(t *testing.T) {
 	} {
 		want(t, f.inside("", script), hint)
 	}
-	if out := f.inside("", "git clone -q https://git4.example/open/lib.git; exit 1"); strings.Contains(out, "--grant") {
+	// Neither a public repository nor a login that the user has passed in needs one.
+	out := f.inside("--env GH_TOKEN", `git clone -q https://git4.example/open/lib.git; git config --global --add credential.helper store
+		echo "https://me:${GH_TOKEN/\//%2F}@git4.example" >~/.git-credentials; git ls-remote https://git4.example/acme/app; exit 1`)
+	if want(t, out, "refs/heads/main"); strings.Contains(out, "--grant") {
 		t.Error(out)
 	}
 }

@@ -157,5 +157,6 @@ func TestEachSourceOfACredential(t *testing.T) {
 	}
 
 	w.settings(head + "keychain = { service = 'tracker', account = 'me' }")
-	want(t, w.WithKeychain("tracker", "me", token, runArgs("--grant tracker", script)...).Stdout, "served /v1/a  true")
+	want(t, w.WithKeychain("secret-tool store --label test service tracker username me <~/secret",
+		runArgs("--grant tracker", script)...).Stdout, "served /v1/a  true")
 }

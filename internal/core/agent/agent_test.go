@@ -306,10 +306,10 @@ func FuzzJWTExpiry(f *testing.F) {
 
 func TestAnotherProviderIsNeverSwappedForTheUsualOne(t *testing.T) {
 	for _, c := range []struct{ agent, variable, value, file, content, refusal string }{
-		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "1", refusal: "CLAUDE_CODE_USE_BEDROCK"},
+		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "1", refusal: "set AWS_REGION"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_BEDROCK", value: "0"},
 		{agent: "claude", file: ".claude/settings.json", content: `{"env":{"CLAUDE_CODE_USE_VERTEX":1}}`,
-			refusal: "CLAUDE_CODE_USE_VERTEX in"},
+			refusal: "set ANTHROPIC_VERTEX_PROJECT_ID"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_A_NEW_CLOUD", value: "1", refusal: "A_NEW_CLOUD"},
 		{agent: "claude", variable: "CLAUDE_CODE_USE_POWERSHELL_TOOL", value: "1"},
 		{agent: "claude", variable: "CLAUDE_CODE_CLIENT_CERT", value: "/cert.pem", refusal: "CLIENT_CERT"},

@@ -153,14 +153,13 @@ func (d *draft) projectState(state document, dir string) document {
 // Airlock cannot.
 func (d *draft) checkClaudeProvider(layers []layer, places map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(places)) {
-		off := slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(d.getenv(name)))
 		// The documented way out: an upstream that is named for this run.
 		overruled := d.given[d.profile.UpstreamVariable] != "" && !strings.HasPrefix(places[name], d.claudeManagedDir())
 		switch {
-		case off || !matches(claudeUnsupported, name) || slices.Contains(claudeHarmless, name):
+		case !d.isOn(name) || !matches(claudeUnsupported, name) || slices.Contains(claudeHarmless, name):
 		case overruled:
 			d.withhold(name)
-		default:
+		case !isCloudSwitch(name):
 			return hint.Wrap(fmt.Errorf("%s in %s chooses a provider or a login that Airlock cannot use", name,
 				d.short(places[name])),
 				"unset it, or name a gateway to use: airlock run --env ANTHROPIC_BASE_URL=URL claude")
@@ -185,17 +184,16 @@ func (d *draft) connectClaude(state document, layers []layer) error {
 			r.headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
 		}
 	}
-	var helper Login
-	for _, l := range layers {
-		if command := textAt(l.settings, "apiKeyHelper"); command != "" && d.needsLogin {
-			if l.inProject() {
-				return hint.Wrap(fmt.Errorf("apiKeyHelper in %s would run a project's command outside the sandbox",
-					d.short(l.place)),
-					"move it to %s", d.short(d.source(claudeUser)))
-			}
-			helper = Login{key: helperKey(command, d.helperEnviron(layers)), Inside: claudeKey.Variable}
-		}
+	if c := d.chosenCloud(); c != nil {
+		return d.connectCloud(c, layers, r.headers)
 	}
+	var helper Login
+	if command, err := d.claudeCommand(layers, "apiKeyHelper"); err != nil {
+		return err
+	} else if command != "" {
+		helper = Login{key: helperKey(command, d.helperEnviron(layers)), Inside: claudeKey.Variable}
+	}
+	subscription, console := d.claudeStored()
 	rejected, _ := valueAt(state, "customApiKeyResponses.rejected").([]any)
 	key := claudeKey
 	if slices.Contains(rejected, any(keyTail(d.getenv(key.Variable)))) && !d.has("-p", "--print") &&
@@ -203,7 +201,7 @@ func (d *draft) connectClaude(state document, layers []layer) error {
 		key = Login{} // the user has told Claude Code not to use it
 	}
 	usual := slices.Concat(d.profile.ownLogins,
-		[]Login{claudeToken, helper, key, claudeOAuth, claudeSubscription, claudeConsole})
+		[]Login{claudeToken, helper, key, claudeOAuth, subscription, console})
 	r.upstream, r.logins = d.profile.chosenUpstream(d.host, usual)
 	login, err := d.connect(r)
 	if err != nil {
@@ -212,9 +210,9 @@ func (d *draft) connectClaude(state document, layers []layer) error {
 
 	provider := &d.setup.Providers[0]
 	provider.Getenv = d.getenv
-	if login.Variable == claudeToken.Variable || login.key != nil { // beside which it sends any key
+	if login.Variable == claudeToken.Variable || login.key != nil && login.File == "" { // beside which it sends any key
 		helper.Header = claudeKey.Header
-		if second, found, _ := d.firstLogin([]Login{key, helper, claudeConsole}); found {
+		if second, found, _ := d.firstLogin([]Login{key, helper, console}); found {
 			provider.Headers = withKey(provider.Headers, func() (credential, error) { return second.read(d.host) })
 		}
 	}
@@ -224,9 +222,23 @@ func (d *draft) connectClaude(state document, layers []layer) error {
 		provider.Filters = map[string]func([]byte) ([]byte, error){"/api/claude_code/settings": d.maskServerSettings}
 	}
 	if login.File == claudeCredentials {
-		d.carrySubscription()
+		d.carrySubscription(login)
 	}
 	return nil
+}
+
+// claudeCommand returns the shell command that a setting has Claude Code run for a login, if any.
+func (d *draft) claudeCommand(layers []layer, setting string) (command string, err error) {
+	for _, l := range layers {
+		if text := textAt(l.settings, setting); text != "" && d.needsLogin {
+			if l.inProject() {
+				return "", hint.Wrap(fmt.Errorf("%s in %s would run a project's command outside the sandbox", setting,
+					d.short(l.place)), "move it to %s", d.short(d.source(claudeUser)))
+			}
+			command = text
+		}
+	}
+	return command, nil
 }
 
 // withKey adds an X-Api-Key to headers that have none.
@@ -243,8 +255,8 @@ func withKey(first func() (http.Header, error), key func() (credential, error)) 
 }
 
 // carrySubscription tells Claude Code its plan, by which it chooses the model.
-func (d *draft) carrySubscription() {
-	file, _ := readDocument(d.source(claudeCredentials)) // connect has read it
+func (d *draft) carrySubscription(subscription Login) {
+	file, _ := subscription.document(d.host) // connect has read it
 	login := tableAt(file, "claudeAiOauth")
 	list, _ := login["scopes"].([]any)
 	for name, value := range map[string]string{

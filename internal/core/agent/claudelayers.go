@@ -30,8 +30,8 @@ var (
 	}
 	// claudeTransport say how they get there, which is Airlock's job.
 	claudeTransport = []string{"*_PROXY", "*_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_*"}
-	// claudeUnsupported choose a provider or a login that Airlock cannot use. A
-	// switch that it has never heard of may well be another cloud's.
+	// claudeUnsupported choose a provider or a login that Airlock cannot use, but for
+	// its clouds. A switch that it has never heard of may well be another cloud's.
 	claudeUnsupported = []string{
 		"CLAUDE_CODE_USE_*", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CUSTOM_OAUTH_URL", "CLAUDE_CODE_*_FILE_DESCRIPTOR",
 		"ANTHROPIC_UNIX_SOCKET", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID",
@@ -186,15 +186,18 @@ func (d *draft) claudeVariables(layers []layer) (places map[string]string, err e
 	}
 	for _, name := range claudeRouting {
 		if place := unproven[name]; place != "" && d.needsLogin {
-			cure := fmt.Sprintf("say which value to use: airlock run --env %s=VALUE claude", name)
-			if strings.HasSuffix(place, claudeLocal) {
-				cure = "if the file is yours, start claude there outside Airlock and trust the folder; or " + cure
-			}
-			return nil, hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go",
-				d.short(place), name), cure)
+			return nil, errProjectChooses(d.short(place), name)
 		}
 	}
 	return places, nil
+}
+
+func errProjectChooses(place, variable string) error {
+	cure := fmt.Sprintf("say which value to use: airlock run --env %s=VALUE claude", variable)
+	if strings.HasSuffix(place, claudeLocal) {
+		cure = "if the file is yours, start claude there outside Airlock and trust the folder; or " + cure
+	}
+	return hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go", place, variable), cure)
 }
 
 // helperEnviron returns the variables for a command on the host. None is a

@@ -198,6 +198,9 @@ func (d *draft) connectCodex(all document) (own document, err error) {
 	}
 	delete(d.inside, d.profile.UpstreamVariable)
 	own = document{"model_provider": id}
+	if login.keychain != nil { // inside, the placeholder is in a file
+		d.more[codexSettings.Path] = overlay(d.more[codexSettings.Path], document{"cli_auth_credentials_store": "file"})
+	}
 	hasOwnKey := login.key != nil || login.Variable != "" && login.Variable == textAt(table, "env_key")
 	switch {
 	case table != nil:
@@ -237,7 +240,7 @@ func (d *draft) codexLogins(all document, id string, table document) ([]Login, e
 			return nil, nil
 		}
 		return nil, hint.Wrap(fmt.Errorf("codex logs in through %s, which Airlock cannot use", what),
-			"give it a key, or run codex login with cli_auth_credentials_store = \"file\"")
+			"give it a key, or run codex login outside Airlock")
 	}
 	for key := range table {
 		if key == "auth" || key == "aws" || strings.Contains(key, "oauth") {
@@ -268,21 +271,20 @@ func (d *draft) codexLogins(all document, id string, table document) ([]Login, e
 	if _, found, _ := d.firstLogin(first); found {
 		return first, nil
 	}
-	file, _ := readDocument(d.source(codexAuth)) // connect reports a file that it cannot read
-	store, mode := textAt(all, "cli_auth_credentials_store"), textAt(file, "auth_mode")
-	switch {
+	store := textAt(all, "cli_auth_credentials_store")
+	key, chatGPT := d.codexStored(codexKey, store), d.codexStored(codexChatGPT, store)
+	file, _ := key.document(d.host) // connect reports a login that it cannot read
+	switch mode := textAt(file, "auth_mode"); {
 	case d.getenv("CODEX_ACCESS_TOKEN") != "":
 		return unsupported("CODEX_ACCESS_TOKEN")
 	case d.getenv("OPENAI_FEDERATION_RULE_ID") != "":
 		return unsupported("OPENAI_FEDERATION_RULE_ID")
-	case store == "keyring", store == "auto" && file == nil:
-		return unsupported("the system's keyring")
 	case mode == "chatgpt":
-		return []Login{codexChatGPT}, nil
+		return []Login{chatGPT}, nil
 	case mode != "" && mode != "apikey":
 		return unsupported(fmt.Sprintf("the auth_mode %q", mode))
 	}
-	return []Login{codexKey, codexChatGPT, codexExecKey, codexEnvKey}, nil
+	return []Login{key, chatGPT, codexExecKey, codexEnvKey}, nil
 }
 
 // codexExtras returns what a provider's table adds to each request.
@@ -322,7 +324,7 @@ func (d *draft) carryChatGPT(all, own document) error {
 		Headers: d.login.headers, LoginHint: model.LoginHint,
 	})
 
-	file, _ := readDocument(d.source(codexAuth)) // connect has read it
+	file, _ := d.login.login.document(d.host) // connect has read it
 	claims := document{"exp": time.Now().AddDate(10, 0, 0).Unix()}
 	for name, value := range jwtClaims(textAt(file, "tokens.id_token")) {
 		if name == "email" || strings.HasPrefix(name, "https://api.openai.com/") {

@@ -29,9 +29,4 @@ const (
 	// has expired, so that a fault of the network does not end a run.
 	renewPause = 2 * time.Second
 	renewTries = 3
-	// programTimeout ends a program on the host that hangs. It is long, because a
-	// renewal that is cut off may have spent the refresh token.
-	programTimeout = 2 * time.Minute
-	// helperLife is how long a key helper's answer is used, as in Claude Code.
-	helperLife = 5 * time.Minute
 )

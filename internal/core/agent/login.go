@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	stored "github.com/airlock/airlock/internal/core/credential"
 	"github.com/airlock/airlock/internal/core/egress"
 )
 
@@ -38,6 +39,9 @@ type Login struct {
 
 	// key, if set, yields the key in place of Variable and File.
 	key func() (string, error)
+	// keychain, if set, holds what File would. With orFile, File counts if it has nothing.
+	keychain stored.Source
+	orFile   bool
 }
 
 func (l Login) check() error {
@@ -69,7 +73,7 @@ func (l Login) read(h host) (credential, error) {
 	if l.File == "" {
 		return credential{token: h.getenv(l.Variable)}, nil
 	}
-	document, err := readDocument(h.source(l.File))
+	document, err := l.document(h)
 	if err != nil {
 		return credential{}, err
 	}

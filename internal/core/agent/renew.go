@@ -1,19 +1,15 @@
 package agent
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/airlock/airlock/internal/base/hint"
+	stored "github.com/airlock/airlock/internal/core/credential"
 )
 
 // A renewer keeps a login usable. It has the agent's own program renew it on the
@@ -74,52 +70,17 @@ func (r *renewer) renew() error {
 		return slices.ContainsFunc(r.profile.Logins,
 			func(l Login) bool { return strings.HasPrefix(entry, l.Variable+"=") })
 	})
-	_, err := runOnHost(slices.Concat(r.profile.Command, r.login.Renew), env, false)
-	return err
-}
-
-// runOnHost runs a program of the user's in an empty folder, where no project's
-// settings can reach it, and returns its output if that is wanted.
-func runOnHost(argv, env []string, wantOutput bool) (string, error) {
-	dir, err := os.MkdirTemp("", "airlock-login")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	ctx, cancel := context.WithTimeout(context.Background(), programTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append([]string{}, env...), time.Second
-	// Neither a Ctrl-C nor a pipe that closes with Airlock may cut a renewal short.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var output strings.Builder
-	if wantOutput {
-		cmd.Stdout = &output
-	}
-	err = cmd.Run()
-	return strings.TrimSpace(output.String()), err
+	return stored.Environ(env).Run(slices.Concat(r.profile.Command, r.login.Renew)...)
 }
 
 // helperKey returns a function that yields what a shell command prints.
-func helperKey(command string, env []string) func() (string, error) {
-	var mu sync.Mutex
-	var key string
-	var asked time.Time
+func helperKey(command string, env stored.Environ) func() (string, error) {
+	source := stored.Cached(env.Shell(command))
 	return func() (string, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		// The wall clock also counts the time that the machine slept.
-		if time.Now().Round(0).Sub(asked) < helperLife {
-			return key, nil
-		}
-		printed, err := runOnHost([]string{"/bin/sh", "-c", command}, env, true)
-		if err == nil && printed == "" {
-			err = errors.New("it printed nothing")
-		}
+		secret, err := source()
 		if err != nil {
 			return "", fmt.Errorf("apiKeyHelper failed: %w", err)
 		}
-		key, asked = printed, time.Now()
-		return key, nil
+		return secret.Token, nil
 	}
 }

@@ -13,6 +13,8 @@ const gitHubHome = "github.com"
 
 // gitHubRules are for the paths below /repos/OWNER/REPO. Settings, keys, hooks, secrets and members have none.
 var gitHubRules = rules{
+	{"GET", "/issues/*/timeline", refuse, "it could quote other repositories, which are not"},
+	{"GET", "/compare/**/*:*/**", refuse, "it could read a fork, which is not"},
 	{"GET", "/", read, ""},
 	{"GET", "/{issues,pulls,labels,milestones,assignees,comments}/**", read, ""},
 	{"GET", "/{branches,commits,compare,contents,git,tags,readme,license,languages,releases,tarball,zipball}/**", read, ""},

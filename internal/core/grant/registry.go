@@ -136,7 +136,8 @@ func selectURLs(known, targets []string, fallback string) (selected []*url.URL, 
 			if err != nil {
 				return nil, err
 			}
-			if target == "" || under(address, root) {
+			// A login for a registry on localhost is no reason to refuse the others.
+			if _, err := parseHost(address.Host); target == "" && err == nil || under(address, root) {
 				selected = append(selected, address)
 			}
 		}

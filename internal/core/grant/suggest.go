@@ -17,11 +17,15 @@ import (
 const wantedMark = "airlock-credential-wanted"
 
 // GitHelper is a piece of git's settings. Git calls a helper just when a server
-// wants a login. This one has none, and tells the agent and the [Suggester] so.
+// wants a login. This one has none, and unless there is another, it tells the agent
+// and the [Suggester] so. It takes the URL from its parent's arguments, because
+// credential.useHttpPath would change what other helpers find.
 const GitHelper = `[credential]
-	useHttpPath = true
-	helper = "!f() { test $1 = get || return 0; while IFS== read -r key value; do case $key in ` +
-	`host) host=$value;; path) path=${value%.git};; esac; done; env true ` + wantedMark + ` \"$host\" \"$path\"; ` +
+	helper = "!f() { test \"$1$GIT_ASKPASS\" = get && ` +
+	`test $(git config --get-all credential.helper | wc -l) = 1 || return 0; ` +
+	`url=$(tr '\\0' '\\n' </proc/$PPID/cmdline | tail -n 1); case $url in https://*/*) ;; *) return 0;; esac; ` +
+	`url=${url#https://}; host=${url%%/*}; host=${host##*@}; path=${url#*/}; path=${path%/}; path=${path%.git}; ` +
+	`env true ` + wantedMark + ` \"$host\" \"$path\"; ` +
 	`case $host in github.com|gitlab.com) grant=${host%.com}:$path;; *gitlab*) grant=gitlab:$host/$path;; ` +
 	`*) grant=github:$host/$path;; esac; ` +
 	`printf 'airlock: logins stay outside the sandbox\\nhint: the user can run with --grant %s\\n' \"$grant\" >&2; }; f"
