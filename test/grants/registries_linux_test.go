@@ -69,7 +69,7 @@ func TestNpmInstallsAndPublishesOnlyIfTheUserSaysSo(t *testing.T) {
 	})
 	w.Env = append(w.Env, "MY_TOKEN="+token)
 	w.Write(w.Home+"/.npmrc", "\ufeff; mine\r\n//localhost:4873/:_authToken=local\r\n"+
-"@acme:registry = https://npm.example/repo/\r\n//npm.example/repo/:_authToken=${MY_TOKEN}\r\n")
+		"@acme:registry = https://npm.example/repo/\r\n//npm.example/repo/:_authToken=${MY_TOKEN}\r\n")
 	w.Write("package.json", `{"name":"@acme/mine","version":"1.0.0"}`)
 	const quiet = "export npm_config_update_notifier=false npm_config_audit=false npm_config_fetch_retries=0\n"
 
