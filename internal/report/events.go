@@ -146,7 +146,7 @@ const named Kind = "named"
 func (x *Examiner) addNamedSecrets() {
 	for _, what := range x.byKind[named] {
 		seen := func(file string) bool {
-			file = strings.TrimPrefix(file, "~")
+			file = file[strings.LastIndexAny(file, "~*")+1:]
 			folder, _ := path.Split(file)
 			return strings.Contains(what, file) || len(folder) > 1 && strings.Contains(what, folder)
 		}

@@ -30,6 +30,10 @@ const (
 	maxSignals, maxAnswers = 8, 64
 	// maxPicture is above what any model takes, and maxPictures what one paste may name.
 	maxPicture, maxPictures = 32 << 20, 20
+	// minServerSecret is the length below which a value is a word that an MCP server's answers may need.
+	minServerSecret = 8
+	// maxServerError is how much is kept of what an MCP server writes to standard error.
+	maxServerError = 600
 	// maxSettings is far above any .airlock.toml or .gitconfig.
 	maxSettings = 1 << 20
 	// maxNamed is how many files or hosts a notice names, and maxHosts how many

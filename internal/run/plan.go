@@ -14,6 +14,7 @@ import (
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/agent"
+	"github.com/airlock/airlock/internal/core/agent/bridge"
 	"github.com/airlock/airlock/internal/core/approval"
 	"github.com/airlock/airlock/internal/core/grant"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -51,6 +52,7 @@ type session struct {
 	inbox     approval.Inbox
 	suggester grant.Suggester
 	tries     tries
+	servers   []*bridge.Bridge
 
 	// While the command runs, these reach it and end it.
 	signals chan os.Signal
@@ -111,6 +113,10 @@ func (s *session) planAgent(ref string) error {
 	request := agent.Request{
 		Environ: os.Environ(), Given: s.userEnv, Home: s.home, Project: s.Root, Dir: s.Dir,
 		Resume: s.resumed, Locked: s.network() != netPublic, Instructions: s.instructions(ref) + s.grantInstructions(),
+		WithServers: true, Grants: s.grantNames,
+	}
+	for _, provider := range s.grants.Providers {
+		request.GrantedHosts = append(request.GrantedHosts, provider.Hosts...)
 	}
 	if len(s.GitDirs) > 0 && filepath.Base(s.GitDirs[0]) == ".git" {
 		request.Repository = filepath.Dir(s.GitDirs[0])

@@ -51,7 +51,9 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 }
 
 func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
-	machine := toolchain.Machine{Home: s.home, State: s.state, Private: s.copied(), NoInstall: !s.install}
+	machine := toolchain.Machine{
+		Home: s.home, State: s.state, Private: s.copied(), Scripts: s.agent.Scripts, NoInstall: !s.install,
+	}
 	if s.agentName != "" && filepath.IsAbs(s.agent.Argv[0]) {
 		machine.Programs = s.agent.Argv[:1]
 	}
@@ -68,7 +70,8 @@ func (s *session) toolchains(ctx context.Context) (toolchain.Plan, error) {
 
 // egress describes the way out, or nil if the sandbox is to have none at all.
 func (s *session) egress() *egress.Config {
-	config := egress.Config{Policy: s.policy, Providers: slices.Concat(s.watchedProviders(), s.grants.Providers)}
+	providers := slices.Concat(s.watchedProviders(), s.serverProviders(), s.grants.Providers)
+	config := egress.Config{Policy: s.policy, Providers: providers}
 	if !s.projectOffline {
 		config.AllowCommand = "airlock allow " + s.run.Ref()
 	}
@@ -80,7 +83,7 @@ func (s *session) egress() *egress.Config {
 	case len(config.Allow) > 0:
 		config.Allow = slices.Concat(config.Allow, s.agent.Hosts)
 	default:
-		config.Expected = slices.Concat(config.Expected, s.agent.Hosts)
+		config.Expected = slices.Concat(config.Expected, s.agent.Hosts, s.agent.Expected)
 	}
 	if network := s.request.Observer.Network; network != nil {
 		config.Notices = func(n egress.Notice) { s.tell(func() { network(n) }) }

@@ -81,6 +81,7 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	s.approvals.Close()
 	s.suggestGrants(result.ExitCode != 0)
 	err = errors.Join(err, s.sandbox.Close())
+	s.closeServers()
 	if err == nil && result.Survivors == 0 {
 		s.keepDownloads()
 	}

@@ -244,9 +244,10 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	}
 	m.write(".claude.json", `{"projects":{"/a/my_app":{"mcpServers":{"db":{}}},"/other":{"mcpServers":{"x":{}}}}}`)
 	m.write(".codex/config.toml", "features.apps = true\n[mcp_servers.db]")
+	const why = " (this command starts none)"
 	for name, want := range map[string][]string{
-		"claude": {"~/.claude.json: the MCP server db", "the environment: CLAUDE_ENV_FILE"},
-		"codex":  {"~/.codex/config.toml: features.apps, mcp_servers", "the environment: CODEX_NEW_SETTING"},
+		"claude": {"~/.claude.json: the MCP server db" + why, "the environment: CLAUDE_ENV_FILE"},
+		"codex":  {"~/.codex/config.toml: features.apps, the MCP server db" + why, "the environment: CODEX_NEW_SETTING"},
 	} {
 		setup := m.setup(name, false)
 		for i := range want {
@@ -283,7 +284,7 @@ func TestProfilesInTheSettings(t *testing.T) {
 		"bring = ['~/']":                  "not a path below the home",
 		"bring = ['.claude']":             "would bring the login",
 		"login = [{file = '.x'}]":         "needs either variable",
-		"config = [{path = '.x.yml'}]":    "neither .json nor .toml",
+		"config = [{path = '.x.ini'}]":    "not .json, .toml or .yml",
 		"flag = ['--yes']":                "unknown key",
 		"[[agent.claude.mode]]\nwhen = 1": "config.toml:3",
 	} {

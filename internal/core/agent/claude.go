@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -136,10 +135,8 @@ func resolveClaude(d *draft) error {
 	if err != nil {
 		return err
 	}
-	for _, holder := range []document{state, d.projectState(state, cmp.Or(d.Repository, d.Project))} {
-		for name := range tableAt(holder, "mcpServers") {
-			d.leaveOut("the MCP server "+name, d.source(claudeState))
-		}
+	if err := d.carryClaudeServers(state); err != nil {
+		return err
 	}
 	return d.carryClaudeLayers(layers)
 }

@@ -265,6 +265,9 @@ func (d *draft) carryClaudeLayers(layers []layer) error {
 			(l.kind == flagLayer || strings.HasSuffix(l.place, claudeLocal)) {
 			d.maskInCopy(l)
 		}
+		if _, inProject := under(d.Project, l.place); l.kind >= flagLayer && !inProject {
+			d.userSettings = append(d.userSettings, l)
+		}
 		if err := d.carryClaudeLayer(l); err != nil {
 			return err
 		}
@@ -319,8 +322,13 @@ func (d *draft) carryClaudeManaged() error {
 			}
 			instructions = strings.TrimSuffix(string(text)+"\n\n"+instructions, "\n\n")
 		case "managed-mcp.json": // which also rules out all other servers
-			d.leaveOut("its MCP servers", source)
-			d.addFile(target, []byte(`{"mcpServers":{}}`))
+			l, err := d.readLayer(managedLayer, source)
+			if err == nil {
+				err = d.addConfig(target, d.claudeServers(l.settings, source))
+			}
+			if err != nil {
+				return err
+			}
 		default:
 			d.leaveOut(entry.Name(), dir)
 		}

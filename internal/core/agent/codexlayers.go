@@ -19,9 +19,12 @@ var codexRouting = []string{"model_provider", "model_providers", "openai_base_ur
 var codexSettings = Config{
 	Path: codexUser,
 	// Places that hold keys, and a program on the host.
-	Drop:    []string{"mcp_servers", "shell_environment_policy", "otel", "notify", "plugins", "apps"},
-	handled: append([]string{"projects", "profiles", "profile", "cli_auth_credentials_store"}, codexRouting...),
+	Drop: []string{"shell_environment_policy", "otel", "notify", "plugins", "apps"},
+	handled: append([]string{"projects", "profiles", "profile", "cli_auth_credentials_store", codexServers.Field},
+		codexRouting...),
 }
+
+var codexServers = Servers{"mcp_servers", document{"url": "{{url}}"}}
 
 // codexProvider rebuilds a table of model_providers.
 var codexProvider = Config{
@@ -97,6 +100,14 @@ func parseOverride(override string) document {
 // carryCodexLayers rebuilds the layers beside config.toml. Airlock's own settings
 // join the system's, which unlike the home folder are written anew on a resume.
 func (d *draft) carryCodexLayers(layers []layer, own document) error {
+	var servers document // one layer may amend another's, so they come in as one
+	for _, l := range layers[:len(layers)-1] {
+		servers = overlay(servers, tableAt(l.settings, codexServers.Field))
+	}
+	servers = d.carryServers(codexServers, servers, d.source(codexUser))
+	d.more[codexUser] = overlay(d.more[codexUser], document{codexServers.Field: servers})
+	hooks, _ := readDocument(d.source(".codex/hooks.json")) // Codex reports a file that it cannot read
+	d.userSettings = append(d.userSettings, layer{userLayer, d.source(".codex/hooks.json"), hooks})
 	d.addFolder(codexSystem)
 	for i, l := range layers {
 		path := filepath.Join(codexSystem, filepath.Base(l.place))
@@ -108,11 +119,11 @@ func (d *draft) carryCodexLayers(layers []layer, own document) error {
 			path = d.insidePath(".codex/" + filepath.Base(l.place))
 		}
 		settings := d.clean(codexSettings, l.settings, l.place)
+		if allowed := l.settings[codexServers.Field]; required && allowed != nil { // which there lists the only ones
+			settings[codexServers.Field], _ = d.scrub(codexServers.Field, allowed, l.place)
+		}
 		if i == 0 {
 			settings = overlay(settings, own)
-		}
-		if required && l.settings["mcp_servers"] != nil {
-			settings["mcp_servers"] = document{} // which there lists the only ones allowed
 		}
 		if required && d.Locked { // a live search can open any page, and no other layer can rule it out
 			modes, limited := settings["allowed_web_search_modes"].([]any)

@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/jsonc"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
 
-// A Config is a JSON or TOML settings file that is rebuilt for the sandbox. What
+// A Config is a JSON, TOML or YAML settings file that is rebuilt for the sandbox. What
 // the agent changes in it never comes home, since it is not the user's file.
 type Config struct {
 	Path string `toml:"path"`
@@ -26,6 +28,8 @@ type Config struct {
 	Drop []string `toml:"drop"`
 	// Set is merged over what is left.
 	Set map[string]any `toml:"set"`
+	// Servers, if set, has the user's MCP servers come in.
+	Servers Servers `toml:"mcp"`
 
 	// handled lists keys that are dropped without a word, because Airlock does
 	// their job outside or they have none inside.
@@ -41,13 +45,18 @@ type format struct {
 
 func formatOf(path string) (format, bool) {
 	switch filepath.Ext(path) {
-	case ".json":
-		return format{json.Unmarshal, func(v any) ([]byte, error) { return json.MarshalIndent(v, "", "  ") }}, true
+	case ".yml", ".yaml":
+		return format{yaml.Unmarshal, yaml.Marshal}, true
+	case ".json", ".jsonc":
+		return format{unmarshalJSON, func(v any) ([]byte, error) { return json.MarshalIndent(v, "", "  ") }}, true
 	case ".toml":
 		return format{textfile.UnmarshalTOML, toml.Marshal}, true
 	}
 	return format{decode: json.Unmarshal}, false
 }
+
+// unmarshalJSON allows comments, as several agents do.
+func unmarshalJSON(data []byte, into any) error { return json.Unmarshal(jsonc.ToJSON(data), into) }
 
 // readDocument reads one of the user's files. A missing or blank one is empty.
 func readDocument(path string) (document, error) {
@@ -91,6 +100,8 @@ func (d *draft) clean(c Config, own document, place string) document {
 	kept := make(document)
 	for _, key := range slices.Sorted(maps.Keys(own)) {
 		switch {
+		case key == c.Servers.Field:
+			kept[key] = d.carryServers(c.Servers, tableAt(own, key), place)
 		case slices.Contains(c.handled, key), c.Keep != nil && !slices.Contains(c.Keep, key):
 		case slices.Contains(c.Drop, key):
 			d.leaveOut(key, place)

@@ -17,6 +17,8 @@ const (
 	// maxFollowed bounds the links and imports that are brought, since each
 	// file of the copy is compared with all of them.
 	maxFollowed = 1000
+	// checkoutDepth reaches the top of a checkout from build/src/index.js or .venv/bin/server.
+	checkoutDepth = 3
 	// maxNamed keeps a note on settings that are left out to a few lines.
 	maxNamed = 30
 	// minPathToken is the length from which a part of a URL's path may be a token.

@@ -114,6 +114,14 @@ func builtin(name string) (Profile, bool) {
 		return claude(), true
 	case "codex":
 		return codex(), true
+	case "gemini":
+		return gemini(), true
+	case "opencode":
+		return openCode(), true
+	case "copilot":
+		return copilot(), true
+	case "aider":
+		return aider(), true
 	}
 	return Profile{}, false
 }
@@ -142,7 +150,7 @@ func Find(name string) (Profile, error) {
 	amendment, amended := own[name]
 	if !builtin && !amended {
 		return Profile{}, hint.Wrap(fmt.Errorf("%w %q", ErrUnknown, name),
-			"use claude or codex, or add [agent.NAME] to %s", settings.Path())
+			"use claude, codex, gemini, opencode, copilot or aider, or add [agent.NAME] to %s", settings.Path())
 	}
 	profile.Name = name
 	profile.amend(amendment)
@@ -191,7 +199,7 @@ func (p Profile) check() error {
 	paths := slices.Concat(p.Bring, p.Ignore, p.Imports, p.Above)
 	for _, config := range p.Configs {
 		if _, known := formatOf(config.Path); !known {
-			return hint.Wrap(fmt.Errorf("the config %q is neither .json nor .toml", config.Path),
+			return hint.Wrap(fmt.Errorf("the config %q is not .json, .toml or .yml", config.Path),
 				"list other files under bring")
 		}
 		paths = append(paths, config.Path)

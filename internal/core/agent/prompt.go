@@ -74,6 +74,9 @@ func (t turn) prompt() (text string, ok bool) {
 	for _, block := range blocks {
 		if block.Text != "" && !strings.HasPrefix(strings.TrimSpace(block.Text), "<system-reminder>") {
 			text, ok = block.Text, true
+			if _, said, dated := strings.Cut(text, "</current_datetime>"); dated { // by Copilot
+				text = strings.TrimSpace(said)
+			}
 		}
 	}
 	return text, ok

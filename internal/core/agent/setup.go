@@ -33,12 +33,16 @@ type Request struct {
 	Repository string
 	// Locked says that the sandbox cannot reach every public host.
 	Locked bool
+	// WithServers brings in the user's MCP servers, and the caller then serves [Setup.Servers].
+	WithServers bool
+	// Grants are those that the user named for the run, and GrantedHosts the hosts of their credentials.
+	Grants, GrantedHosts []string
 	// Instructions are added to the agent's own, in a place that is never reviewed.
 	Instructions string
 }
 
 // A Setup is an agent's share of a sandbox. Nothing in it but the Providers
-// can reach a key.
+// and the Servers can reach a key.
 type Setup struct {
 	Argv  []string
 	Env   []string
@@ -55,6 +59,11 @@ type Setup struct {
 	Ignore    []string
 	Providers []egress.Provider
 	Hosts     []string
+	// Servers are the MCP servers whose secrets stay outside. Expected are the hosts of the others.
+	Servers  []Server
+	Expected []string
+	// Scripts are files of the host's that the agent's settings run.
+	Scripts []string
 	// Notes are for the user.
 	Notes []string
 }
@@ -80,6 +89,8 @@ type draft struct {
 	keys    []string            // the values of all the host's logins, used or not
 	more    map[string]document // to merge into the profile's Configs, by their Path
 	leftOut map[string][]string // settings that do not come in, by their place
+
+	userSettings []layer // which may name scripts to show
 }
 
 // Setup reads the user's settings and logins for one run of the agent. It fails
@@ -118,13 +129,17 @@ func (p Profile) Setup(request Request) (Setup, error) {
 		if err != nil {
 			d.note("%s starts without your settings: %v", p.Name, err)
 		}
+		d.userSettings = append(d.userSettings, layer{userLayer, d.source(config.Path), own})
 		settings := merge(d.clean(config, own, d.source(config.Path)), config.Set, d.expand)
 		if err := d.addConfig(d.insidePath(config.Path), overlay(settings, d.more[config.Path])); err != nil {
 			return Setup{}, err
 		}
 	}
+	for _, l := range d.userSettings {
+		d.carryScripts(l.settings, l.place)
+	}
 	d.noteLeftOut()
-	return d.setup, nil
+	return d.setup, d.checkServerGrants()
 }
 
 // resolvePlain serves an agent that its profile describes in full.
@@ -136,11 +151,7 @@ func resolvePlain(d *draft) error {
 			return err
 		}
 	}
-	for name, value := range d.env {
-		if d.inherits(name, value) {
-			d.inside[name] = value
-		}
-	}
+	d.inheritAll()
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
@@ -44,6 +45,14 @@ func readRegular(path string, limit int64) []byte {
 	}
 	text, _ := textfile.ReadFrom(file, path, limit)
 	return text
+}
+
+// addScript shows one of [Machine.Scripts].
+func (v *view) addScript(path string) {
+	before, _, isPackaged := strings.Cut(path, "/node_modules/")
+	if isPackaged && v.show(before+"/node_modules") || v.addLayout(filepath.Dir(path)) || v.showProgram(path) {
+		v.follow(path)
+	}
 }
 
 // screen withholds the scripts with secrets in a folder that is shown whole.

@@ -30,6 +30,8 @@ type Machine struct {
 	Private []string
 	// Programs lists programs to show that are not on PATH, by absolute path.
 	Programs []string
+	// Scripts lists further files to show that are run, each with the packages installed around it.
+	Scripts []string
 	// OnlyPrograms shows nothing else, for a sandbox whose image has the toolchains.
 	OnlyPrograms bool
 	// NoInstall leaves a pinned version that the host lacks uninstalled.
@@ -81,6 +83,9 @@ func (m Machine) Plan(ctx context.Context, root, dir string) (Plan, error) {
 	}
 	for _, program := range m.Programs {
 		view.addProgram(program)
+	}
+	for _, script := range m.Scripts {
+		view.addScript(script)
 	}
 	var pins []pin
 	var notes []string
