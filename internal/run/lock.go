@@ -24,7 +24,7 @@ func (r *Run) Lock() (release func(), err error) {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, hint.Wrap(fmt.Errorf("run %s is %w", r.Ref(), ErrBusy),
-			"let it end, or watch it with airlock timeline %s --follow", r.Ref())
+			"let it end, or end it with airlock stop %s", r.Ref())
 	case errors.Is(err, os.ErrNotExist):
 		return nil, r.gone()
 	case err != nil:

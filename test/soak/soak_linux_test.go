@@ -35,8 +35,9 @@ type soak struct {
 	// room is held for reading by whatever needs the disk not to be full.
 	room sync.RWMutex
 
-	started, killed, starved atomic.Int64
-	shown                    sync.Map // the hashes of receipts that Airlock has printed
+	started, killed, starved   atomic.Int64
+	detachedRuns, ownersKilled atomic.Int64
+	shown                      sync.Map // the hashes of receipts that Airlock has printed
 }
 
 func newSoak(t *testing.T) *soak {
@@ -156,7 +157,8 @@ func TestSoak(t *testing.T) {
 	close(stop)
 	filler.Wait()
 	t.Logf("%d sandboxes, %d kills, %d commands met a full disk", s.started.Load(), s.killed.Load(), s.starved.Load())
-	if s.killed.Load() == 0 || s.starved.Load() == 0 {
+	t.Logf("%d detached runs, %d of their owners killed", s.detachedRuns.Load(), s.ownersKilled.Load())
+	if s.killed.Load() == 0 || s.ownersKilled.Load() == 0 || s.starved.Load() == 0 {
 		t.Error("the soak was too gentle")
 	}
 

@@ -43,6 +43,8 @@ func (l *lane) step() {
 	case n < 65:
 		l.started.Add(1)
 		l.try(0, "judge", "--json", "--no-prepare", "--checks", "../checks.toml", "--patch", "../fix.patch")
+	case n < 70:
+		l.detached()
 	case n < 80:
 		l.try(0, "run", "--", "sh", "-c", "setsid sleep 9 & exit 0")
 	default:
