@@ -26,6 +26,8 @@ const (
 	// viewerPatience is how long a detachable run waits for a terminal that takes no
 	// output, before it goes on without; leavingTime, for one that is being dropped.
 	viewerPatience, leavingTime = 30 * time.Second, time.Second
+	// maxEarly is how much output a terminal keeps as it came, before it starts to emulate.
+	maxEarly = 64 << 10
 	// maxSignals and maxAnswers bound what waits for a command that is not listening.
 	maxSignals, maxAnswers = 8, 64
 	// maxPicture is above what any model takes, and maxPictures what one paste may name.

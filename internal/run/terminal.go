@@ -29,6 +29,7 @@ type terminal struct {
 
 	mu      sync.Mutex // held to change the viewer, and over what follows
 	display *display.Display
+	early   []byte          // the output, until there is a display
 	missed  []egress.Notice // while there was no viewer
 }
 
@@ -55,6 +56,14 @@ func newTerminal(l wiring) *terminal {
 	t := &terminal{sizes: make(chan sandbox.WindowSize, 1)}
 	t.Terminal = sandbox.Terminal{Size: orUsual(l.Size), Mode: l.Mode, Resized: t.sizes, Stopped: t.stopped}
 	t.keys, t.typed = io.Pipe()
+	return t
+}
+
+// screen returns the display, which a short run that stays in its terminal never pays for.
+func (t *terminal) screen() *display.Display {
+	if t.display != nil {
+		return t.display
+	}
 	answers := make(chan []byte, maxAnswers)
 	t.display = display.New(t.Size, func(answer []byte) {
 		if t.viewer.Load() == nil { // whose own terminal answers
@@ -66,14 +75,20 @@ func newTerminal(l wiring) *terminal {
 			_, _ = t.typed.Write(answer) // the pipe is never closed
 		}
 	}()
-	return t
+	_, _ = t.display.Write(t.early) // it never fails
+	t.early = nil
+	return t.display
 }
 
 // Write takes the command's output.
 func (t *terminal) Write(output []byte) (int, error) {
 	t.mu.Lock()
-	_, _ = t.display.Write(output) // it never fails
 	v := t.viewer.Load()
+	if v != nil && t.display == nil && len(t.early)+len(output) <= maxEarly {
+		t.early = append(t.early, output...)
+	} else {
+		_, _ = t.screen().Write(output) // it never fails
+	}
 	t.mu.Unlock()
 	if v == nil {
 		return len(output), nil
@@ -105,7 +120,7 @@ func (t *terminal) attach(v *viewer, size sandbox.WindowSize) {
 	v.writing.Lock()
 	defer v.writing.Unlock()
 	t.show(v)
-	drawing, missed := t.display.Resize(size), t.missed
+	drawing, missed := t.screen().Resize(size), t.missed
 	t.missed = nil
 	offer(t.sizes, size)
 	t.mu.Unlock()
@@ -127,11 +142,15 @@ func (t *terminal) drop(v *viewer) {
 }
 
 func (t *terminal) dropLocked(v *viewer) {
-	if v == nil || !t.viewer.CompareAndSwap(v, nil) {
+	if v == nil {
+		return
+	}
+	leave := t.screen().Leave() // first, so that the questions which v has answered are not answered again
+	if !t.viewer.CompareAndSwap(v, nil) {
 		return
 	}
 	_ = v.screen.SetWriteDeadline(time.Now().Add(leavingTime))
-	_, _ = v.screen.WriteString(t.display.Leave()) // it may have gone already
+	_, _ = v.screen.WriteString(leave) // it may have gone already
 	v.screen.Close()
 	v.keys.Close()
 	close(v.gone)
@@ -160,8 +179,8 @@ func (t *terminal) hear(v *viewer, in input) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if in.Size.Rows > 0 && in.Size.Columns > 0 && t.viewer.Load() == v {
-		if in.Size != t.display.Size() {
-			t.display.Resize(in.Size)
+		if t.display == nil && in.Size != t.Size || t.display != nil && in.Size != t.display.Size() {
+			t.screen().Resize(in.Size)
 		}
 		offer(t.sizes, in.Size)
 	}
@@ -195,5 +214,5 @@ func (t *terminal) notice(notice egress.Notice) {
 func (t *terminal) text() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.display.Text()
+	return t.screen().Text()
 }
