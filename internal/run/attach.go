@@ -73,7 +73,7 @@ func (r *relay) hear(u update, observer Observer) {
 func (r *Run) shortcuts(ctx context.Context, request Request) stdio.Shortcuts {
 	r = r.clone() // they run beside whatever brings r up to date
 	complain := func(err error) {
-		if err != nil {
+		if err != nil && ctx.Err() == nil { // after that the terminal is the shell's again
 			stdio.Overlay(request.screen(), hint.Text(err))
 		}
 	}
