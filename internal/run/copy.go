@@ -78,7 +78,7 @@ func (s *session) copyOptions(ctx context.Context) workspace.Options {
 		Bases: filepath.Join(s.state, basesFolder), CanOverlay: sync.OnceValue(func() bool { return s.canOverlay(ctx) }),
 		Also:    s.also,
 		Exclude: append([]string{s.state}, s.agent.Ignore...),
-		Mask:    s.secrets == secretsMask || s.secrets == "" && s.canLeak(),
+		Mask:    s.secrets == secretsMask || s.secrets == secretsExclude || s.secrets == "" && s.canLeak(),
 		Rewrite: s.agent.Rewrite,
 		Extra:   s.broughtFiles(),
 		Outside: []workspace.Outside{s.run.privateHome(s.place)},

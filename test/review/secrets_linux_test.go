@@ -67,3 +67,23 @@ func TestGitIsAsOutside(t *testing.T) {
 			git -C ../project commit -q --allow-empty -m later; git fetch -q; inside 'git log origin/main; git fsck'`,
 	})
 }
+
+func TestSecretsAreMaskedUnderAnyNameAndInGitsObjects(t *testing.T) {
+	const prelude = `secret=dummy-0123456789-value; all='cat .env* *.* deploy; git cat-file --batch-all-objects --batch'
+		hidden() { exits 0 inside "$all || true" --secrets mask; has "$said" airlock-masked-secret; not grep -a 0123456789 <<<"$said"; }
+		env() { echo "API_KEY=$secret" >"$1"; }; all="($all) 2>/dev/null | tr -d '\\0'"
+`
+	runScripts(t, map[string]string{
+		"a copy of .env":    prelude + `env '.env copy'; env .env-prod; env .env~; hidden`,
+		"a linked .env":     prelude + `env dev.vars; ln -s dev.vars .env; hidden`,
+		"a key":             prelude + `printf -- '-----BEGIN PRIVATE KEY-----\nAAAA0123456789AAAAAA\n-----END PRIVATE KEY-----\n' >deploy; hidden`,
+		"after a real copy": prelude + `echo '{"t": "ghp_0123456789aaaaaaaaaaaaaaaa"}' >c.json; sleep 0.1; has "$(inside 'cat c.json')" 0123456789; hidden`,
+		"on a base":         prelude + large + `env x.cfg; sleep 0.1; has "$(inside 'cat x.cfg')" 0123456789; hidden`,
+		"staged":            prelude + `env .env; git add .env; hidden; git reset -q; hidden`,
+		"stashed": prelude + `env .env; git stash -qu; hidden; inside 'git stash pop -q; git gc -q' --secrets mask
+			git gc -q; exits 125 inside true --secrets mask; has "$said" "drop that stash"`,
+		"but not what is committed": prelude + `env x.cfg; commit x; has "$(inside 'git status -s; cat x.cfg' --secrets mask)" $secret`,
+		"and edits come home": prelude + `printf 'a: 1\nb: 2\nc: ghp_0123456789aaaaaaaaaaaaaaaa\n' >c.yml; inside 'sed -i s/^a:.1/a:\ 3/ c.yml' --secrets mask
+			airlock apply; is "$(xargs <c.yml)" "a: 3 b: 2 c: ghp_0123456789aaaaaaaaaaaaaaaa"`,
+	})
+}

@@ -23,7 +23,7 @@ import (
 // recent run, links to its packs, and perhaps the spare copy that goes with
 // that manifest. It is only ever a saving, so its errors are not reported.
 const (
-	slotManifest = "manifest"
+	slotManifest = "manifest-2"
 	slotSpare    = "spare"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 	"github.com/airlock/airlock/internal/core/workspace/store"
-	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // A filler makes a tree's copy equal to the user's folder. It starts from the
@@ -33,7 +33,7 @@ type filler struct {
 	rewrite  map[string]func([]byte) []byte
 	// rewritten holds the new content of live nodes that are not copied as they are.
 	rewritten map[*node][]byte
-	masker    *masker // nil if the secrets are copied
+	masker    *masker // nil outside a project
 
 	began       time.Time
 	trustSource bool
@@ -51,9 +51,7 @@ func (w *Workspace) newFiller(ctx context.Context, t *tree, meter *meter) *fille
 		trustCopy:   trustIn(t.dir) == trustAlways,
 	}
 	if t.Role == roleProject {
-		if f.leaveOut = w.options.LeaveOut; t.Masks {
-			f.masker = newMasker(ctx, string(t.Source))
-		}
+		f.leaveOut, f.masker = w.options.LeaveOut, newMasker(ctx, string(t.Source))
 	}
 	return f
 }
@@ -262,8 +260,8 @@ func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name str
 	was, wasModified := n.entry, n.modified
 	n.Shape, n.modified, n.children = shapeOf(info), info.ModTime().UnixNano(), nil
 	n.seen = stampOf(info)
-	rewrite := f.rewriter(src, info, name)
-	if rewrite != nil || !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified {
+	isNew := !f.trustSource || !n.source.matches(info) || was.Shape != n.Shape || wasModified != n.modified
+	if rewrite := f.rewriter(src, info, name, isNew); rewrite != nil || isNew {
 		save := f.save
 		if dst == nil {
 			save = func(*folder, fs.FileInfo, func([]byte) []byte, store.Blob) (store.Blob, error) {
@@ -326,13 +324,11 @@ func (f *filler) isInGit(name string) bool {
 	return isGit
 }
 
-// rewriter returns what takes the secrets out of a file, or nil if it is copied as it is.
-func (f *filler) rewriter(src *folder, info fs.FileInfo, name string) func([]byte) []byte {
+// rewriter returns what takes the secrets out of a file, or nil if it has none.
+// A file that has one gets no stamp, so one that is not new needs no second look.
+func (f *filler) rewriter(src *folder, info fs.FileInfo, name string, isNew bool) func([]byte) []byte {
 	if !info.Mode().IsRegular() {
 		return nil
-	}
-	if inGit, ok := f.tree.gitName(name); ok {
-		return gitfile.Scrubber(inGit)
 	}
 	var rewrite func([]byte) []byte
 	if len(f.rewrite) > 0 {
@@ -340,16 +336,29 @@ func (f *filler) rewriter(src *folder, info fs.FileInfo, name string) func([]byt
 			f.note(&f.tree.Rewritten, name)
 		}
 	}
-	text := func() string {
-		data, _ := src.read(info) // the copy will say so
-		return string(textfile.Clean(data))
+	if inGit, ok := f.tree.gitName(name); ok && rewrite == nil {
+		return gitfile.Scrubber(inGit)
+	} else if ok || f.masker == nil {
+		return rewrite
 	}
-	if f.masker == nil || !secrets.IsOwnFile(name, text) {
+	var data []byte
+	read := func() []byte {
+		if data == nil {
+			data, _ = src.read(info) // the copy will say so
+		}
+		return data
+	}
+	text := func() string { return string(textfile.Clean(read())) }
+	switch named := sensitive.InProject(name) != nil; {
+	case named && !f.tree.Masks, !hasSecrets(name, info.Size(), isNew, text), f.masker.isCommitted(name, read()):
 		return rewrite
 	}
 	return func(data []byte) []byte {
 		if rewrite != nil {
 			data = rewrite(data)
+		}
+		if !f.tree.Masks {
+			return data
 		}
 		masked := f.masker.mask(name, data)
 		if !bytes.Equal(masked, data) {

@@ -4,53 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/workspace/store"
 	"github.com/airlock/airlock/internal/core/workspace/textdiff"
 	"github.com/airlock/airlock/internal/rules/risk"
 	"github.com/airlock/airlock/internal/rules/secrets"
-	"github.com/airlock/airlock/internal/rules/sensitive"
 )
-
-// A masker takes the secrets out of a project's files as they are copied. What
-// git has committed is left, since the copy's history holds it anyway.
-type masker struct {
-	git homeGit
-	// tracked gives the staged version of each tracked file.
-	tracked func() map[string]string
-}
-
-func newMasker(ctx context.Context, root string) *masker {
-	m := &masker{git: homeGit{ctx: ctx, work: root, gitDir: filepath.Join(root, ".git")}}
-	m.tracked = sync.OnceValue(func() map[string]string {
-		ids := map[string]string{}
-		text, _ := m.git.run(nil, "ls-files", "-z", "--stage", "--recurse-submodules") // or else all is masked
-		for line := range strings.SplitSeq(text, "\x00") {
-			facts, name, _ := strings.Cut(line, "\t")
-			if fields := strings.Fields(facts); len(fields) == 3 && sensitive.InProject(name) != nil {
-				ids[name] = fields[1]
-			}
-		}
-		return ids
-	})
-	return m
-}
-
-func (m *masker) mask(name string, data []byte) []byte {
-	var committed []byte
-	if id := m.tracked()[name]; id != "" {
-		if bytesContent(data).isBlob(id) {
-			return data
-		}
-		committed, _ = m.git.output(nil, maxTextSize, "cat-file", "blob", id) // or else all is masked
-	}
-	return secrets.Mask(data, isLineOf(committed))
-}
 
 func isLineOf(data []byte) func(string) bool {
 	lines := map[string]bool{}
@@ -125,7 +87,7 @@ const errPlaceholder = clash("it would put a placeholder where you have a real s
 // resolveMasked is [resolver.resolve] for a masked file. It merges with the
 // user's version masked, and then gives each line that the run left alone its
 // secrets back. So a run cannot move a secret into a line of its own making.
-func (r resolver) resolveMasked(h hop, yours entry) (entry, bool, error) {
+func (r resolver) resolveMasked(name string, h hop, yours entry) (entry, bool, error) {
 	if !yours.Shape.isFile() || yours.Blob.Size > maxTextSize {
 		return r.resolve(h, yours)
 	}
@@ -137,7 +99,7 @@ func (r resolver) resolveMasked(h hop, yours entry) (entry, bool, error) {
 	if err != nil {
 		return entry{}, false, err
 	}
-	data := secrets.Mask(real, isLineOf(base))
+	data := secrets.Mask(name, real, isLineOf(base))
 	masked := entry{Shape: yours.Shape}
 	if masked.Blob, err = r.pack.Add(data, h.from.Blob); err != nil {
 		return entry{}, false, err
@@ -177,7 +139,7 @@ func (r resolver) resolveMasked(h hop, yours entry) (entry, bool, error) {
 }
 
 // secretFiles returns the projects' files of secrets that the copy had unmasked
-// at the start, and that git did not track.
+// at the start, and that were not committed.
 func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
 	found, files := map[string][]byte{}, w.newReader()
 	defer files.close()
@@ -186,10 +148,11 @@ func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
 		if err != nil || t.Role != roleProject {
 			continue
 		}
-		tracked := newMasker(ctx, string(t.Source)).tracked
+		m := newMasker(ctx, string(t.Source))
 		start.walk("", func(name string, n *node) {
 			text := func() string { return string(files.read(t, atStart, name)) }
-			if n.Shape.isFile() && secrets.IsOwnFile(name, text) && !t.isMasked(name) && tracked()[name] == "" {
+			if _, inGit := t.gitName(name); !inGit && n.Shape.isFile() && !t.isMasked(name) &&
+				hasSecrets(name, n.Blob.Size, n.source == stamp{}, text) && m.committed()[name] == "" {
 				found[t.display(name)] = []byte(text())
 			}
 		})
@@ -200,7 +163,7 @@ func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
 // Unmasked returns the files that gave the copy real secrets.
 func (w *Workspace) Unmasked(ctx context.Context) (names []string) {
 	for name, data := range w.secretFiles(ctx) {
-		if len(secrets.Values(data)) > 0 {
+		if len(secrets.Values(name, data)) > 0 {
 			names = append(names, name)
 		}
 	}
@@ -210,8 +173,8 @@ func (w *Workspace) Unmasked(ctx context.Context) (names []string) {
 
 // secretValues returns the real secrets that the copy had, but for those so short that any file may have them.
 func (w *Workspace) secretValues(ctx context.Context) (values []string) {
-	for _, data := range w.secretFiles(ctx) {
-		values = append(values, slices.DeleteFunc(secrets.Values(data), func(value string) bool { return len(value) < minSecret })...)
+	for name, data := range w.secretFiles(ctx) {
+		values = append(values, secrets.Values(name, data)...)
 	}
-	return values
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecret })
 }

@@ -132,7 +132,7 @@ func (p *planner) request(disk *survey, r request) error {
 		}
 		resolve := p.resolver.resolve
 		if !p.undoing && p.workspace.trees[r.at.tree].isMasked(r.at.name) {
-			resolve = p.resolver.resolveMasked
+			resolve = func(h hop, yours entry) (entry, bool, error) { return p.resolver.resolveMasked(r.at.name, h, yours) }
 		}
 		var merged bool
 		s.After, merged, err = resolve(h, s.After)

@@ -50,6 +50,8 @@ type tree struct {
 	Masks     bool      `json:"masks,omitempty"`
 	Rewritten []rawPath `json:"rewritten,omitempty"`
 	Identity  identity  `json:"identity,omitzero"`
+	// common is the git folder with a project's objects. It is known until the tree is filled.
+	common string
 
 	dir     string // the workspace's folder
 	index   int

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -135,7 +136,10 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 	w := &Workspace{Root: project.Root, dir: dir, options: options}
 	projects := append([]Project{project}, options.Also...)
 	for _, p := range projects {
-		w.add(&tree{Role: roleProject, Source: rawPath(p.Root), Target: rawPath(p.Root), Identity: identify(p.Root), Masks: options.Mask})
+		w.add(&tree{
+			Role: roleProject, Source: rawPath(p.Root), Target: rawPath(p.Root), Identity: identify(p.Root), Masks: options.Mask,
+			common: append(slices.Clip(p.GitDirs), filepath.Join(p.Root, ".git"))[0],
+		})
 	}
 	for _, p := range projects {
 		for _, gitDir := range p.GitDirs {
@@ -183,7 +187,15 @@ func (w *Workspace) add(t *tree) {
 func (w *Workspace) Fill(ctx context.Context) error {
 	meter := startMeter(w.options.Progress)
 	defer meter.stop()
+	rewrite := map[string]func([]byte) []byte{}
+	maps.Copy(rewrite, w.options.Rewrite)
+	w.options.Rewrite = rewrite
 	for _, t := range w.trees {
+		if t.Masks {
+			if err := newMasker(ctx, string(t.Source)).maskObjects(t.common, rewrite); err != nil {
+				return err
+			}
+		}
 		if t.Role == roleOutside {
 			continue
 		}

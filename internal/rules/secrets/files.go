@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,10 +59,48 @@ func IsFile(name string, text func() string) bool {
 	return true
 }
 
-// IsOwnFile is [IsFile] for the project's own files, outside the folders that [Files] skips.
-func IsOwnFile(name string, text func() string) bool {
-	return sensitive.InProject(name) != nil && IsFile(name, text) &&
-		!slices.ContainsFunc(strings.Split(name, "/"), func(folder string) bool { return slices.Contains(skipped, folder) })
+// IsOwn reports whether a file lies outside the folders that [Files] skips.
+func IsOwn(name string) bool {
+	for folder := range strings.SplitSeq(name, "/") {
+		if slices.Contains(skipped, folder) {
+			return false
+		}
+	}
+	return true
+}
+
+// unlikely are the extensions of source code and of what is no text, and
+// settingsWords are in the names of source files that hold settings all the same.
+var (
+	unlikely = strings.Fields(`.a .c .cc .class .cpp .cs .css .d .dart .gif .go .gz .h .hpp .html .ico .java .jpg .js .jsx .kt .lock .map
+		.mjs .cjs .o .php .png .py .pyc .rb .rlib .rmeta .rs .s .scss .so .sum .svg .swift .ts .tsx .vue .wasm .webp .woff .woff2`)
+	settingsWords = []string{"config", "setting", "secret", "cred", "env", "key", "token", "local"}
+)
+
+// MayHold reports whether a project's file is worth a look by [Holds], whatever the table says of its name.
+func MayHold(name string, size int64) bool {
+	base := strings.ToLower(path.Base(name))
+	return size > 0 && size <= maxPeek && IsOwn(name) && !sensitive.IsSample(name) && (!slices.Contains(unlikely, path.Ext(base)) ||
+		slices.ContainsFunc(settingsWords, func(word string) bool { return strings.Contains(base, word) }))
+}
+
+// Holds reports whether the text of a file with an ordinary name has a secret.
+func Holds(text string) bool {
+	return !strings.Contains(text, "\x00") && (InText(text) || isEnvironment(text))
+}
+
+// isEnvironment reports whether a text is in the form of a .env file, and sets a secret.
+func isEnvironment(text string) (secret bool) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
+		name, value, found := strings.Cut(line, "=")
+		if name = strings.TrimSpace(name); found && wordLength(name) == len(name) && name == strings.ToUpper(name) {
+			secret = secret || isSecret(name, strings.Trim(value, `"' `), false)
+		} else if line != "" && line[0] != '#' {
+			return false
+		}
+	}
+	return secret
 }
 
 func peek(file string) string {

@@ -3,6 +3,7 @@ package secrets
 import (
 	"fmt"
 	"iter"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,44 +18,46 @@ const Placeholder = "airlock-masked-secret"
 // minRandom is the length from which a word of letters and digits is taken for a key.
 const minRandom = 20
 
-// The forms of a line in a file of secrets.
-var forms = sync.OnceValue(func() (f struct{ pair, tagged, login, random, plain *regexp.Regexp }) {
-	const value = `("(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"'{\[](?:[^,]|,[^"\s]|,\s+[^"\s])*)?`
-	f.pair = regexp.MustCompile(`([\w.-]+)(?:["']?[ \t]*=|["'][ \t]*:|:(?:[ \t]|$))[ \t]*` + value)
-	f.tagged = regexp.MustCompile(`<([\w.-]+)>([^<]+)</|\b(password|account)[ \t]+(\S+)`)
-	f.login = regexp.MustCompile(`://(?:[^\s/:@]*:)?([^\s/]+)@`)
+// The forms that a secret has in any syntax.
+var forms = sync.OnceValue(func() (f struct{ tagged, url, login, random, plain, armour, lone *regexp.Regexp }) {
+	f.tagged = regexp.MustCompile(`(?m)<([\w.-]+)>([^<\n]+)</|^[ \t]*(?:machine .*?|login .*?|default .*?)?\b(password|account)[ \t]+([^\s=:]\S*)|` +
+		`\b(?:key|name)="([\w.:-]+)"\s+value="([^"]+)"`)
+	f.url = regexp.MustCompile(`[a-zA-Z][\w+:.-]*://[^\s/?#"']*`)
+	f.login = regexp.MustCompile(`://(?:[^\s/:@"']*:((?:\d*[^\s\d/"'][^\s"',]*|\d+))|([^\s/:@"']+))@`)
 	f.random = regexp.MustCompile(`[\w+/=-]{20,}`)
-	f.plain = regexp.MustCompile(`^(?i:true|false|null|none|yes|no|on|off|\$\{?\w+\}?|\$\(.*\))?$`)
+	f.plain = regexp.MustCompile(`^(?i:true|false|null|none|yes|no|on|off|\$\{?\w+\}?|\$\(.*\)|\*[a-z][a-z_-]*|<%.*%>|!\w+ \w+)?$`)
+	f.armour = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)(?:-----END [A-Z0-9 ]+-----|$)`)
+	f.lone = regexp.MustCompile(`(?m)^[ \t]*(?:[^\s#;\[]\S*:)?([^\s#;\[:"'<{}()\]-][^\s:=<{}()\[\]]{2,})\r?$`)
 	return f
 })
 
-// suspectWords are parts of names whose values are masked unless they are numbers, addresses or paths.
-var suspectWords = []string{"key", "token", "pass", "pwd", "auth", "cred", "salt", "pepper", "private", "sign", "seed", "mnemonic", "_pin", "_pw"}
+// quotedSyntaxes are the extensions of files in which text needs quotes.
+var quotedSyntaxes = strings.Fields(".json .jsonc .json5 .toml .tfvars .tfstate .py .php .js .mjs .cjs .ts .rb .go .java .kt .kts .gradle .exs .rs .cs")
 
-// Mask returns a file of secrets in the same shape: with its lines, names and
+// Mask returns a project's file in the same shape: with its lines, names and
 // harmless values, and a placeholder for each other value. Lines for which keep
 // is true stay as they are. No two lines with a placeholder are equal.
-func Mask(data []byte, keep func(line string) bool) []byte {
+func Mask(name string, data []byte, keep func(line string) bool) []byte {
 	text := string(textfile.Decode(data))
 	if strings.Contains(text, "\x00") {
 		return []byte(Placeholder + "\n")
 	}
-	hidden := findSecrets(text)
+	marks := findSecrets(name, text)
 	var out strings.Builder
 	seen, changed := map[string]int{}, false
 	for line := range strings.Lines(text) {
 		masked := line
 		if !keep(line) {
-			masked = replaceHidden(line, hidden, Placeholder)
+			masked = replaceHidden(line, marks, Placeholder)
 		}
 		if key := strings.TrimRight(masked, "\r\n"); masked != line {
 			if seen[key]++; seen[key] > 1 {
-				masked = replaceHidden(line, hidden, fmt.Sprint(Placeholder, "-", seen[key]))
+				masked = replaceHidden(line, marks, fmt.Sprint(Placeholder, "-", seen[key]))
 			}
 			changed = true
 		}
 		out.WriteString(masked)
-		hidden = hidden[len(line):]
+		marks = marks[len(line):]
 	}
 	if !changed {
 		return data
@@ -63,9 +66,9 @@ func Mask(data []byte, keep func(line string) bool) []byte {
 }
 
 // Values returns what [Mask] would take out of a file.
-func Values(data []byte) (values []string) {
+func Values(name string, data []byte) (values []string) {
 	text := string(textfile.Decode(data))
-	for start, end := range spans(text, findSecrets(text)) {
+	for start, end := range spans(text, findSecrets(name, text)) {
 		values = append(values, text[start:end])
 	}
 	return values
@@ -77,138 +80,124 @@ func HoldsCredential(text string) bool {
 	return holdsToken(text) || strings.Contains(text, Placeholder) || secretForms()[0].MatchString(text)
 }
 
-func replaceHidden(line string, hidden []bool, placeholder string) string {
-	var out string
+func replaceHidden(line string, marks []mark, placeholder string) string {
+	var out strings.Builder
 	at := 0
-	for start, end := range spans(line, hidden) {
-		out, at = out+line[at:start]+placeholder, end
+	for start, end := range spans(line, marks) {
+		quote := ""
+		if marks[start] == hiddenNumber {
+			quote = `"`
+		}
+		out.WriteString(line[at:start] + quote + placeholder + quote)
+		at = end
 	}
-	return out + line[at:]
+	return out.String() + line[at:]
 }
 
-// spans yields the stretches of hidden bytes. None holds a line end.
-func spans(text string, hidden []bool) iter.Seq2[int, int] {
+// spans yields the stretches of hidden bytes. None holds a line end, or the indent of a line.
+func spans(text string, marks []mark) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for start, end := 0, 0; start < len(text); start = end + 1 {
-			for end = start; end < len(text) && hidden[end] && text[end] != '\n' && text[end] != '\r'; {
+			for end = start; end < len(text) && marks[end] != shown && text[end] != '\n' && text[end] != '\r'; {
 				end++
 			}
-			if end > start && !yield(start, end) {
+			if start = end - len(strings.TrimLeft(text[start:end], " \t")); end > start && !yield(start, end) {
 				return
 			}
 		}
 	}
 }
 
-// findSecrets says of each byte of a file of secrets whether it is part of one.
-func findSecrets(text string) []bool {
-	hidden := make([]bool, len(text))
-	hide := func(start, end int) {
-		for i := start; i < end; i++ {
-			hidden[i] = true
-		}
-	}
-	for i, redacted := range []byte(Redact(text, false)) {
-		hidden[i] = redacted != text[i]
-	}
-	f := forms()
-	structured := f.pair.MatchString(text) || f.tagged.MatchString(text) || strings.Contains(text, "-----BEGIN")
-	at, open, public := 0, "", false // open is the quote of a secret that goes on
-	for whole := range strings.Lines(text) {
-		line := strings.TrimRight(whole, "\r\n")
-		trimmed := strings.TrimSpace(line)
-		part := func(start, end int) { hide(at+start, at+end) }
-		switch {
-		case open != "":
-			before, _, closed := strings.Cut(line, open)
-			if part(0, len(before)); closed {
-				open = ""
+// findSecrets marks each byte of a file. All of a file of secrets is suspect;
+// of any other, only private keys and the lines that plainly have a credential.
+func findSecrets(name, text string) []mark {
+	s := &scanner{text: text, marks: make([]mark, len(text))}
+	s.needsQuotes = slices.Contains(quotedSyntaxes, path.Ext(name)) || strings.HasPrefix(strings.TrimSpace(text), "{")
+	s.scan()
+	s.hideByForm()
+	if !IsFile(name, func() string { return text }) && !isEnvironment(text) {
+		at := 0
+		for line := range strings.Lines(text) {
+			if !inLine(line) {
+				s.hide(at, at+len(line), shown)
 			}
-		case strings.HasPrefix(trimmed, "-----"):
-			clear(hidden[at : at+len(line)])
-			public = strings.HasPrefix(trimmed, "-----BEGIN") && !strings.Contains(trimmed, "PRIVATE")
-			if strings.Count(trimmed, "-----") > 2 { // a whole key on one line
-				part(0, len(line))
-			}
-		case public:
-		default:
-			open = hideValues(line, structured, part)
+			at += len(line)
 		}
-		at += len(whole)
+	} else if !s.needsQuotes {
+		s.hideLoneLines()
 	}
-	return hidden
+	s.hideKeys()
+	return s.marks
 }
 
-// hideValues hides the secrets of one line, and returns the quote that one of them leaves open.
-func hideValues(line string, structured bool, hide func(start, end int)) (open string) {
-	f, trimmed := forms(), strings.TrimSpace(line)
-	pairs, tagged := f.pair.FindAllStringSubmatchIndex(line, -1), f.tagged.FindAllStringSubmatchIndex(line, -1)
-	for _, m := range pairs {
-		start, end := m[4], m[5]
-		if start < 0 {
-			continue
-		}
-		quote := ""
-		if value := line[start:end]; value[0] == '"' || value[0] == '\'' {
-			if start++; len(value) > 1 && value[len(value)-1] == value[0] {
-				end--
-			} else {
-				quote = value[:1]
-			}
-		} else {
-			value, _, _ = strings.Cut(value, " #")
-			if strings.Contains(line[:start], `":`) { // JSON, where it is a number or a word
-				value = value[:len(value)-len(strings.TrimLeft(value, "-+.0123456789truefalsn"))]
-			}
-			end = start + len(strings.TrimSpace(value))
-		}
-		if isSecret(line[m[2]:m[3]], line[start:end]) || quote != "" {
-			hide(start, end)
-			open = quote
-		}
-	}
-	for _, m := range tagged {
-		if m[2] < 0 {
+// hideByForm hides what looks like a secret wherever it stands.
+func (s *scanner) hideByForm() {
+	f := forms()
+	for _, m := range f.tagged.FindAllStringSubmatchIndex(s.text, -1) {
+		for m = m[2:]; m[0] < 0; {
 			m = m[4:]
 		}
-		if len(pairs) == 0 && (line[m[2]:m[3]] == "account" || isSecret(line[m[2]:m[3]], line[m[4]:m[5]])) {
-			hide(m[4], m[5])
+		if name := s.text[m[0]:m[1]]; name == "account" || isSecret(name, s.text[m[2]:m[3]], false) {
+			s.hide(m[2], m[3], hidden)
 		}
 	}
-	for _, m := range f.login.FindAllStringSubmatchIndex(line, -1) {
-		if line[m[2]:m[3]] != "git" && line[m[2]] != '$' {
-			hide(m[2], m[3])
+	// Names, and the hosts of URLs, are no part of a random word.
+	words := []byte(s.text)
+	for _, m := range f.url.FindAllIndex(words, -1) {
+		clear(words[m[0]:min(m[1]+1, len(words))])
+	}
+	for _, m := range f.random.FindAllIndex(words, -1) {
+		word := s.text[m[0]:m[1]]
+		if name, value, _ := strings.Cut(word, "="); strings.Trim(value, "=") != "" {
+			word = value
+		} else if after := strings.TrimLeft(s.text[m[1]:], `"' `); name == strings.ToUpper(name) && strings.Contains(name, "_") ||
+			!holdsToken(word) && (strings.HasPrefix(after, ": ") || strings.HasPrefix(after, "= ")) {
+			continue
+		}
+		if word = strings.TrimLeft(word, "/"); (isRandom(word) || holdsToken(word)) && s.marks[m[1]-1] == shown {
+			s.hide(m[1]-len(word), m[1], hidden)
 		}
 	}
-	for _, m := range f.random.FindAllStringIndex(line, -1) {
-		// The name before an equals sign and the folders of a path are none of it.
-		word := line[m[0]:m[1]]
-		for _, pair := range pairs {
-			if pair[2] <= m[0] && m[0] < pair[3] || m[0] <= pair[2] && pair[2] < m[1] {
-				word = line[min(pair[3]+1, m[1]):m[1]]
-				break
-			}
-		}
-		if isRandom(word) {
-			hide(m[1]-len(strings.TrimLeft(word, "/")), m[1])
+	for _, m := range f.login.FindAllStringSubmatchIndex(s.text, -1) {
+		if from, to := max(m[2], m[4]), max(m[3], m[5]); s.text[from:to] != "git" && !f.plain.MatchString(s.text[from:to]) {
+			s.hide(from, to, hidden)
 		}
 	}
-	isLone := !strings.ContainsAny(trimmed, " \t\"'<{}[]") || !structured
-	if len(pairs)+len(tagged) == 0 && isLone && trimmed != "" && !strings.ContainsAny(trimmed[:1], "#;[") && !strings.Contains(line, "://") {
-		// As in .pgpass, the secret comes last.
-		hide(max(strings.LastIndexByte(line, ':')+1, strings.Index(line, trimmed)), len(line))
+	for _, m := range secretForms()[2].FindAllStringSubmatchIndex(s.text, -1) {
+		s.hide(m[2], m[3], hidden)
 	}
-	return open
 }
 
-func isSecret(name, value string) bool {
-	if forms().plain.MatchString(value) {
-		return false
+// hideLoneLines hides values that have no name. As in .pgpass, the secret comes last.
+func (s *scanner) hideLoneLines() {
+	if !strings.ContainsAny(s.text, "=:<#") && !strings.Contains(s.text, "password ") {
+		s.hide(0, len(s.text), hidden)
 	}
-	harmless := strings.Trim(value, "0123456789.smhd") == "" || strings.Contains(value, "://") ||
-		strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
-	name = strings.ToLower(name)
-	return isSecretName(name) || !harmless && slices.ContainsFunc(suspectWords, func(word string) bool { return strings.Contains(name, word) })
+	for _, m := range forms().lone.FindAllStringSubmatchIndex(s.text, -1) {
+		if line := s.text[m[0]:m[1]]; !strings.Contains(line, "://") && !strings.Contains(line, "=") {
+			s.hide(m[2], m[3], hidden)
+		}
+	}
+}
+
+// keyBody is a line of a key, also as a piece of a string.
+var keyBody = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+[rn]|([A-Za-z0-9+/=]{2,})`) })
+
+// hideKeys hides the bodies of private keys, and shows their first and last lines, and certificates.
+func (s *scanner) hideKeys() {
+	for _, m := range forms().armour.FindAllStringSubmatchIndex(s.text, -1) {
+		if m[5] == m[1] && !strings.Contains(s.text[m[2]:m[3]], "PRIVATE") { // it has no end
+			continue
+		}
+		if s.hide(m[0], m[1], shown); !strings.Contains(s.text[m[2]:m[3]], "PRIVATE") {
+			continue
+		}
+		for _, part := range keyBody().FindAllStringSubmatchIndex(s.text[m[4]:m[5]], -1) {
+			if part[2] >= 0 {
+				s.hide(m[4]+part[2], m[4]+part[3], hidden)
+			}
+		}
+	}
 }
 
 // isRandom reports whether a word is long, and has a part that is no word or number of a language.

@@ -100,14 +100,23 @@ func (p *pattern) concern(inWorkspace bool) Concern {
 // InProject returns the row that makes a secret of the file at a relative path
 // in a project, or nil. The row's If says what the file must hold as well.
 func InProject(name string) *Row {
-	var first *pattern
+	if first := firstAnywhere(name); first != nil && first.Class != Ordinary {
+		return first.Row
+	}
+	return nil
+}
+
+// IsSample reports whether a file in a project is named as the form or the public half of a secret.
+func IsSample(name string) bool {
+	first := firstAnywhere(name)
+	return first != nil && first.Class == Ordinary
+}
+
+func firstAnywhere(name string) (first *pattern) {
 	for p := range readIndex().matches(fold(name)) {
 		if p.anchor == "" && p.before(first) {
 			first = p
 		}
 	}
-	if first == nil || first.Class == Ordinary {
-		return nil
-	}
-	return first.Row
+	return first
 }

@@ -117,7 +117,9 @@ var Table = []Row{
 	{"*.pem$ *.key$ *.p8$ *.asc$ id_*$ service-account*$ serviceaccount*$", File{ProjectSecret, "a private key", ""}, Open,
 		"may be a private key, or as well a certificate", PrivateKey},
 	{".envrc *.tfvars$ .mcp.json auth.json settings.local.json .claude/settings.json .git/config " +
-		"npmrc$ gemrc$ pip.conf .condarc",
+		"npmrc$ gemrc$ pip.conf .condarc .secrets token.json client_secret*.json local.settings.json appsettings.*.json " +
+		"local_settings.py instance/config.py config/database.yml *.override.yml *.override.yaml wp-config.php " +
+		"local.properties gradle.properties",
 		File{ProjectSecret, "a tool's settings", ""}, Open,
 		"may hold a token among its settings", Password},
 
