@@ -78,7 +78,7 @@ func isID(s string) bool {
 func Find(ref string) (*Run, error) {
 	r, err := find(ref)
 	if here, dirErr := workingDir(""); err == nil && dirErr == nil {
-		r.follow(here)
+		r.follow(here, ref != "")
 	}
 	return r, err
 }
@@ -141,7 +141,7 @@ func newestHere(runs []*Run) (*Run, error) {
 			gone[r.Project] = err != nil
 		}
 		if gone[r.Project] {
-			r.follow(here)
+			r.follow(here, false)
 		}
 	}
 	i := slices.IndexFunc(runs, func(r *Run) bool { return r.Dir == here })
@@ -149,7 +149,7 @@ func newestHere(runs []*Run) (*Run, error) {
 		i = slices.IndexFunc(runs, func(r *Run) bool { return fspath.Within(here, r.Project) })
 	}
 	if i < 0 { // something else may have taken the project's old path
-		i = slices.IndexFunc(runs, func(r *Run) bool { return r.follow(here) && fspath.Within(here, r.Project) })
+		i = slices.IndexFunc(runs, func(r *Run) bool { return r.follow(here, false) && fspath.Within(here, r.Project) })
 	}
 	if i < 0 {
 		return nil, hint.Wrap(fmt.Errorf("%w: none was started in %q", ErrNotFound, here),

@@ -9,12 +9,12 @@ import (
 
 // follow brings the run up to date if its project has been moved: to a folder
 // at or above here, or beside where it was. It reports whether it has.
-func (r *Run) follow(here string) bool {
+func (r *Run) follow(here string, named bool) bool {
 	copied, err := workspace.Open(r.WorkspaceDir())
 	if err != nil || r.Kind != "" && r.Project != copied.Root {
 		return false
 	}
-	root, moved := copied.MovedTo(context.Background(), here)
+	root, moved := copied.MovedTo(context.Background(), here, named)
 	if !moved && copied.Root == r.Project || r.Live() {
 		return false
 	}

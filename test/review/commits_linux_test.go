@@ -44,7 +44,7 @@ func TestCommitsComeHomeAndGoBack(t *testing.T) {
 func TestCommitsOfFilesThatTheRunDidNotChange(t *testing.T) {
 	t.Parallel()
 	u := withRepository(testenv.NewUser(t), "echo KEY=dummy > .env")
-	u.Must("airlock", "run", "--net", "none", "--secrets", "exclude", "git", "commit", "-qam", "second")
+	u.Must("airlock", "run", "--net", "none", "--secrets", "exclude", "sh", "-c", "git rm -q --cached .env; git commit -qm second")
 	wantText(t, u.Must("airlock", "apply", "--flagged"), `".env", which was left out of the copy`)
 	wantEqual(t, sh(u, "git ls-files .env"), ".env\n")
 

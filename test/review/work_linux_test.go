@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/airlock/airlock/internal/testenv"
@@ -201,5 +202,51 @@ func TestHunksAndMarkers(t *testing.T) {
 			exits 1 airlock apply --merge; is "$(head -5 a)" "$(cat b)"; is "$(tail -1 a)" twenty
 			is "$(cat b)" $'<<<<<<< yours\nmine\n=======\ntheirs\n>>>>>>> the run\'s'
 			airlock undo; is "$(head -1 a) $(tail -1 a) $(cat b)" "mine 20 mine"`,
+	})
+}
+
+func TestThePrintedCommandLeadsToWhatTheRunHad(t *testing.T) {
+	const conflict = `git switch -qc other; sed -i 1s/.*/other/ a; commit other; git switch -q main; sed -i 1s/.*/main/ a; commit main
+`
+	const settle = `inside 'sed -i "/^[<=>]/d" a; git add a; GIT_EDITOR=true git VERB --continue'; exits 0 airlock apply; follow; clean
+		is "$(head -2 a | sort | xargs) $(git branch --show-current)" "main other main"`
+	finishes := func(verb string) string {
+		return conflict + "git " + verb + " other || true\n" + strings.Replace(settle, "VERB", verb, 1)
+	}
+	runScripts(t, map[string]string{
+		"a reset that keeps the files": `echo b >'b c'; echo x >>a; commit second; inside 'git reset -q HEAD~1'
+			exits 0 airlock apply; follow; is "$(subjects) $(tail -qn1 a 'b c' | xargs)" "first x b"`,
+		"a merge of the user's":       finishes("merge"),
+		"a rebase of the user's":      finishes("rebase"),
+		"a cherry-pick of the user's": finishes("cherry-pick"),
+		"two branches": `inside 'git commit -q --allow-empty -m second; git switch -qc f; echo f >f; git add f; git commit -qm f'
+			exits 0 airlock apply; follow; is "$(git branch --show-current) $(subjects main)" "f second first"`,
+		"a branch of another worktree": `git worktree add -q ../w -b w; inside 'git worktree prune; git switch -q w; echo x >>a; git commit -qam w; git switch -q main'
+			exits 0 airlock apply; follow; is "$(tail -1 ../w/a) $(git branch --show-current)" "x main"`,
+		"a second round": `inside 'git switch -qc f; echo x >>a; git commit -qam x'; exits 0 airlock apply; follow
+			again 'echo y >>a; git commit -qam y'; exits 0 airlock apply; has "$said" "1 new commit"; not grep "has moved" <<<"$said"; follow
+			is "$(subjects)" "y x first"`,
+		"an unfinished merge": conflict + `inside 'git merge other || true'; exits 0 airlock apply; has "$said" "middle of a git merge"; clean; not collected`,
+	})
+}
+
+func TestOnlyWorkComesHome(t *testing.T) {
+	const folders = `mkdir src docs; seq 30 >src/s; echo t >src/t; echo d >docs/d; commit folders
+`
+	runScripts(t, map[string]string{
+		"a narrower sparse checkout": folders + `inside 'git sparse-checkout set src; echo x >>src/s'; airlock apply; is "$(git status -s)" " M src/s"`,
+		"a wider one":                folders + `git sparse-checkout set src; inside 'git sparse-checkout add docs'; airlock apply; not test -e docs`,
+		"an excluded file": folders + `echo 'run.exclude = ["docs"]' >.airlock.toml; commit settings
+			inside 'echo x >>a; git add -A; git commit -qam x'; airlock apply; clean; is "$(git show --format= --name-only)" a`,
+		"a bisect":                  folders + `git commit -q --allow-empty -m third; inside 'git bisect start --no-checkout HEAD HEAD~2'; airlock apply; is "$(git for-each-ref | wc -l)" 1`,
+		"a revert of the run's own": `inside 'echo new words >>a'; airlock apply; again 'git checkout a'; airlock apply; clean`,
+		"a move, with the user's edit": folders + `inside 'mv src lib; sed -i 1s/.*/top/ lib/s'; echo mine >>src/s; airlock apply
+			is "$(sed -n '1p;$p' lib/s | xargs)" "top mine"; not test -e src; airlock undo; is "$(sed -n '1p;$p' src/s | xargs)" "1 mine"`,
+		"a move, with real secrets": folders + `echo API_KEY=dummy-real >src/.env; inside 'mv src lib' --secrets mask; airlock apply --flagged
+			is "$(cat lib/.env)" API_KEY=dummy-real; not test -e src`,
+		"not to another worktree": `git worktree add -q ../w -b w; (cd ../w; inside 'echo x >>a; git commit -qam x' --name r); git worktree remove ../w
+			exits 125 airlock apply; not airlock apply r; clean; not collected`,
+		"not to another clone": `sleep 0.02; git clone -q . ../q; (cd ../q; inside 'echo x >>a' --name r); rm -rf ../q
+			exits 125 airlock apply; clean; airlock apply r; is "$(tail -1 a)" x`,
 	})
 }

@@ -86,6 +86,9 @@ func (d *Diff) apply(x *transaction, choice Choice) error {
 // deliverAll brings the commits home, those of submodules first, and then makes the worktrees.
 func (d *Diff) deliverAll(x *transaction, r *route, choice Choice) error {
 	slices.SortStableFunc(r.arrivals, func(a, b *arrival) int { return cmp.Compare(len(b.git.work), len(a.git.work)) })
+	defer func() { // the command that ends on the run's branch is to be typed last
+		slices.SortStableFunc(x.outcome.Commits, func(a, b Delivery) int { return cmp.Compare(a.order, b.order) })
+	}()
 	for _, a := range r.arrivals {
 		var err error
 		for _, k := range d.checkouts {

@@ -136,7 +136,8 @@ func (k *checkout) branches(files *reader) (found []*Branch) {
 	for _, ref := range slices.Compact(names) {
 		b := &Branch{Ref: string(ref), From: start.Refs[ref], To: end.Refs[ref]}
 		isNamed := strings.HasPrefix(b.Ref, branchSpace) || strings.HasPrefix(b.Ref, tagSpace)
-		if b.From == b.To || ref == end.Head || ref == stashRef || b.To == "" && !isNamed || k.isFetched(files, b.Ref) {
+		if b.From == b.To || ref == end.Head || ref == stashRef || b.To == "" && !isNamed || within("refs/bisect", b.Ref) ||
+			within("refs/rewritten", b.Ref) || k.isFetched(files, b.Ref) {
 			continue
 		}
 		if b.To == "" {

@@ -200,8 +200,9 @@ func (d *Diff) askEnds(ctx context.Context, asked []*checkout, files *reader) er
 // askFiles asks about the files that the run has changed, deleted or staged.
 func (k *checkout) askFiles(ctx context.Context, m *memo, files *reader) (map[rawPath]fileFacts, error) {
 	var names []string
+	wasSparse := k.repo.read(files, atStart, filepath.Join(k.repo.gitDir, "info/sparse-checkout")) != nil
 	for _, c := range k.changes {
-		if name, _ := below(k.repo.name, c.name); c.Kind != Added && !c.IsFolder() {
+		if name, _ := below(k.repo.name, c.name); (c.Kind != Added || wasSparse) && !c.IsFolder() {
 			names = append(names, name)
 		}
 	}

@@ -55,7 +55,7 @@ func (d *Diff) classify(ctx context.Context, changes []*Change, files *reader) {
 		if c.ignored {
 			c.Flags = risk.Unusual(c.Flags)
 		}
-		if k := d.checkoutOf(c); k != nil && k.files != nil && !d.workspace.relative && k.destroys(ctx, c) {
+		if k := d.checkoutOf(c); k != nil && k.files != nil && !d.workspace.relative && !d.isRunsOwn(c) && k.destroys(ctx, c) {
 			c.flag(risk.Destroys())
 		}
 	}
@@ -80,6 +80,12 @@ func (d *Diff) classify(ctx context.Context, changes []*Change, files *reader) {
 	for _, worktree := range worktrees {
 		d.Ignored = append(d.Ignored, worktree.group)
 	}
+}
+
+// isRunsOwn reports whether what a change replaces came from an earlier apply.
+func (d *Diff) isRunsOwn(c *Change) bool {
+	last := d.standing[c.place()]
+	return last != nil && c.old == &last.Taken
 }
 
 // standsOut reports whether a change that git ignores, from top down, is listed

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,43 +22,101 @@ func (x *transaction) command(a *arrival, m *refUpdate) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	own, err := git.tip(a.Ref)
+	refs, err := git.refs()
 	if err != nil {
 		return "", err
 	}
-	name, from := shellWord(shortRef(arrived)), x.log.twin(a.From)
-	var steps []string
-	if a.From == "" && current != a.Ref || own == "" && current != a.Ref || arrived == a.Ref {
-		steps = []string{"switch " + name}
-	} else {
-		if current != a.Ref && a.Ref != headRef {
-			steps = append(steps, "switch "+shellWord(a.shortName()))
-		}
-		_, staged := git.run(nil, "diff-index", "--cached", "--quiet", headRef)
-		switch rewritten := !git.descends(m.After, from); {
-		case rewritten && own == from:
-			steps = append(steps, "reset --keep "+name)
-		case rewritten && git.descends(own, from):
-			steps = append(steps, fmt.Sprintf("rebase --autostash --onto %s %.12s", name, from))
-		case staged != nil && own != "":
-			steps = append(steps, "merge --autostash "+name)
-		default:
-			steps = append(steps, "merge "+name)
-		}
+	program, elsewhere := "git ", refs[a.Ref].checkedOutAt != "" && current != a.Ref
+	abort := k.abortCommand(x)
+	if elsewhere = elsewhere && abort == ""; elsewhere {
+		program, current = "git -C "+shellWord(refs[a.Ref].checkedOutAt)+" ", a.Ref
+	} else if k.original().repo.path() != "" {
+		program += "-C " + shellWord(git.work) + " "
 	}
+	steps, err := x.joinSteps(a, m, current)
+	if err != nil {
+		return "", err
+	}
+	switches := strings.HasPrefix(steps[0], "switch")
 	switch inTheWay, err := x.inTheWay(a, m.After, len(steps) == 1 && strings.HasPrefix(steps[0], "merge")); {
 	case err != nil:
 		return "", err
+	case abort != "":
+		steps = slices.Insert(steps, 0, abort)
+	case elsewhere:
 	case len(inTheWay) > maxNamed || slices.ContainsFunc(inTheWay, func(name string) bool { return shellWord(name) != name }):
 		steps = slices.Insert(steps, 0, "stash -u")
 	case len(inTheWay) > 0:
 		steps = slices.Insert(steps, 0, "stash push -a -- :/"+strings.Join(inTheWay, " :/"))
 	}
-	program := "git "
-	if k.original().repo.path() != "" {
-		program += "-C " + shellWord(git.work) + " "
+	if isEnd {
+		restore, err := k.restoreCommand(git)
+		if err != nil {
+			return "", err
+		}
+		steps = append(steps, restore...)
+	} else if switches {
+		steps = append(steps, "switch -")
 	}
 	return program + strings.Join(steps, " && "+program), nil
+}
+
+// joinSteps returns git's commands that lead from the current ref to the commits.
+func (x *transaction) joinSteps(a *arrival, m *refUpdate, current string) (steps []string, err error) {
+	own, err := a.git.tip(a.Ref)
+	if err != nil {
+		return nil, err
+	}
+	name, from := shellWord(shortRef(string(m.Ref))), x.log.twin(a.From)
+	if a.From == "" && current != a.Ref || own == "" && current != a.Ref || string(m.Ref) == a.Ref {
+		return []string{"switch " + name}, nil
+	}
+	if current != a.Ref && a.Ref != headRef {
+		steps = append(steps, "switch "+shellWord(a.shortName()))
+	}
+	_, staged := a.git.run(nil, "diff-index", "--cached", "--quiet", headRef)
+	switch rewritten := !a.git.descends(m.After, from); {
+	case rewritten && own == from:
+		return append(steps, "reset --keep "+name), nil
+	case rewritten && a.git.descends(own, from):
+		return append(steps, fmt.Sprintf("rebase --autostash --onto %s %.12s", name, from)), nil
+	case staged != nil && own != "":
+		return append(steps, "merge --autostash "+name), nil
+	}
+	return append(steps, "merge "+name), nil
+}
+
+// abortCommand ends a merge or the like that the user is in the middle of, if the run has finished that very one.
+func (k *checkout) abortCommand(x *transaction) string {
+	files := x.workspace.newReader()
+	defer files.close()
+	verb, mark := k.repo.unfinished(files, atStart)
+	path := filepath.Join(k.repo.gitDir, mark)
+	if now, _ := k.repo.unfinished(files, inCopy); verb == "" || now != "" || !bytes.Equal(readSmall(path), k.repo.read(files, atStart, path)) {
+		return ""
+	}
+	return verb + " --abort"
+}
+
+// restoreCommand brings back the files that the run's branch no longer has as they
+// were, and that its work tree still has, as after git reset.
+func (k *checkout) restoreCommand(git homeGit) ([]string, error) {
+	list, err := git.edits(k.start.Tip, k.end.Tip)
+	changed := map[string]bool{}
+	for _, c := range k.changes {
+		changed[c.name] = true
+	}
+	var paths string
+	for _, e := range list {
+		name := join(k.repo.name, e.name)
+		if e.oldMode != "" && e.oldMode != gitlinkMode && !changed[name] && k.repo.tree.start.find(name) != nil {
+			paths += " " + shellWord(":(top,literal)"+e.name)
+		}
+	}
+	if paths == "" {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("restore --source %.12s --%s", k.start.Tip, paths)}, nil
 }
 
 // inTheWay returns the user's uncommitted files that git would refuse to

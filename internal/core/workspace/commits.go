@@ -27,6 +27,20 @@ type Delivery struct {
 	Command string `json:"command,omitempty"`
 	// Flagged names files in the commits that could run on the user's machine, and that were not applied.
 	Flagged []string `json:"flagged,omitempty"`
+
+	ref   string
+	order int
+}
+
+// Kind says in a word what has moved.
+func (d Delivery) Kind() string {
+	switch {
+	case strings.HasPrefix(d.ref, branchSpace):
+		return "branch"
+	case strings.HasPrefix(d.ref, tagSpace):
+		return "tag"
+	}
+	return "ref"
 }
 
 // Describe says what happened to the branch, for a person.
@@ -53,7 +67,7 @@ func (d Delivery) Describe() string {
 }
 
 func (m *refUpdate) delivery() Delivery {
-	return Delivery{Repository: string(m.Repository), Branch: shortRef(string(m.Ref)), From: m.Before, To: m.After}
+	return Delivery{Repository: string(m.Repository), Branch: shortRef(string(m.Ref)), From: m.Before, To: m.After, ref: string(m.Ref)}
 }
 
 // deliver brings a branch home: onto the user's own if that is safe, and else
@@ -95,6 +109,9 @@ func (d *Diff) deliver(x *transaction, a *arrival, choice Choice) error {
 	if delivery.Command, err = x.command(a, m); err != nil {
 		return err
 	}
+	if delivery.Command != "" && a.checkout.branch == a.Branch {
+		delivery.order = 1
+	}
 	x.outcome.Commits = append(x.outcome.Commits, delivery)
 	return nil
 }
@@ -117,7 +134,15 @@ func (x *transaction) fastForward(a *arrival) error {
 func (a *arrival) delivery(m *refUpdate) Delivery {
 	delivery := m.delivery()
 	if a.To != "" && a.Ref != stashRef {
-		count, _ := a.git.run(bytes.NewReader(revisions([]string{a.To}, a.checkout.start.tips())), "rev-list", "--count", "--ignore-missing", "--stdin")
+		known := a.checkout.start.tips()
+		if own, _ := a.git.tip(a.Ref); own != m.After {
+			known = append(known, own)
+		}
+		if m.Before != m.After {
+			known = append(known, m.Before)
+		}
+		known = slices.DeleteFunc(known, func(id string) bool { return id == "" })
+		count, _ := a.git.run(bytes.NewReader(revisions([]string{m.After}, known)), "rev-list", "--count", "--ignore-missing", "--stdin")
 		delivery.Commits, _ = strconv.Atoi(count) // it is only for the message
 	}
 	return delivery

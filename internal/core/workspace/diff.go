@@ -121,6 +121,8 @@ func (w *Workspace) diff(ctx context.Context, findings map[*tree]finding) (_ *Di
 	files := w.newReader()
 	defer files.close()
 	d.askGit(ctx, changes, files)
+	changes = d.withoutSparse(changes)
+	d.flagUnfinished(files)
 	d.classify(ctx, changes, files)
 	d.findBranches(ctx, files)
 	d.markCommitted(ctx)

@@ -195,7 +195,7 @@ func TestPacksStayFew(t *testing.T) {
 }
 
 func TestDamagedCacheCostsOnlyTime(t *testing.T) {
-	for _, damage := range []string{"rm manifest; put manifest junk", "rm *.pack", "put spare/a.txt 'ONE\n'; put spare/extra"} {
+	for _, damage := range []string{"rm " + slotManifest + "; put " + slotManifest + " junk", "rm *.pack", "put spare/a.txt 'ONE\n'; put spare/extra"} {
 		r := newRig(t, mixedTree)
 		r.diff(r.run("")).Release(t.Context())
 		r.sh(cacheSlot(r.options.Cache, r.project), damage)

@@ -6,10 +6,6 @@ import (
 	"slices"
 )
 
-// unfinishedMarks are the entries of a git folder that tell of a command that
-// has stopped half-way, and that would lose its footing if the branch moved.
-var unfinishedMarks = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}
-
 // checkForward returns the update of the user's own branch, unless that would
 // lose something or cannot be done.
 func (x *transaction) checkForward(a *arrival, choice Choice) (*refUpdate, error) {
@@ -34,13 +30,13 @@ func (x *transaction) checkForward(a *arrival, choice Choice) (*refUpdate, error
 	switch {
 	case choice.OnlyBranches:
 		return nil, clash("")
-	case current != a.Ref && a.Ref != string(k.start.Head):
+	case a.Ref != string(k.start.Head) && (current != a.Ref || !ours && tip == x.log.lastSet(git.gitDir, a.Ref, "")):
 		return nil, clash("")
 	case current != a.Ref:
 		return nil, clash("you have checked out another branch since")
 	case tip != k.start.Tip && !ours:
 		return nil, clash("your branch has moved since")
-	case slices.ContainsFunc(unfinishedMarks, func(mark string) bool { return exists(filepath.Join(git.gitDir, mark)) }):
+	case slices.ContainsFunc(unfinishedMarks, func(m unfinishedMark) bool { return exists(filepath.Join(git.gitDir, m.file)) }):
 		return nil, clash("you are in the middle of a merge or a rebase")
 	case !git.descends(a.To, from):
 		return nil, clash("the run rewrote commits that you have")

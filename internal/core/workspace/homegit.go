@@ -82,6 +82,8 @@ func (g homeGit) output(stdin io.Reader, limit int64, args ...string) ([]byte, e
 		return nil, bounded.err
 	case exited && ctx.Err() == nil:
 		return nil, gitRefusal(stderr.String())
+	case err != nil && g.ctx.Err() != nil:
+		return nil, g.ctx.Err()
 	case err != nil:
 		return nil, hint.Wrap(fmt.Errorf("cannot run git %s: %w", args[0], firstError(ctx.Err(), err)),
 			"airlock apply --no-commits applies only the files")

@@ -20,12 +20,14 @@ func (w *Workspace) refreshIndexes(work *tree, top *node) {
 	for _, repo := range w.repositoriesIn(files, work) {
 		if t, name, ok := w.locate(filepath.Join(repo.gitDir, "index")); ok && files.top(t) != nil {
 			// After any failure the index is stale, which git mends by itself.
-			_ = t.refreshIndex(files, name, repo.hashSize(files), top.find(repo.name))
+			_ = t.refreshIndex(files, name, repo.hashSize(files), top.find(repo.name), func(name string) bool {
+				return work.leftOut(join(repo.name, name))
+			})
 		}
 	}
 }
 
-func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node) error {
+func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node, leftOut func(string) bool) error {
 	stored := cmp.Or(t.seen.Load(), t.base).find(name)
 	if stored == nil || !stored.Shape.isFile() || stored.Blob.Size > maxReportSize || t.seen.Load() == nil && t.start != t.base {
 		return nil
@@ -43,6 +45,9 @@ func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node
 			dir, folder = above, work.find(above)
 		}
 		n := folder.child(name[len(dir)+min(len(dir), 1):])
+		if n == nil && leftOut(name) { // else git commit -a would record it as deleted
+			stat.Assume, changed = true, true
+		}
 		describes := func(s stamp) bool {
 			return s.inode != 0 && stat.Inode == uint32(s.inode) && (s.changed == 0 || stat.Changed.Is(gitfile.TimeOf(s.changed)))
 		}

@@ -25,6 +25,10 @@ func (k *checkout) destroys(ctx context.Context, c *Change) bool {
 		return false
 	case c.Kind == Deleted:
 		return true
+	case committed != "" && k.files[rawPath(c.name)].Staged == "":
+		if data, _ := blobs.Read(c.old.Blob); hasMarkers(data) {
+			return false // git made it, in a merge that has stopped
+		}
 	case c.now.size == had.size:
 		if digest, err := c.digest(); err == nil && digest == c.old.Blob.Digest {
 			return false // only its mode has changed

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ type planner struct {
 	surveys map[int]*survey
 	steps   []*step
 	refused map[place]error
+	// arriving holds the ends of moves that are to be made, and carried the user's version of each, with its base.
+	arriving map[*Change]bool
+	carried  map[*Change]hop
 }
 
 // plan returns the steps for the requests that can be granted, and reports the others.
@@ -89,6 +93,12 @@ func (x *transaction) plan(requests []request, folderShape func(place) shape) ([
 }
 
 func (p *planner) grant(requests []request) error {
+	p.arriving, p.carried = map[*Change]bool{}, map[*Change]hop{}
+	for _, r := range requests {
+		if r.change != nil && r.change.MovedFrom != nil && r.hops[0].from.Shape == absent {
+			p.arriving[r.change] = true
+		}
+	}
 	for _, r := range requests {
 		if err := p.ctx.Err(); err != nil {
 			return err
@@ -126,16 +136,22 @@ func (p *planner) request(disk *survey, r request) error {
 		return err
 	}
 	s := &step{Tree: r.at.tree, Name: rawPath(r.at.name), Folder: r.at.folder, Before: yours, After: yours, Taken: r.goal(), change: r.change}
-	for _, h := range r.hops {
-		if err := p.resolver.checkPlaceholders(r.change, h, yours); err != nil {
-			return err
-		}
-		resolve := p.resolver.resolve
-		if !p.undoing && p.workspace.trees[r.at.tree].isMasked(r.at.name) {
-			resolve = func(h hop, yours entry) (entry, bool, error) { return p.resolver.resolveMasked(r.at.name, h, yours) }
-		}
+	hops, masked := r.hops, !p.undoing && p.workspace.trees[r.at.tree].isMasked(r.at.name)
+	if carried, ok := p.carried[r.change]; ok && yours.Shape == absent {
+		from := r.change.MovedFrom
+		hops, s.After, masked = []hop{{carried.from, r.goal()}}, carried.to, from.tree.isMasked(from.name)
+	} else if ok {
+		return clash("you have a file here, and have changed the one that moves here")
+	} else if p.carries(r, yours) {
+		p.carried[r.change.MovedTo], hops, s.After = hop{r.hops[0].from, yours}, nil, entry{}
+	}
+	for _, h := range hops {
 		var merged bool
-		s.After, merged, err = resolve(h, s.After)
+		if masked {
+			s.After, merged, err = p.resolver.resolveMasked(r.at.name, h, s.After)
+		} else if err = p.resolver.checkPlaceholders(r.change, h, yours); err == nil {
+			s.After, merged, err = p.resolver.resolve(h, s.After)
+		}
 		if _, s.marked = errors.AsType[overlap](err); err != nil && (!s.marked || !p.resolver.markers) {
 			return err
 		}
@@ -155,6 +171,14 @@ func (p *planner) request(disk *survey, r request) error {
 	}
 	p.steps = append(p.steps, s)
 	return nil
+}
+
+// carries reports whether the user has changed a file that moves, so that their
+// version goes along. A masked file takes its secrets only to a file of its own name.
+func (p *planner) carries(r request, yours entry) bool {
+	c := r.change
+	return c != nil && p.arriving[c.MovedTo] && yours.Shape.isFile() && !yours.equal(r.hops[0].from) &&
+		(!c.tree.isMasked(c.name) || path.Base(c.name) == path.Base(c.MovedTo.name))
 }
 
 // yours stores and returns what the user has at a place.

@@ -15,8 +15,9 @@ type identity struct {
 }
 
 // MovedTo returns where the project is now, if it is no longer at its path: at
-// or above the folder here, or beside where it was.
-func (w *Workspace) MovedTo(ctx context.Context, here string) (string, bool) {
+// or above the folder here, or beside where it was. named says that the user has
+// asked for this very run here, so that a new clone will do.
+func (w *Workspace) MovedTo(ctx context.Context, here string, named bool) (string, bool) {
 	own := w.trees[0].Identity
 	if exists(w.Root) && (own == identity{} || identify(w.Root) == own) {
 		return "", false
@@ -36,15 +37,15 @@ func (w *Workspace) MovedTo(ctx context.Context, here string) (string, bool) {
 		}
 	}
 	// On another file system it is a copy, and is known by what it holds.
-	if i := slices.IndexFunc(above, func(dir string) bool { return !exists(w.Root) && w.resembles(ctx, dir) }); i >= 0 {
+	if i := slices.IndexFunc(above, func(dir string) bool { return !exists(w.Root) && w.resembles(ctx, dir, named) }); i >= 0 {
 		return above[i], true
 	}
 	return "", false
 }
 
-// resembles reports whether a folder has the commit that the project started
-// from, or one of its very files.
-func (w *Workspace) resembles(ctx context.Context, dir string) bool {
+// resembles reports whether a folder has one of the project's very files, or
+// else, if that is enough, the commit that it started from.
+func (w *Workspace) resembles(ctx context.Context, dir string, byCommit bool) bool {
 	start, err := w.trees[0].manifest()
 	if err != nil {
 		return false
@@ -54,10 +55,17 @@ func (w *Workspace) resembles(ctx context.Context, dir string) bool {
 			return true
 		}
 	}
+	// Each clone and each worktree writes its own HEAD, and a move keeps its time.
+	head := start.find(".git/HEAD")
+	if info, err := os.Lstat(filepath.Join(dir, ".git/HEAD")); head == nil || err != nil {
+		return false
+	} else if same := info.ModTime().UnixNano() == head.modified; same || !byCommit {
+		return same
+	}
 	files := w.newReader()
 	defer files.close()
 	repo, ok := w.repositoryAt(files, atStart, w.trees[0], "")
-	if !ok || !exists(filepath.Join(dir, ".git/HEAD")) {
+	if !ok {
 		return false
 	}
 	text, _ := repo.askStart(ctx, files, "refs || true", nil)

@@ -49,6 +49,8 @@ type report struct {
 	Tracked []rawPath
 	// Dirty names the files and folders of an added worktree that are in no commit.
 	Dirty []rawPath
+	// Sparse names the files that a sparse checkout keeps out of the work tree.
+	Sparse []rawPath
 }
 
 type commit struct {
@@ -117,6 +119,8 @@ func parseReport(text string) *report {
 			r.Staged = append(r.Staged, rawEdit(rest))
 		case word == "tracked":
 			r.Tracked = append(r.Tracked, name)
+		case word == "sparse":
+			r.Sparse = append(r.Sparse, name)
 		case word == "dirty":
 			r.Dirty = append(r.Dirty, name)
 		case word == "head" && gitfile.IsRefName(rest):

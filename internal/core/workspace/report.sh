@@ -50,6 +50,7 @@ report() (
 	[ ! -s /tmp/lines ] || echo "index $(staged)"
 	label tracked g diff-index --cached --no-renames --name-only --diff-filter=A \
 		"$(g rev-parse -q --verify "${4:-$empty}^{tree}" || echo "$empty")" --
+	[ ! -e "$GIT_DIR/info/sparse-checkout" ] || g ls-files -t | sed -n 's/^S /sparse /p'
 	[ -z "$6" ] || label dirty g ls-files --others --modified --directory
 )
 

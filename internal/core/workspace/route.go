@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/airlock/airlock/internal/core/workspace/store"
@@ -132,6 +133,10 @@ func (r *route) gather(x *transaction, d *Diff, choice Choice) error {
 		}
 	}
 	for _, a := range r.arrivals {
+		if c := r.unticked(a, choice); c != nil && !refused[a.Branch] {
+			refused[a.Branch] = true
+			x.holdBranch(a.Branch, clash(fmt.Sprintf("the commits change %q, which is not ticked", c.Path)))
+		}
 		if refused[a.Branch] || choice.Flagged || a.Applied || choice.Ticked && len(a.Flags) > 0 {
 			continue
 		}
@@ -143,6 +148,25 @@ func (r *route) gather(x *transaction, d *Diff, choice Choice) error {
 		}
 	}
 	r.arrivals = slices.DeleteFunc(r.arrivals, func(a *arrival) bool { return refused[a.Branch] })
+	return nil
+}
+
+// unticked returns a change in a branch's commits that a person left out while they took others.
+func (r *route) unticked(a *arrival, choice Choice) *Change {
+	k := a.checkout
+	if !choice.Ticked || a.unasked || a.Applied || k.branch != a.Branch || k.outer != nil || len(r.changes) == 0 {
+		return nil
+	}
+	taken := map[*Change]bool{}
+	for _, c := range r.changes {
+		taken[c] = choice.Hunks[c] == nil
+	}
+	committed, _, _ := k.divide(a.git, a.To) // or else the commits cannot come either
+	for _, c := range committed {
+		if !taken[c] && !c.Applied && !c.Flagged() && !c.ignored && !c.IsFolder() {
+			return c
+		}
+	}
 	return nil
 }
 

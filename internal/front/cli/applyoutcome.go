@@ -78,7 +78,7 @@ func printOutcomeRows(w io.Writer, colours palette, o *workspace.Outcome) {
 		}
 	}
 	for _, d := range o.Commits {
-		printChangeRow(w, colours, "branch", d.Branch, visible.Line(d.Describe()))
+		printChangeRow(w, colours, d.Kind(), strings.TrimPrefix(d.Branch, "tags/"), visible.Line(d.Describe()))
 	}
 	for _, c := range rows(o.Held) {
 		printChangeRow(w, colours, "held", c.Title(), describeFlags(c.Flags, colours))
@@ -102,7 +102,9 @@ func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Ou
 	if n := len(slices.DeleteFunc(slices.Clone(o.Files), func(f workspace.Result) bool { return f.MovedTo != "" })); n > 0 {
 		done = append(done, plural.Count(n, "file", "files"))
 	}
-	if n := len(o.Commits); n > 0 {
+	if n := len(o.Commits); slices.ContainsFunc(o.Commits, func(d workspace.Delivery) bool { return d.Kind() != "branch" }) {
+		done = append(done, plural.Count(n, "ref", "refs"))
+	} else if n > 0 {
 		done = append(done, plural.Count(n, "branch", "branches"))
 	}
 	switch {
@@ -116,6 +118,9 @@ func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Ou
 	for _, d := range o.Commits {
 		if d.Command != "" {
 			printHint(w, "to take the commits into your work tree: %s", visible.Line(d.Command))
+		}
+		if strings.Contains(d.Command, " stash ") {
+			printHint(w, "that sets aside files of yours that are in the way; git stash pop brings them back")
 		}
 	}
 	if n := len(rows(o.Waiting)); n > 0 {

@@ -24,6 +24,7 @@ const (
 	Agent      = "agent-settings"
 	Build      = "build-script"
 	CI         = "ci"
+	Conflict   = "conflict"
 	Editor     = "editor"
 	Executable = "executable"
 	GitHook    = "git-hook"
@@ -68,6 +69,11 @@ func PartOfMove() Flag { return Flag{Move, "it moves together with a flagged fil
 // Destroys flags a change that takes away what the user has nowhere else.
 func Destroys() Flag {
 	return Flag{OnlyCopy, "it destroys content of yours that is in no commit, so git cannot bring it back"}
+}
+
+// HasMarkers flags a file of a merge that was not finished.
+func HasMarkers() Flag {
+	return Flag{Conflict, "it has the markers of a conflict that the run left open"}
 }
 
 // DeletesRef flags the deletion of a branch or a tag.

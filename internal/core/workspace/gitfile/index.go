@@ -15,6 +15,8 @@ type Stat struct {
 	Changed, Modified             Time
 	Device, Inode, Mode, UID, GID uint32
 	Size                          uint32
+	// Assume, once set, makes git take the file to be unchanged, also if it is gone.
+	Assume bool
 }
 
 // A Time counts from 1970.
@@ -32,6 +34,7 @@ const (
 	headerSize   = 12
 	statSize     = 40
 	flagsSize    = 2
+	assumeFlag   = 0x80 // in the first byte
 	extendedFlag = 0x4000
 )
 
@@ -70,7 +73,9 @@ func UpdateIndex(index []byte, hashSize int, update func(name string, stat *Stat
 		for i, field := range fields {
 			*field = binary.BigEndian.Uint32(rest[4*i:])
 		}
-		update(string(name), &stat)
+		if update(string(name), &stat); stat.Assume {
+			rest[statSize+hashSize] |= assumeFlag
+		}
 		for i, field := range fields {
 			binary.BigEndian.PutUint32(rest[4*i:], *field)
 		}
