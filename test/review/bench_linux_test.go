@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,24 +80,88 @@ func BenchmarkFirstRunReady(b *testing.B) {
 	besideCopy(b, u, func(round int) time.Duration { return untilReady(b, u, round) })
 }
 
-// BenchmarkSecondRunToDiff follows a run that changed nothing, and one whose
-// change is still waiting for review.
-func BenchmarkSecondRunToDiff(b *testing.B) {
-	const edit = "sed -i 1imore a0/b0/c0/f0.go"
-	for _, earlier := range []struct{ name, script string }{{"after-no-change", "true"}, {"after-a-change", edit}} {
-		b.Run(earlier.name, func(b *testing.B) {
-			u := largeProject(b, 15_000)
-			besideCopy(b, u, func(int) time.Duration {
-				u.Must("airlock", "run", "--", "sh", "-c", earlier.script)
-				return timed(func() {
-					u.Must("airlock", "run", "--", "sh", "-c", edit)
-					if patch := u.Must("airlock", "diff"); !strings.Contains(patch, "+more") {
-						b.Fatalf("the diff is %q", patch)
-					}
-				})
-			})
-		})
+const oneEdit = "sed -i 1imore a0/b0/c0/f0.go"
+
+// goLive starts a run that makes some edits and then waits until the benchmark ends.
+func goLive(b *testing.B, u *testenv.User, name, script string) {
+	cmd := u.Command("airlock", "run", "--name", name, "--", "sh", "-c", script+"; echo ready; cat")
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
 	}
+	b.Cleanup(func() { _ = errors.Join(stdin.Close(), cmd.Wait()) })
+	if line, err := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
+		b.Fatalf("the run said %q: %v", line, err)
+	}
+}
+
+func runToDiff(b *testing.B, u *testenv.User) time.Duration {
+	return timed(func() {
+		u.Must("airlock", "run", "--", "sh", "-c", oneEdit)
+		if patch := u.Must("airlock", "diff"); !strings.Contains(patch, "+more") {
+			b.Fatalf("the diff is %q", patch)
+		}
+	})
+}
+
+func diskUse(u *testenv.User, dir string) (kiB float64) {
+	_, _ = fmt.Sscan(u.Run("du", "-sk", dir).Stdout, &kiB) // zero shows in the result
+	return kiB
+}
+
+// BenchmarkFourthRun times a run and its diff beside three live ones, in 30,000
+// files and 1 GB, after an edit of the user's each time.
+func BenchmarkFourthRun(b *testing.B) {
+	u := largeProject(b, 30_000)
+	u.Must("sh", "-c", "for n in 1 2 3 4 5 6 7; do head -c 100000000 /dev/urandom >data$n; done; sync")
+	for _, name := range []string{"one", "two", "three"} {
+		goLive(b, u, name, oneEdit)
+	}
+	var ours, peer time.Duration
+	for b.Loop() {
+		u.Must("sh", "-c", "echo mine >>a1/b10/c100/f1200.go")
+		peer += timed(func() { u.Must("find", ".", "-newer", "data7") })
+		ours += runToDiff(b, u)
+	}
+	b.ReportMetric(ours.Seconds()/float64(b.N), "airlock-s")
+	b.ReportMetric(float64(ours)/float64(peer), "x-find")
+	b.ReportMetric(diskUse(u, u.State)/diskUse(u, u.Project), "disk-x-project")
+}
+
+// BenchmarkTwentyRuns keeps twenty one-line runs beside an ignored file of 200 MiB.
+func BenchmarkTwentyRuns(b *testing.B) {
+	u := withRepository(testenv.NewUser(b), "echo data >.gitignore; head -c 200M /dev/urandom >data")
+	for b.Loop() {
+		for range 20 {
+			u.Must("airlock", "run", "--", "sh", "-c", "echo more >>a")
+		}
+	}
+	b.ReportMetric(diskUse(u, u.State)/1024, "MiB")
+}
+
+// BenchmarkSnapshot saves ten changed files of a live run in 30,000.
+func BenchmarkSnapshot(b *testing.B) {
+	u := largeProject(b, 30_000)
+	goLive(b, u, "r", "while sed -i 1imore a0/b0/c0/f?.go; do sleep 0.2; done >/dev/null & sleep 0.1")
+	var took time.Duration
+	for round := 0; b.Loop(); round++ {
+		time.Sleep(250 * time.Millisecond) // in which all ten change again
+		took += timed(func() { u.Must("airlock", "snapshot", "save", "r", fmt.Sprint("s", round)) })
+	}
+	b.ReportMetric(took.Seconds()/float64(b.N), "airlock-s")
+}
+
+// BenchmarkTenTimesTheProject compares 30,000 files with 300,000, for the first run and for later ones.
+func BenchmarkTenTimesTheProject(b *testing.B) {
+	users := []*testenv.User{largeProject(b, 30_000), largeProject(b, 300_000)}
+	b.ReportMetric(1/runToDiff(b, users[0]).Seconds()*runToDiff(b, users[1]).Seconds(), "first-x-tenth")
+	var took [2]time.Duration
+	for range b.N {
+		took[0], took[1] = took[0]+runToDiff(b, users[0]), took[1]+runToDiff(b, users[1])
+	}
+	b.ReportMetric(took[1].Seconds()/float64(b.N), "later-s")
+	b.ReportMetric(float64(took[1])/float64(took[0]), "later-x-tenth")
 }
 
 // BenchmarkTenTimesTheFiles changes every file of 1,500 and of 15,000, and
