@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -94,10 +93,8 @@ func failureOf(err error) *failure {
 	if err == nil {
 		return nil
 	}
-	f := &failure{Cause: err.Error(), NotLive: errors.Is(err, ErrNotLive), Canceled: errors.Is(err, context.Canceled)}
-	if cured, ok := errors.AsType[*hint.Error](err); ok {
-		f.Cause, f.Hint = strings.Replace(f.Cause, cured.Error(), cured.Err.Error(), 1), cured.Hint
-	}
+	f := &failure{NotLive: errors.Is(err, ErrNotLive), Canceled: errors.Is(err, context.Canceled)}
+	f.Cause, f.Hint = hint.Split(err)
 	return f
 }
 

@@ -26,11 +26,15 @@ type Damaged struct {
 }
 
 func (d *Damaged) Error() string {
-	cure := "airlock rm " + d.ID + " discards it"
+	return hint.Join(fmt.Sprintf("cannot read run %s: %v", d.ID, d.Cause), d.Cure())
+}
+
+// Cure says what the user can do about it.
+func (d *Damaged) Cure() string {
 	if _, newer := errors.AsType[newerError](d.Cause); newer {
-		cure = "upgrade Airlock"
+		return "upgrade Airlock"
 	}
-	return fmt.Sprintf("cannot read run %s: %v\nhint: %s", d.ID, d.Cause, cure)
+	return "airlock rm " + d.ID + " discards it"
 }
 
 // runsDir returns the folder that holds all runs. It may not exist yet.

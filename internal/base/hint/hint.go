@@ -4,6 +4,7 @@ package hint
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // An Error is a failure with its cure.
@@ -12,7 +13,10 @@ type Error struct {
 	Hint string
 }
 
-func (e *Error) Error() string { return e.Err.Error() + "\nhint: " + e.Hint }
+func (e *Error) Error() string { return Join(e.Err.Error(), e.Hint) }
+
+// Cure returns the hint.
+func (e *Error) Cure() string { return e.Hint }
 
 func (e *Error) Unwrap() error { return e.Err }
 
@@ -26,3 +30,31 @@ func Wrap(err error, format string, args ...any) error {
 
 // Text returns err as a person should read it, with its cure on a line of its own.
 func Text(err error) string { return err.Error() }
+
+// A cured error knows its cure, and prints it as [Join] does.
+type cured interface {
+	error
+	Cure() string
+}
+
+// Join returns a cause as a person reads it, with any cure on a line of its own.
+func Join(cause, cure string) string {
+	if cure == "" {
+		return cause
+	}
+	return cause + "\nhint: " + cure
+}
+
+// Split returns an error's cause and its cure, which is empty if it has none.
+func Split(err error) (cause, cure string) {
+	if e, ok := errors.AsType[cured](err); ok && e.Cure() != "" {
+		return strings.Replace(err.Error(), Join("", e.Cure()), "", 1), e.Cure()
+	}
+	return err.Error(), ""
+}
+
+// Has reports whether an error has a cure.
+func Has(err error) bool {
+	_, cure := Split(err)
+	return cure != ""
+}

@@ -2,10 +2,12 @@ package textfile
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // strays are characters that editors and web pages put in place of TOML's own.
@@ -19,10 +21,10 @@ var strays = []struct{ characters, what, cure string }{
 
 // explain rewords the decoder's complaint about a place in data for someone who
 // knows no Go.
-func explain(complaint string, data []byte, line, column int) string {
+func explain(complaint string, data []byte, line, column int) error {
 	complaint = strings.TrimPrefix(complaint, "toml: ")
 	if match := regexp.MustCompile(`^cannot (?:decode TOML|store an?) (.+?) (?:into(?: struct field .+ of type)?|in a) (.+)$`).FindStringSubmatch(complaint); match != nil {
-		return fmt.Sprintf("this setting takes no %s%s", match[1], example(match[2]))
+		return hint.New("this setting takes no "+match[1], example(match[2]))
 	}
 	for range line - 1 {
 		_, data, _ = bytes.Cut(data, []byte("\n"))
@@ -30,10 +32,10 @@ func explain(complaint string, data []byte, line, column int) string {
 	found, _ := utf8.DecodeRune(data[min(max(column-1, 0), len(data)):])
 	for _, stray := range strays {
 		if strings.ContainsRune(stray.characters, found) {
-			return fmt.Sprintf("here is %s\nhint: %s", stray.what, stray.cure)
+			return hint.New("here is "+stray.what, stray.cure)
 		}
 	}
-	return complaint
+	return errors.New(complaint)
 }
 
 // example hints at how a value of a Go type is written, where its name tells.
@@ -50,7 +52,7 @@ func example(goType string) string {
 		{"struct", "a [section] in single brackets"},
 	} {
 		if strings.HasPrefix(strings.TrimPrefix(goType, "*"), kind.prefix) {
-			return "\nhint: write " + kind.example
+			return "write " + kind.example
 		}
 	}
 	return ""

@@ -31,7 +31,7 @@ func DecodeTOML(name string, data []byte, into any) error {
 	err := UnmarshalTOML(data, into)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
-		return fmt.Errorf("%s:%d:%d: %s", name, line, column, explain(malformed.Error(), data, line, column))
+		return fmt.Errorf("%s:%d:%d: %w", name, line, column, explain(malformed.Error(), data, line, column))
 	}
 	// The decoder's own strict mode would quote the file once for each unknown key.
 	var parser unstable.Parser

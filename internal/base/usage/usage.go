@@ -38,7 +38,7 @@ func AddStockCommands(root *cobra.Command) {
 
 // HintAtUnknown adds a cure to cobra's complaint about a command that root lacks.
 func HintAtUnknown(root *cobra.Command, err error) error {
-	if err == nil || !strings.HasPrefix(err.Error(), "unknown command ") || strings.Contains(err.Error(), "\nhint: ") {
+	if err == nil || !strings.HasPrefix(err.Error(), "unknown command ") || hint.Has(err) {
 		return err
 	}
 	return hint.Wrap(fmt.Errorf("%s", strings.TrimSpace(err.Error())), "see %s --help", root.Name())

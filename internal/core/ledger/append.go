@@ -132,7 +132,7 @@ func (s *store) head(keys Keys, signer *signer) (Hash, error) {
 		}
 	}
 	if due != signer.public || keys.at(s.index.size) != signer.public {
-		return Hash{}, fmt.Errorf("%q is not the key that signs the next receipt of %q\n%s", s.path(secretFile), s.path(logFile), s.restoreHint())
+		return Hash{}, s.needsRestore(fmt.Errorf("%q is not the key that signs the next receipt of %q", s.path(secretFile), s.path(logFile)))
 	}
 	return last.Hash, nil
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A Cause says which check of a record failed.
@@ -57,11 +59,11 @@ func (f *Fault) Error() string {
 	} else if f.Index != nil {
 		text = fmt.Sprintf("receipt %d: %s", *f.Index, text)
 	}
-	if f.Hint != "" {
-		text += "\nhint: " + f.Hint
-	}
-	return text
+	return hint.Join(text, f.Hint)
 }
+
+// Cure returns the hint.
+func (f *Fault) Cure() string { return f.Hint }
 
 // diagnose explains why line, which stops being a receipt at offset, is not
 // one. It only chooses the words: the verdict has been reached.

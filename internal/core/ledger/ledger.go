@@ -77,7 +77,7 @@ func (l *Ledger) create() error {
 			return nil // another process came first
 		}
 		if s.length > 0 {
-			return fmt.Errorf("it has receipts, but its key %q is gone\n%s", s.path(secretFile), s.restoreHint())
+			return s.needsRestore(fmt.Errorf("it has receipts, but its key %q is gone", s.path(secretFile)))
 		}
 		// Saving the key syncs the folder, and with it the name of the log.
 		if err := s.saveSecret(newSecret()); err != nil {

@@ -47,13 +47,13 @@ func (s *store) saveSecret(secret secret) error {
 func (s *store) loadSecret() (secret, error) {
 	text, err := os.ReadFile(s.path(secretFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return secret{}, fmt.Errorf("%w\n%s", err, s.restoreHint())
+		return secret{}, s.needsRestore(err)
 	} else if err != nil {
 		return secret{}, err
 	}
 	loaded, ok := parseSecret(text)
 	if !ok {
-		return secret{}, fmt.Errorf("%q is damaged, or is from a newer Airlock\n%s", s.path(secretFile), s.restoreHint())
+		return secret{}, s.needsRestore(fmt.Errorf("%q is damaged, or is from a newer Airlock", s.path(secretFile)))
 	}
 	if loaded.next != nil {
 		return s.resolveRotation(loaded)

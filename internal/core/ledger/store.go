@@ -131,9 +131,9 @@ func (s *store) receipt(i int64) (Receipt, error) {
 }
 
 func (s *store) damaged(i int64) error {
-	return fmt.Errorf("%q is damaged at or before line %d (airlock verify-chain says how)\n%s", s.path(logFile), i+1, s.restoreHint())
+	return s.needsRestore(fmt.Errorf("%q is damaged at or before line %d (airlock verify-chain says how)", s.path(logFile), i+1))
 }
 
-func (s *store) restoreHint() string {
-	return fmt.Sprintf("hint: restore %q from a backup, or move that folder aside to start a new ledger", s.dir)
+func (s *store) needsRestore(err error) error {
+	return hint.Wrap(err, "restore %q from a backup, or move that folder aside to start a new ledger", s.dir)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 )
 
@@ -33,17 +34,22 @@ func (e *StatusError) Error() string {
 	if e.Message != "" {
 		text += ": " + e.Message
 	}
+	return hint.Join(text, e.Cure())
+}
+
+// Cure says what the user can do about it, if anything.
+func (e *StatusError) Cure() string {
 	switch {
 	case e.RetryAfter > 0:
-		return fmt.Sprintf("%s\nhint: it asks to be tried again in %v", text, e.RetryAfter.Round(time.Second))
+		return fmt.Sprintf("it asks to be tried again in %v", e.RetryAfter.Round(time.Second))
 	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
-		return text + "\nhint: check AIRLOCK_MODEL_KEY, or GOOGLE_API_KEY for Gemini"
+		return "check AIRLOCK_MODEL_KEY, or GOOGLE_API_KEY for Gemini"
 	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed:
-		return text + "\nhint: check AIRLOCK_MODEL, and that AIRLOCK_MODEL_URL goes up to and including /v1"
+		return "check AIRLOCK_MODEL, and that AIRLOCK_MODEL_URL goes up to and including /v1"
 	case e.Status/100 == 3:
-		return text + "\nhint: redirects are not followed; set AIRLOCK_MODEL_URL to the final address"
+		return "redirects are not followed; set AIRLOCK_MODEL_URL to the final address"
 	}
-	return text
+	return ""
 }
 
 // passing reports whether the same request may soon succeed.

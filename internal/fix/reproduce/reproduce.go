@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/fix/checks"
@@ -137,7 +138,7 @@ func (r Request) establish(ctx context.Context, draft *checks.Checks) (text []by
 	text = append([]byte(header), body...)
 	parsed, err := checks.Parse("the answer", text)
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\nhint: ") // which is about TOML
+		cause, _ := hint.Split(err) // its cure is about TOML
 		return nil, nil, cause, nil
 	}
 	if baseline, err = judge.Establish(ctx, r.Tree, parsed, ledger.Digest(text), r.OnStep); err != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -108,7 +107,7 @@ func newRoot(args []string) *cobra.Command {
 }
 
 func withUsageHint(cmd *cobra.Command, err error) error {
-	if err == nil || strings.Contains(err.Error(), "\nhint: ") {
+	if err == nil || hint.Has(err) {
 		return err
 	}
 	return hint.Wrap(err, "see %s --help", cmd.CommandPath())

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -79,7 +78,8 @@ claim before the patch give no verdict on it, and 125.`,
 // verdictError ends a command whose verdict is no pass.
 func verdictError(result *judge.Result) error {
 	if result.Verdict == judge.Invalid {
-		return errors.New("the checks are invalid: " + indented(result.Reasons[0]) + "\nhint: mend the checks, or see that the project is the unpatched one")
+		return hint.New("the checks are invalid: "+indented(result.Reasons[0]),
+			"mend the checks, or see that the project is the unpatched one")
 	}
 	return exitStatus(1)
 }

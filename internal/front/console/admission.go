@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // admission holds requests to a [Capacity].
@@ -25,7 +27,8 @@ func newAdmission(c Capacity) *admission {
 // stranger can use up the user's share.
 func (a *admission) allow() error {
 	if !a.requests.Allow() {
-		return refuse(http.StatusTooManyRequests, "there are more than %d requests a second\nhint: slow down, or raise airlock serve --rate", a.Rate)
+		return hint.Wrap(refuse(http.StatusTooManyRequests, "there are more than %d requests a second", a.Rate),
+			"slow down, or raise airlock serve --rate")
 	}
 	return nil
 }
@@ -47,7 +50,8 @@ func (a *admission) enter(ctx context.Context) error {
 		case <-time.After(queueTime):
 		}
 	}
-	return refuse(http.StatusTooManyRequests, "all %d sandboxes are busy\nhint: try again, or raise airlock serve --parallel or --queue", a.Parallel)
+	return hint.Wrap(refuse(http.StatusTooManyRequests, "all %d sandboxes are busy", a.Parallel),
+		"try again, or raise airlock serve --parallel or --queue")
 }
 
 func (a *admission) leave() { <-a.slots }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -53,7 +54,8 @@ func (a applyRequest) choose(diff *workspace.Diff) (workspace.Choice, error) {
 	}
 	for _, path := range paths {
 		if _, known := listed[path]; !known {
-			return choice, refuse(http.StatusBadRequest, "%.200q is %w\nhint: name each path as the diff lists it", path, workspace.ErrNotChanged)
+			return choice, hint.Wrap(refuse(http.StatusBadRequest, "%.200q is %w", path, workspace.ErrNotChanged),
+				"name each path as the diff lists it")
 		}
 		named[path] = true
 	}
@@ -78,7 +80,8 @@ func (s *server) apply(r *http.Request, body applyRequest) (any, error) {
 
 func (s *server) undo(r *http.Request, body pathList) (any, error) {
 	if body.given() && len(body.paths()) == 0 {
-		return nil, refuse(http.StatusBadRequest, "the list of files to undo is empty\nhint: leave it out to undo everything")
+		return nil, hint.Wrap(refuse(http.StatusBadRequest, "the list of files to undo is empty"),
+			"leave it out to undo everything")
 	}
 	return s.deliver(r, func(found *run.Run, _ *view) (*workspace.Outcome, error) {
 		return found.Undo(r.Context(), "", body.paths())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/approval"
 )
 
@@ -35,12 +36,14 @@ func (s *server) answerForm(r *http.Request, body answerRequest) (any, error) {
 		return nil, err
 	}
 	if body.Approve == nil {
-		return nil, refuse(http.StatusBadRequest, "the body neither approves nor refuses\nhint: send approve as true or false, with the form's id and digest")
+		return nil, hint.Wrap(refuse(http.StatusBadRequest, "the body neither approves nor refuses"),
+			"send approve as true or false, with the form's id and digest")
 	}
 	j.update(func(state *jobState) {
 		switch {
 		case state.Form == nil || state.Form.Approval() != body.Approval:
-			err = refuse(http.StatusConflict, "no request with that id and digest is waiting\nhint: it was answered or has expired; look at the job again")
+			err = hint.Wrap(refuse(http.StatusConflict, "no request with that id and digest is waiting"),
+				"it was answered or has expired; look at the job again")
 			return
 		case *body.Approve:
 			j.answer <- body.Approval

@@ -4,6 +4,8 @@ import (
 	"embed"
 	"net/http"
 	"path"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 //go:embed web openapi.yaml
@@ -35,7 +37,7 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	}
 	switch content, err := assets.ReadFile(name); {
 	case err != nil:
-		writeError(w, refuse(http.StatusNotFound, "there is nothing at %.200q"+seeDescription, r.URL.Path))
+		writeError(w, hint.Wrap(refuse(http.StatusNotFound, "there is nothing at %.200q", r.URL.Path), seeDescription))
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		refuseMethod(w, http.MethodGet)
 	default:

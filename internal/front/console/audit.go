@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/audit"
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 type auditRequest struct {
@@ -16,7 +17,8 @@ type auditRequest struct {
 
 func (s *server) startAudit(_ *http.Request, body auditRequest) (any, error) {
 	if strings.TrimSpace(body.Target) == "" {
-		return nil, refuse(http.StatusBadRequest, "there is no target\nhint: name a folder, a file, an archive, a git URL or npm:NAME")
+		return nil, hint.Wrap(refuse(http.StatusBadRequest, "there is no target"),
+			"name a folder, a file, an archive, a git URL or npm:NAME")
 	}
 	auditor, err := s.Auditor(!body.NoModel, !body.NoSandbox)
 	if err != nil {

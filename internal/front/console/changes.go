@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/run"
@@ -95,7 +96,8 @@ type boundedPatch struct {
 
 func (b *boundedPatch) Write(p []byte) (int, error) {
 	if b.kept.Len()+len(p) > maxPatch {
-		return 0, refuse(http.StatusConflict, "the patch is longer than %d MiB\nhint: airlock diff %s writes it whole", maxPatch>>20, b.run)
+		return 0, hint.Wrap(refuse(http.StatusConflict, "the patch is longer than %d MiB", maxPatch>>20),
+			"airlock diff %s writes it whole", b.run)
 	}
 	return b.kept.Write(p)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/gate/corpus"
 	"github.com/airlock/airlock/internal/gate/demo"
@@ -22,7 +23,8 @@ func (c checkRequest) action() (gate.Action, error) {
 		return gate.Action{}, invalid(err)
 	}
 	if c.Code == nil {
-		return gate.Action{}, refuse(http.StatusBadRequest, `the body has no code`+"\nhint: "+`send {"lang": "python", "code": "print(1+1)"}`)
+		return gate.Action{}, hint.Wrap(refuse(http.StatusBadRequest, "the body has no code"),
+			`send {"lang": "python", "code": "print(1+1)"}`)
 	}
 	return gate.Action{Lang: lang, Code: *c.Code}, nil
 }

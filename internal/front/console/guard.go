@@ -49,13 +49,15 @@ func checkSource(r *http.Request) error {
 	// since a tunnel changes it.
 	host := (&url.URL{Host: r.Host}).Hostname()
 	if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
-		return refuse(http.StatusForbidden, "the console does not answer to the host %.80q\nhint: use the link that airlock serve printed", r.Host)
+		return hint.Wrap(refuse(http.StatusForbidden, "the console does not answer to the host %.80q", r.Host),
+			"use the link that airlock serve printed")
 	}
 	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
 	foreign := origin != "" && origin != "http://"+r.Host || site != "" && site != "same-origin" && site != "none"
 	followsLink := r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
 	if foreign && !followsLink {
-		return refuse(http.StatusForbidden, "a page of another origin cannot use the console\nhint: use the link that airlock serve printed")
+		return hint.Wrap(refuse(http.StatusForbidden, "a page of another origin cannot use the console"),
+			"use the link that airlock serve printed")
 	}
 	return nil
 }
@@ -63,7 +65,8 @@ func checkSource(r *http.Request) error {
 func (s *server) checkToken(r *http.Request) error {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1 {
-		return refuse(http.StatusUnauthorized, "the token is missing or wrong\nhint: send the one in the link that airlock serve printed, as Authorization: Bearer TOKEN")
+		return hint.Wrap(refuse(http.StatusUnauthorized, "the token is missing or wrong"),
+			"send the one in the link that airlock serve printed, as Authorization: Bearer TOKEN")
 	}
 	return nil
 }

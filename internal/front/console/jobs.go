@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A jobList runs a console's jobs and remembers the last ones. Their receipts
@@ -32,7 +34,8 @@ func (l *jobList) start(kind, title string, work func(context.Context, *job) (an
 		return nil, err
 	}
 	if l.active >= l.most {
-		return nil, refuse(http.StatusTooManyRequests, "%d jobs are running already\nhint: wait for one, stop one, or raise airlock serve --jobs", l.active)
+		return nil, hint.Wrap(refuse(http.StatusTooManyRequests, "%d jobs are running already", l.active),
+			"wait for one, stop one, or raise airlock serve --jobs")
 	}
 	title, _, _ = strings.Cut(strings.TrimSpace(title), "\n")
 	summary := jobSummary{
@@ -96,7 +99,8 @@ func (l *jobList) find(id string) (*job, error) {
 			return j, nil
 		}
 	}
-	return nil, refuse(http.StatusNotFound, "there is no job %.80q\nhint: a console remembers its last %d jobs until it stops; their receipts stay in the ledger", id, keptJobs)
+	return nil, hint.Wrap(refuse(http.StatusNotFound, "there is no job %.80q", id),
+		"a console remembers its last %d jobs until it stops; their receipts stay in the ledger", keptJobs)
 }
 
 func (s *server) listJobs(*http.Request) (any, error) {
@@ -133,7 +137,8 @@ func (s *server) jobFile(r *http.Request) (any, error) {
 	defer j.mu.Unlock()
 	content, ok := j.files[name]
 	if !ok {
-		return nil, refuse(http.StatusNotFound, "the job has no file %.200q\nhint: a fix that has ended may have fix.patch and checks.toml, and a task has those that its result lists", name)
+		return nil, hint.Wrap(refuse(http.StatusNotFound, "the job has no file %.200q", name),
+			"a fix that has ended may have fix.patch and checks.toml, and a task has those that its result lists")
 	}
 	return downloadOf(path.Base(name), content), nil
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/ledger/witness"
 )
@@ -65,7 +66,8 @@ func (s *server) searchReceipts(r *http.Request) (any, error) {
 func receiptIndex(r *http.Request) (int64, error) {
 	index, err := strconv.ParseInt(r.PathValue("index"), 10, 64)
 	if err != nil || index < 0 {
-		return 0, refuse(http.StatusBadRequest, "%.80q is not a receipt's index\nhint: receipts are numbered from 0", r.PathValue("index"))
+		return 0, hint.Wrap(refuse(http.StatusBadRequest, "%.80q is not a receipt's index", r.PathValue("index")),
+			"receipts are numbered from 0")
 	}
 	return index, nil
 }

@@ -9,9 +9,9 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/airlock/airlock/internal/audit"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
@@ -74,8 +74,8 @@ func problemOf(err error) *problem {
 	if err == nil {
 		return nil
 	}
-	what, hint, _ := strings.Cut(err.Error(), "\nhint: ")
-	return &problem{what, hint}
+	cause, cure := hint.Split(err)
+	return &problem{cause, cure}
 }
 
 func writeError(w http.ResponseWriter, err error) {

@@ -13,10 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
-const seeDescription = "\nhint: /openapi.yaml describes each route"
+const seeDescription = "/openapi.yaml describes each route"
 
 // readBody returns a request's JSON, which is nil if it has no body.
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
@@ -25,7 +26,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	_ = control.SetReadDeadline(time.Now().Add(readTime)) // it fails only on a closed connection
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "the body is longer than %d MiB\nhint: the airlock command takes larger files", maxBody>>20)
+		return nil, hint.Wrap(refuse(http.StatusRequestEntityTooLarge, "the body is longer than %d MiB", maxBody>>20),
+			"the airlock command takes larger files")
 	}
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "cannot read the body: %w", err)
@@ -35,7 +37,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, nil
 	}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return nil, refuse(http.StatusUnsupportedMediaType, "the body is not declared as JSON\nhint: send Content-Type: application/json")
+		return nil, hint.Wrap(refuse(http.StatusUnsupportedMediaType, "the body is not declared as JSON"),
+			"send Content-Type: application/json")
 	}
 	return textfile.Decode(body), nil
 }
@@ -47,19 +50,19 @@ func decode(body []byte, into any) error {
 		return nil
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		return refuse(http.StatusBadRequest, "the body is not a JSON object"+seeDescription)
+		return hint.Wrap(refuse(http.StatusBadRequest, "the body is not a JSON object"), seeDescription)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return refuse(http.StatusBadRequest, "the member %.80q cannot be a JSON %s"+seeDescription, wrong.Field, wrong.Value)
+		return hint.Wrap(refuse(http.StatusBadRequest, "the member %.80q cannot be a JSON %s", wrong.Field, wrong.Value), seeDescription)
 	}
 	if err != nil {
-		return refuse(http.StatusBadRequest, "cannot read the body: %.200s"+seeDescription, strings.TrimPrefix(err.Error(), "json: "))
+		return hint.Wrap(refuse(http.StatusBadRequest, "cannot read the body: %.200s", strings.TrimPrefix(err.Error(), "json: ")), seeDescription)
 	}
 	if _, err := decoder.Token(); err != io.EOF {
-		return refuse(http.StatusBadRequest, "more follows the body's object"+seeDescription)
+		return hint.Wrap(refuse(http.StatusBadRequest, "more follows the body's object"), seeDescription)
 	}
 	return nil
 }
@@ -73,10 +76,10 @@ func checkQuery(query string, texts, numbers []string) error {
 	for name, given := range values {
 		switch _, err := strconv.ParseUint(given[0], 10, 53); {
 		case len(given) > 1:
-			return refuse(http.StatusBadRequest, "the parameter %.80q is given twice"+seeDescription, name)
+			return hint.Wrap(refuse(http.StatusBadRequest, "the parameter %.80q is given twice", name), seeDescription)
 		case slices.Contains(texts, name):
 		case !slices.Contains(numbers, name):
-			return refuse(http.StatusBadRequest, "this route takes no parameter %.80q"+seeDescription, name)
+			return hint.Wrap(refuse(http.StatusBadRequest, "this route takes no parameter %.80q", name), seeDescription)
 		case err != nil:
 			return refuse(http.StatusBadRequest, "the parameter %s is %.80q, and must be a whole number from 0 up", name, given[0])
 		}

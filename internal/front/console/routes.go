@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // A route is one operation of openapi.yaml. A test holds the two together.
@@ -107,7 +109,7 @@ func (s *server) handler() http.Handler {
 
 func refuseMethod(w http.ResponseWriter, allowed string) {
 	w.Header().Set("Allow", allowed)
-	writeError(w, refuse(http.StatusMethodNotAllowed, "this route takes only %s"+seeDescription, allowed))
+	writeError(w, hint.Wrap(refuse(http.StatusMethodNotAllowed, "this route takes only %s", allowed), seeDescription))
 }
 
 // serve has written nothing if it returns an error.

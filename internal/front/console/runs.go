@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/run"
 )
@@ -87,7 +88,8 @@ func (s *server) events(r *http.Request) (any, error) {
 	}
 	for kind := range strings.FieldsFuncSeq(query.Get("kind"), func(r rune) bool { return r == ',' }) {
 		if !slices.Contains(timeline.Kinds(), timeline.Kind(kind)) {
-			return nil, refuse(http.StatusBadRequest, "%.80q is not a kind of event\nhint: the kinds are %s", kind, timeline.Kinds())
+			return nil, hint.Wrap(refuse(http.StatusBadRequest, "%.80q is not a kind of event", kind),
+				"the kinds are %s", timeline.Kinds())
 		}
 		filter.Kinds = append(filter.Kinds, timeline.Kind(kind))
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/gate"
 	"github.com/airlock/airlock/internal/task"
@@ -21,7 +22,8 @@ type taskRequest struct {
 
 func (s *server) startTask(_ *http.Request, body taskRequest) (any, error) {
 	if strings.TrimSpace(body.Goal) == "" {
-		return nil, refuse(http.StatusBadRequest, "there is no goal\nhint: say what the model should find out or do")
+		return nil, hint.Wrap(refuse(http.StatusBadRequest, "there is no goal"),
+			"say what the model should find out or do")
 	}
 	if err := gate.CheckInputs(body.Inputs); err != nil {
 		return nil, invalid(err)

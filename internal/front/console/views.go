@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/run"
@@ -52,7 +53,8 @@ func (v *view) compare(ctx context.Context, list func(context.Context) (*workspa
 	}
 	v.diff, v.digest = diff, diff.Digest()
 	if reviewed != "" && reviewed != v.digest {
-		return refuse(http.StatusConflict, "the run's changes are no longer those that were listed\nhint: look at them again")
+		return hint.Wrap(refuse(http.StatusConflict, "the run's changes are no longer those that were listed"),
+			"look at them again")
 	}
 	return nil
 }

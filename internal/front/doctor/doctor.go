@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/settings"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/core/ledger"
@@ -78,7 +79,7 @@ func Examine(ctx context.Context, settingsFault error) Report {
 }
 
 func fromError(name string, status Status, err error) Check {
-	detail, cure, _ := strings.Cut(err.Error(), "\nhint: ")
+	detail, cure := hint.Split(err)
 	return Check{name, status, detail, cure}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/sandbox/client"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
@@ -37,7 +38,7 @@ func (b *box) boot(ctx context.Context, p *plan) error {
 	defer context.AfterFunc(ctx, b.Kill)()
 	limit := max(bootTime, m.patience)
 	late := time.AfterFunc(limit, func() {
-		m.kill(fmt.Errorf("the virtual machine did not boot within %s%s", limit, checkMachine))
+		m.kill(hint.Wrap(fmt.Errorf("the virtual machine did not boot within %s", limit), checkMachine))
 	})
 	defer late.Stop()
 	return b.build(p.shares)

@@ -1,10 +1,10 @@
 package vm
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/sandbox/vm/vmwire"
 )
@@ -19,16 +19,16 @@ func (c *console) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-const checkMachine = "\nhint: airlock doctor checks this machine, and airlock vm setup --force takes a new kernel"
+const checkMachine = "airlock doctor checks this machine, and airlock vm setup --force takes a new kernel"
 
 // lastWords lists what a machine says before it ends. The first that was said
 // is the cause: a failing init takes the kernel with it.
-var lastWords = []struct{ mark, meaning, hint string }{
+var lastWords = []struct{ mark, meaning, cure string }{
 	{vmwire.FailurePrefix, "the virtual machine's init cannot ", checkMachine},
 	{"Kernel panic - not syncing: ", "the virtual machine's kernel panicked: ", ""},
-	{"Could not access KVM kernel module: ", "QEMU cannot use " + kvmDevice + ": ", "\nhint: another hypervisor may hold it" + orEmulate},
-	{"cannot set up guest memory ", "this host cannot give the virtual machine its memory: ", "\nhint: lower --memory"},
-	{"qemu-system-", "QEMU failed: qemu-system-", "\nhint: the vm tier needs QEMU 7.2 or later, with 9p and seccomp"},
+	{"Could not access KVM kernel module: ", "QEMU cannot use " + kvmDevice + ": ", "another hypervisor may hold it" + orEmulate},
+	{"cannot set up guest memory ", "this host cannot give the virtual machine its memory: ", "lower --memory"},
+	{"qemu-system-", "QEMU failed: qemu-system-", "the vm tier needs QEMU 7.2 or later, with 9p and seccomp"},
 }
 
 // cause says why a machine ended by itself, given QEMU's exit code.
@@ -36,7 +36,7 @@ func (c *console) cause(code int) error {
 	for _, words := range lastWords {
 		for line := range strings.Lines(string(c.tail)) {
 			if _, said, ok := strings.Cut(line, words.mark); ok && !strings.Contains(said, ": warning: ") {
-				return errors.New(words.meaning + quote(said) + words.hint)
+				return hint.New(words.meaning+quote(said), words.cure)
 			}
 		}
 	}
@@ -45,9 +45,9 @@ func (c *console) cause(code int) error {
 	}
 	text := strings.TrimSpace(string(c.tail))
 	if last := text[strings.LastIndexByte(text, '\n')+1:]; last != "" {
-		return fmt.Errorf("the virtual machine stopped after saying: %s%s", quote(last), checkMachine)
+		return hint.Wrap(fmt.Errorf("the virtual machine stopped after saying: %s", quote(last)), checkMachine)
 	}
-	return errors.New("the virtual machine stopped without a word" + checkMachine)
+	return hint.New("the virtual machine stopped without a word", checkMachine)
 }
 
 // quote makes a machine's words one short, harmless line.

@@ -79,16 +79,19 @@ func checkAccel(accel, system, device string) error {
 	const lack = "the vm tier has no hardware acceleration: "
 	info, err := os.Stat(device)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf(lack+"%s is missing\nhint: turn on virtualisation in the firmware, or nested virtualisation for this machine%s", device, orEmulate)
+		return hint.Wrap(fmt.Errorf(lack+"%s is missing", device),
+			"turn on virtualisation in the firmware, or nested virtualisation for this machine%s", orEmulate)
 	}
 	if err == nil {
 		err = unix.Access(device, unix.R_OK|unix.W_OK)
 	}
 	if err != nil {
-		return fmt.Errorf(lack+"%s: %w\nhint: run sudo usermod -aG kvm $USER, and log in again%s", device, err, orEmulate)
+		return hint.Wrap(fmt.Errorf(lack+"%s: %w", device, err),
+			"run sudo usermod -aG kvm $USER, and log in again%s", orEmulate)
 	}
 	if uid, _ := sandbox.Owner(); uid != os.Geteuid() && info.Mode().Perm()&0o006 != 0o006 {
-		return fmt.Errorf(lack+"QEMU never runs as root, and %s is closed to other users\nhint: start Airlock as a user in the group kvm%s", device, orEmulate)
+		return hint.Wrap(fmt.Errorf(lack+"QEMU never runs as root, and %s is closed to other users", device),
+			"start Airlock as a user in the group kvm%s", orEmulate)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,22 +11,24 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // download fetches the distribution's current kernel into dir, and returns the
 // packages' paths. Apt checks them against its signed lists, and needs no root.
 func download(ctx context.Context, dir string, say func(string)) ([]string, error) {
-	const cure = "\nhint: run sudo apt-get update, or name a kernel's package with --from"
+	const cure = "run sudo apt-get update, or name a kernel's package with --from"
 	names := kernelPackages(ctx)
 	if len(names) == 0 {
-		return nil, fmt.Errorf("apt knows no kernel package%s", cure)
+		return nil, hint.Wrap(errors.New("apt knows no kernel package"), cure)
 	}
 	for _, name := range names {
 		say("downloading " + name)
 		cmd := exec.CommandContext(ctx, "apt-get", "download", "-qq", "--", name)
 		cmd.Dir = dir
 		if err := consume(cmd, func(io.Reader) error { return nil }); err != nil {
-			return nil, fmt.Errorf("cannot download %s: %w%s", name, err, cure)
+			return nil, hint.Wrap(fmt.Errorf("cannot download %s: %w", name, err), cure)
 		}
 	}
 	var paths []string

@@ -65,7 +65,7 @@ func (k *Kit) Digests(initrd string) (map[string]string, error) {
 	file, err := os.Open(initrd)
 	defer file.Close() //nolint:staticcheck // harmless on nil
 	if err := errors.Join(statErr, err); err != nil {
-		return nil, fmt.Errorf("the vm tier has lost a file: %w%s", err, repair)
+		return nil, hint.Wrap(fmt.Errorf("the vm tier has lost a file: %w", err), repair)
 	}
 	if got, err := digestAll(io.LimitReader(file, info.Size())); err != nil || got != k.Initramfs {
 		return nil, errChanged(initrd)

@@ -26,7 +26,7 @@ const (
 	version      = 1
 	manifestName = "manifest.json"
 	digestPrefix = "sha256:"
-	repair       = "\nhint: run airlock vm setup --force"
+	repair       = "run airlock vm setup --force"
 )
 
 // ErrMissing is wrapped by the error for a kit that was never prepared.
@@ -71,14 +71,14 @@ func Open(dir string) (*Kit, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("cannot read %q: %w%s", path, err, repair)
+		return nil, hint.Wrap(fmt.Errorf("cannot read %q: %w", path, err), repair)
 	case k.Version > version:
 		return nil, hint.Wrap(fmt.Errorf("%q has format %d, from a newer Airlock", path, k.Version),
 			"upgrade Airlock, or run airlock vm setup --force")
 	case k.Version < 1 || !isDigest(k.Kernel) || !isDigest(k.Initramfs):
-		return nil, fmt.Errorf("%q is damaged%s", path, repair)
+		return nil, hint.Wrap(fmt.Errorf("%q is damaged", path), repair)
 	case k.Arch != runtime.GOARCH:
-		return nil, fmt.Errorf("the vm tier's kernel is for %q, and this machine is %s%s", k.Arch, runtime.GOARCH, repair)
+		return nil, hint.Wrap(fmt.Errorf("the vm tier's kernel is for %q, and this machine is %s", k.Arch, runtime.GOARCH), repair)
 	}
 	return k, nil
 }
@@ -107,7 +107,7 @@ func (k *Kit) Check() error {
 func check(path, want string) error {
 	got, err := digestFile(path)
 	if err != nil {
-		return fmt.Errorf("the vm tier has lost a file: %w%s", err, repair)
+		return hint.Wrap(fmt.Errorf("the vm tier has lost a file: %w", err), repair)
 	}
 	if got != want {
 		return errChanged(path)
@@ -116,7 +116,7 @@ func check(path, want string) error {
 }
 
 func errChanged(path string) error {
-	return fmt.Errorf("%q has changed since airlock vm setup made it%s", path, repair)
+	return hint.Wrap(fmt.Errorf("%q has changed since airlock vm setup made it", path), repair)
 }
 
 func digestFile(path string) (string, error) {

@@ -93,7 +93,7 @@ func lockDir(ctx context.Context, dir string, say func(string)) (*filelock.Lock,
 
 // gather reads the sources, and notes them in k.
 func (k *Kit) gather(ctx context.Context, o Options) (*contents, error) {
-	const cure = "\nhint: --from takes a kernel's .deb packages, or a folder with boot/vmlinuz-* and lib/modules in it"
+	const cure = "--from takes a kernel's .deb packages, or a folder with boot/vmlinuz-* and lib/modules in it"
 	from := o.From
 	if _, noApt := exec.LookPath("apt-get"); len(from) == 0 && noApt == nil {
 		downloads, err := os.MkdirTemp(k.dir, downloadPrefix)
@@ -109,7 +109,7 @@ func (k *Kit) gather(ctx context.Context, o Options) (*contents, error) {
 		_ = unix.Uname(&system) // it cannot fail
 		from = []string{"/lib/modules/" + unix.ByteSliceToString(system.Release[:])}
 		if _, err := os.Stat(from[0]); err != nil {
-			return nil, fmt.Errorf("this machine has neither apt nor an installed Linux kernel%s", cure)
+			return nil, hint.Wrap(errors.New("this machine has neither apt nor an installed Linux kernel"), cure)
 		}
 	}
 
@@ -118,15 +118,15 @@ func (k *Kit) gather(ctx context.Context, o Options) (*contents, error) {
 		o.Progress("reading " + filepath.Base(path))
 		source, err := found.read(ctx, path)
 		if err != nil {
-			if !strings.Contains(err.Error(), "\nhint: ") {
-				err = fmt.Errorf("%w%s", err, cure)
+			if !hint.Has(err) {
+				err = hint.Wrap(err, cure)
 			}
 			return nil, fmt.Errorf("cannot take a kernel from %q: %w", path, err)
 		}
 		k.Sources = append(k.Sources, source)
 	}
 	if found.image == nil {
-		return nil, fmt.Errorf("there is no kernel that can be read in %q%s", from, cure)
+		return nil, hint.Wrap(fmt.Errorf("there is no kernel that can be read in %q", from), cure)
 	}
 	var major, minor int
 	if n, _ := fmt.Sscanf(found.release, "%d.%d", &major, &minor); n == 2 && slices.Compare([]int{major, minor}, []int{oldestMajor, oldestMinor}) < 0 {
