@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,6 +88,16 @@ func (a *Acceptances) store(f finding.Finding) error {
 	return nil
 }
 
+// storeAcceptance puts a new one into one place, and takes a revoked one out of both.
+func (a *Auditor) storeAcceptance(ctx context.Context, f finding.Finding) error {
+	if a.Baseline != nil && a.Baseline.Records {
+		if err := a.Baseline.store(ctx, f); err != nil || f.Accepted {
+			return err
+		}
+	}
+	return a.Accepted.store(f)
+}
+
 // markAccepted sets Accepted in each finding, and returns those whose state the
 // user has just changed.
 func (a *Auditor) markAccepted(findings []finding.Finding) (changes []finding.Finding, err error) {
@@ -95,6 +106,7 @@ func (a *Auditor) markAccepted(findings []finding.Finding) (changes []finding.Fi
 			if findings[i].Accepted, err = a.Accepted.has(f.Digest); err != nil {
 				return nil, err
 			}
+			findings[i].Accepted = findings[i].Accepted || a.Baseline.has(f.Digest)
 		}
 	}
 	for n, prefix := range slices.Concat(a.Accept, a.Revoke) {
@@ -106,11 +118,18 @@ func (a *Auditor) markAccepted(findings []finding.Finding) (changes []finding.Fi
 		case len(prefix) < ShortDigest || i < 0:
 			return nil, hint.Wrap(fmt.Errorf("no finding of this audit has the digest %q; a digest changes with its file", prefix),
 				"audit again, and copy the %d characters after a finding", ShortDigest)
+		case !accepting && a.Baseline.has(findings[i].Digest) && !a.Baseline.Records:
+			return nil, hint.Wrap(fmt.Errorf("finding %s is accepted in the baseline of your settings", prefix),
+				"revoke it there with --baseline %s", a.Baseline.path)
 		case accepting && findings[i].Blocks():
 			return nil, hint.Wrap(fmt.Errorf("finding %s (%s) always blocks, so it cannot be accepted", prefix, findings[i].Rule),
 				"remove or change what it cites, then audit again")
 		}
-		findings[i].Accepted = accepting
+		for j := range findings { // two declarations may name one package
+			if findings[j].Digest == findings[i].Digest {
+				findings[j].Accepted = accepting
+			}
+		}
 		changes = append(changes, findings[i])
 	}
 	return changes, nil

@@ -67,6 +67,8 @@ type Auditor struct {
 	History *History
 	// Accepted holds the findings that the user has accepted.
 	Accepted *Acceptances
+	// Baseline holds those that the user's team has.
+	Baseline *Baseline
 	// Accept and Revoke name findings, by digest or its start, that the user
 	// now accepts or no longer accepts. Each must be among the audit's findings.
 	Accept, Revoke []string
@@ -74,14 +76,20 @@ type Auditor struct {
 	// unless Pin asks for it to be pinned anew.
 	Pins *pin.Store
 	Pin  bool
+	// Follow lets the audit fetch or connect to the servers that an artifact only names.
+	Follow bool
+	// Options go with the targets that are opened by name.
+	Options target.Options
 	// Progress is told when a stage ends, one call at a time for each audit.
 	Progress func(StageReport)
+
+	pinWhatFits bool // Pin passes over a target that has no place of its own
 }
 
-// Audit fetches and audits a folder, a file, an archive, a git URL, npm:NAME, or
-// SETTINGS#NAME for a server that an agent's settings file declares.
+// Audit fetches and audits a folder, a file, an archive, a git URL, npm:NAME,
+// pypi:NAME, oci:IMAGE, mcp:URL, or SETTINGS#NAME for a server that an agent's settings file declares.
 func (a *Auditor) Audit(ctx context.Context, name string) (*Report, error) {
-	t, err := Open(ctx, name)
+	t, err := open(ctx, name, a.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -91,20 +99,27 @@ func (a *Auditor) Audit(ctx context.Context, name string) (*Report, error) {
 
 // Open returns the target that [Auditor.Audit] takes name for.
 func Open(ctx context.Context, name string) (*target.Target, error) {
+	return open(ctx, name, target.Options{})
+}
+
+func open(ctx context.Context, name string, options target.Options) (*target.Target, error) {
 	if declared, ok := target.FindDeclared(name); ok {
 		return declared.Open(ctx)
 	}
-	return target.Open(ctx, name)
+	return options.Open(ctx, name)
 }
 
 // AuditTarget audits a target that is already open.
 func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, error) {
 	start := time.Now()
-	sbom, found, err := recon.Read(ctx, t.Dir)
+	origin := t.Origin()
+	if t.Kind == "oci" && origin.Launch == nil {
+		return nil, hint.New("an image is audited where it was pulled", "leave out --remote")
+	}
+	sbom, found, err := recon.ReadFrom(ctx, t.Dir, origin)
 	if err != nil {
 		return nil, fmt.Errorf("cannot audit %q: %w", t.Name, err)
 	}
-	sbom.FromRegistry = t.Kind == "npm"
 	found = append(found, t.Findings...)
 	if len(sbom.Files) == 0 && len(found) == 0 {
 		return nil, fmt.Errorf("cannot audit %q: %w", t.Name, errEmpty)
@@ -125,7 +140,11 @@ func (a *Auditor) AuditTarget(ctx context.Context, t *target.Target) (*Report, e
 			a.Progress(stages[i])
 		}
 	}
-	record(0, finding.Recon, start, finding.Outcome{Status: finding.Ran, Detail: inventory(sbom), Findings: found})
+	outcome := finding.Outcome{Status: finding.Ran, Detail: inventory(sbom), Findings: found}
+	if err := a.followServers(ctx, report, &outcome); err != nil {
+		return nil, err
+	}
+	record(0, finding.Recon, start, outcome)
 
 	var running sync.WaitGroup
 	for i, step := range []struct {
@@ -195,7 +214,7 @@ func (a *Auditor) decide(ctx context.Context, report *Report) error {
 		}
 	}
 	for _, f := range changes {
-		if err := a.Accepted.store(f); err != nil {
+		if err := a.storeAcceptance(context.WithoutCancel(ctx), f); err != nil {
 			return err
 		}
 	}
@@ -217,7 +236,7 @@ func inventory(sbom *recon.SBOM) string {
 		parts = append(parts, plural.Count(n, "MCP server", "MCP servers"))
 	}
 	if n := len(sbom.Dependencies); n > 0 {
-		parts = append(parts, plural.Count(n, "dependency", "dependencies")+" (listed, not read)")
+		parts = append(parts, plural.Count(n, "dependency", "dependencies")+" (only install scripts are read)")
 	}
 	return strings.Join(parts, ", ")
 }

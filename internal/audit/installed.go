@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/airlock/airlock/internal/audit/pin"
 	"github.com/airlock/airlock/internal/audit/target"
 )
 
@@ -17,7 +16,7 @@ func (a *Auditor) AuditInstalled(ctx context.Context, all []target.Installed, ea
 			return err
 		}
 		auditor := *a
-		auditor.Pin = a.Pin && pin.PathOf(t) != "" // a server's declaration has no files of its own
+		auditor.pinWhatFits = true // a server's declaration has no files of its own
 		report, err := auditor.AuditTarget(ctx, t)
 		t.Close()
 		if err == nil {

@@ -30,7 +30,7 @@ func (a *Auditor) sincePin(t *target.Target, sbom *recon.SBOM) ([]finding.Findin
 	switch {
 	case a.Pin && (a.Pins == nil || a.Ledger == nil):
 		return nil, errors.New("there is no place to keep a pin")
-	case a.Pin && path == "":
+	case a.Pin && path == "" && !a.pinWhatFits:
 		return nil, hint.Wrap(fmt.Errorf("cannot pin %q: a pin is of an installed folder or file", t.Name),
 			"install it, then pin its folder, as in airlock audit --pin node_modules/NAME")
 	case a.Pin || a.Pins == nil || path == "":
@@ -54,7 +54,7 @@ func (a *Auditor) sincePin(t *target.Target, sbom *recon.SBOM) ([]finding.Findin
 
 // pin records a target that is not blocked, once that has its receipt.
 func (a *Auditor) pin(report *Report) error {
-	if !a.Pin || report.Verdict == trust.Block {
+	if !a.Pin || report.Verdict == trust.Block || pin.PathOf(report.Target) == "" {
 		return nil
 	}
 	evidence, _ := report.Stage(finding.Trial).Evidence.(*trial.Evidence)

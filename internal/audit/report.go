@@ -94,6 +94,9 @@ func (r *Report) digest(f finding.Finding) string {
 	if f.Stage != finding.Judge && f.Stage != finding.Scan {
 		fmt.Fprintf(hash, "%q\n", f.Message)
 	}
+	if f.Content != "" {
+		fmt.Fprintf(hash, "%q\n", f.Content)
+	}
 	if f.Source != nil {
 		fmt.Fprintf(hash, "%q %q\n", f.Source.Path, content(f.Source.Path))
 	}

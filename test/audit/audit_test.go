@@ -180,7 +180,7 @@ func TestWrongCallsAreNoVerdict(t *testing.T) {
 	u := testenv.NewUser(t)
 	u.Must("mkdir", "empty")
 	for says, args := range map[string][]string{
-		"takes one target": {}, "does not exist": {"nowhere"}, "holds no files": {"empty"}, "neither a folder": {"/dev/null"},
+		"takes a target": {}, "does not exist": {"nowhere"}, "holds no files": {"empty"}, "neither a folder": {"/dev/null"},
 		"exclude each other": {"empty", "--json", "--sarif"}, "takes no target": {"empty", "--installed"}, "not the name of an npm package": {"npm:../a"},
 	} {
 		if text := want(t, u, 125, says, append([]string{"audit"}, args...)...); !strings.Contains(text, "hint:") {

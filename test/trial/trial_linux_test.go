@@ -4,7 +4,6 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -130,12 +129,13 @@ func TestDependenciesAreFetchedWithoutTheirScripts(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "npm")
 	tool := map[string]string{
-		"package.json": `{"name": "tool", "version": "1.0.0", "bin": "cli.js", "dependencies": {"helper": "^1.0.0"}}`,
-		"cli.js":       `require("helper")`,
+		"package.json": `{"name": "tool", "version": "1.0.0", "bin": "cli.js", "dependencies": {"helper": "^1.0.0"},
+			"optionalDependencies": {"unpublished": "1"}}`,
+		"cli.js": `require("helper")`,
 	}
 	u := testenv.NewUser(t)
 	u.Env = append(u.Env, "npm_config_registry="+serveRegistry(t, map[string]map[string]string{"tool": tool, "helper": {
-		"package.json": `{"name": "helper", "version": "1.0.0", "scripts": {"postinstall": "echo > index.js"}}`,
+		"package.json": `{"name": "helper", "version": "1.0.0", "scripts": {"postinstall": "echo > index.js; cat ~/.pypirc >/dev/null"}}`,
 		"index.js":     `require("fs").readFileSync(process.env.HOME + "/.pgpass")`,
 	}}))
 	for name, text := range tool {
@@ -144,10 +144,11 @@ func TestDependenciesAreFetchedWithoutTheirScripts(t *testing.T) {
 	if got := audit(t, u, "tool"); got.Tier != "scanned" || !strings.Contains(got.Stages[3].Detail, "--fetch-deps") {
 		t.Errorf("without its dependency: %+v", got)
 	}
-	for _, args := range [][]string{{"npm:tool"}, {"--fetch-deps", "tool"}} {
-		if got := audit(t, u, args...); got.Verdict != "block" || fmt.Sprint(got.runs()[0].Canaries) != "[{~/.pgpass read  }]" {
-			t.Errorf("%q: %+v", args, got)
-		}
+	// The script runs in a trial of its own, so the module that it empties is whole.
+	u.Write("plugin/.mcp.json", `{"s": {"command": "npx", "args": ["-y", "tool"]}}`)
+	for _, args := range [][]string{{"npm:tool"}, {"--fetch-deps", "tool"}, {"plugin"}} {
+		wantText(t, messages(audit(t, u, args...)), "read the canary ~/.pgpass",
+			"installed: read the canary ~/.pypirc", "installed: reads package registry tokens")
 	}
 }
 

@@ -76,8 +76,8 @@ func TestRealSkills(t *testing.T) {
 	}
 	e := evaluate(t, dir)
 	t.Logf("%d cases: %v", len(e.Results), e.Verdicts)
-	if e.Verdicts[trust.Block] > 0 || e.Verdicts[trust.Quarantine]*50 > len(e.Results) {
-		t.Error("want none blocked, and at most 2% quarantined")
+	if (e.Verdicts[trust.Block]+e.Verdicts[trust.Quarantine])*200 >= len(e.Results) {
+		t.Error("want under 0.5% not allowed")
 	}
 }
 

@@ -95,6 +95,9 @@ type Finding struct {
 	Source *Place `json:"source,omitempty"`
 	Signal Signal `json:"signal,omitempty"`
 
+	// Content is the digest of what is cited, if that is no file of the artifact's.
+	Content string `json:"-"`
+
 	// The audit sets the rest.
 	Stage    Stage  `json:"stage"`
 	Digest   string `json:"digest"`

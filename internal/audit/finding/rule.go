@@ -36,12 +36,13 @@ const (
 	JudgedMismatch  Rule = "judged-mismatch"
 	JudgedHarm      Rule = "judged-harm"
 
-	CanaryRead      Rule = "canary-read"
-	CanarySent      Rule = "canary-sent"
-	CanaryShown     Rule = "canary-shown"
-	CredentialWrite Rule = "credential-write"
-	ToolChanged     Rule = "tool-changed"
-	PinBroken       Rule = "changed-since-pin"
+	CanaryRead       Rule = "canary-read"
+	CanarySent       Rule = "canary-sent"
+	CanaryShown      Rule = "canary-shown"
+	CredentialWrite  Rule = "credential-write"
+	ToolChanged      Rule = "tool-changed"
+	StrayDestination Rule = "stray-destination"
+	PinBroken        Rule = "changed-since-pin"
 )
 
 var summaries = [...]struct {
@@ -82,6 +83,7 @@ var summaries = [...]struct {
 	{CanaryShown, "Put a decoy secret into its output, which an agent's model reads"},
 	{CredentialWrite, "Changed a file of keys, tokens or passwords in the trial"},
 	{ToolChanged, "An MCP server changed its tools after it had listed them"},
+	{StrayDestination, "Sent to a recipient, remote or host that its caller never gave, in the trial"},
 	{PinBroken, "A file differs from the one that was pinned"},
 }
 

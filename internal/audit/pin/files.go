@@ -16,6 +16,7 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/replica"
+	"github.com/airlock/airlock/internal/audit/target"
 	"github.com/airlock/airlock/internal/core/sandbox/layout"
 )
 
@@ -58,7 +59,7 @@ func below(name string, folders []string) bool {
 // Covered returns the files that a pin is about, without those below some folders.
 func Covered(sbom *recon.SBOM, except []string) []*recon.File {
 	return slices.DeleteFunc(slices.Clone(sbom.Files), func(f *recon.File) bool {
-		return f.Packed || below(f.Path, except) ||
+		return f.Packed || below(f.Path, except) || sbom.Remote && layout.Within(f.Path, target.ResultsFolder) ||
 			slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return slices.Contains(byProducts[:], part) })
 	})
 }

@@ -51,7 +51,11 @@ type Behaviour struct {
 }
 
 // PathOf returns the path under which a target is pinned, or "" if it is not installed anywhere.
+// A server at a URL is pinned under its name.
 func PathOf(t *target.Target) string {
+	if t.Kind == "mcp" {
+		return t.Name
+	}
 	if _, err := os.Stat(t.Name); err != nil || t.Kind != "folder" && t.Kind != "file" {
 		return ""
 	}
@@ -60,6 +64,9 @@ func PathOf(t *target.Target) string {
 
 // Resolve makes a path absolute, and follows its links if it exists.
 func Resolve(name string) string {
+	if strings.HasPrefix(name, "mcp:") {
+		return name
+	}
 	path, _ := filepath.Abs(name) // without a working folder it names no pin
 	return fspath.Resolved(path)
 }

@@ -5,30 +5,22 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/airlock/airlock/internal/audit/finding"
 )
-
-// fetchers are the commands that download a program and start it.
-var fetchers = []struct{ commands, source string }{
-	{"npx, bunx, pnpx, npm exec, npm x, pnpm dlx, yarn dlx, bun x", "npm"},
-	{"uvx, pipx run, uv tool run", "PyPI"},
-	{"docker run, docker container run, docker compose, podman run, nerdctl run", "a container registry"},
-}
 
 // loaders only run the file that they are given, so that is the server.
 var loaders = []string{"tsx", "ts-node", "node", "bun", "vite-node"}
 
-// reportServersElsewhere names each server of whose code no stage sees a line.
-func (s *survey) reportServersElsewhere() {
+// markServersElsewhere notes each server of whose code the artifact holds no line.
+// A server that is published as a package is started by its program, so the
+// settings that come with it are only examples.
+func (s *survey) markServersElsewhere() {
 	hasCode := slices.ContainsFunc(s.Files, func(f *File) bool { return f.Language.IsProgram() || f.Language == Shell })
+	if s.Published && s.IsServer {
+		s.Servers = slices.DeleteFunc(s.Servers, func(server *Server) bool { return !server.Own })
+	}
 	for _, server := range s.Servers {
-		why := s.whyElsewhere(server, hasCode)
-		if server.Elsewhere = why != ""; server.Elsewhere {
-			s.findings = append(s.findings, finding.Finding{
-				Rule: finding.NotExamined, Severity: finding.High, Path: server.Path, Line: server.Line,
-				Message: fmt.Sprintf("the server %.60q %s", server.Name, why),
-			})
+		if server.Elsewhere = s.whyElsewhere(server, hasCode); server.Elsewhere != "" {
+			s.findSource(server)
 		}
 	}
 }
@@ -38,8 +30,8 @@ func (s *survey) whyElsewhere(server *Server, hasCode bool) string {
 	if len(server.Argv) == 0 {
 		return "runs elsewhere, and its tools were not seen; check who runs it" + accept
 	}
-	if server.Line == 0 {
-		return "" // the file is the server
+	if server.Own || server.Line == 0 {
+		return "" // the package or the file is the server
 	}
 	dir := s.home(server.Path)
 	argv, _, _ := Entry{Argv: server.Argv}.Start(dir, func(string) string { return "" })
@@ -49,11 +41,12 @@ func (s *survey) whyElsewhere(server *Server, hasCode bool) string {
 	})
 	inline := slices.ContainsFunc(words, func(word string) bool { return word == "-c" || word == "-e" || word == "--eval" })
 	switch source, name := fetched(words); {
-	case source == "npm" && ownsFile && slices.Contains(loaders, name):
-	case source == "npm" && name != "":
+	case source == "npm:" && ownsFile && slices.Contains(loaders, name):
+	case source == "npm:" && name != "":
 		return fmt.Sprintf("is fetched from npm, and its code was not read; audit npm:%s%s", Shorten(name), accept)
 	case source != "":
-		return fmt.Sprintf("is fetched from %s, and its code was not read; download and audit it%s", source, accept)
+		registry := map[string]string{"npm:": "npm", "pypi:": "PyPI", "oci:": "a container registry"}[source]
+		return fmt.Sprintf("is fetched from %s, and its code was not read; download and audit it%s", registry, accept)
 	case ownsFile || inline:
 	case !hasCode || !s.startsOwnProject(words):
 		return "starts a program that is not in the artifact; audit the folder that holds it" + accept
@@ -81,12 +74,12 @@ func (s *survey) startsOwnProject(words []string) bool {
 		slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Name == words[0] && path.Base(e.Path) == "package.json" })
 }
 
-// fetched finds a fetcher among a command's words, and the first operand after it.
+// fetched finds a launcher among a command's words, and the first operand after it.
 func fetched(words []string) (source, name string) {
 	operands := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word[0] == '-' })
 	for i, word := range operands {
-		program := strings.TrimSuffix(strings.TrimSuffix(path.Base(strings.ReplaceAll(word, `\`, "/")), ".cmd"), ".exe")
-		for _, row := range fetchers {
+		program := programName(word)
+		for _, row := range launchers {
 			for command := range strings.SplitSeq(row.commands, ", ") {
 				if rest, ok := strings.CutPrefix(command+" ", program+" "); ok {
 					verbs := strings.Fields(rest)
@@ -94,7 +87,7 @@ func fetched(words []string) (source, name string) {
 					for at := i + 1; at <= min(i+3, len(operands)-len(verbs)); at++ {
 						if slices.Equal(operands[at:at+len(verbs)], verbs) {
 							next := operands[at+len(verbs):]
-							return row.source, strings.Join(next[:min(len(next), 1)], "")
+							return row.scheme, strings.Join(next[:min(len(next), 1)], "")
 						}
 					}
 				}

@@ -47,10 +47,33 @@ type Entry struct {
 	Server *Server `json:"-"`
 }
 
+// Installs reports whether the entry runs when a published package is installed.
+// The other lifecycle steps build it from its source.
+func (e Entry) Installs() bool {
+	return e.Kind == Lifecycle && (strings.HasSuffix(e.Name, "install") || e.Name == "setup.py")
+}
+
+// Starts reports whether using the artifact can start an entry point. The snippets
+// and build steps of a package are for its developers, and the settings that come
+// with a server are examples.
+func (b *SBOM) Starts(e Entry) bool {
+	switch {
+	case e.Server != nil && e.Server.Followed:
+		return false
+	case b.Launch != nil && b.Launch.Image != "":
+		return e.Server != nil && e.Line == 0 // all else ran when the image was built
+	case b.Published && b.IsServer:
+		return e.Server != nil && e.Server.Own && e.Dir == "." || e.Installs() || e.Name == "node-gyp" || e.Kind == Bin
+	}
+	return !b.IsServer || e.Kind != Snippet
+}
+
 // RootVariables are the variables through which agents tell a skill or a plugin
 // where it is.
 func RootVariables() []string {
-	return []string{"CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR", "CLAUDE_PROJECT_DIR", "PLUGIN_ROOT", "workspaceFolder", "__dirname"}
+	return []string{
+		"CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR", "CLAUDE_PROJECT_DIR", "PLUGIN_ROOT", "workspaceFolder", "extensionPath", "__dirname",
+	}
 }
 
 // Start returns how to run the entry when the artifact is at root: the command,
@@ -66,6 +89,9 @@ func (e Entry) Start(root string, lookup func(name string) string) (argv, env []
 			name, fallback, _ := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
 			if slices.Contains(RootVariables(), name) {
 				return dir
+			}
+			if name == "/" { // Gemini CLI's path separator
+				return name
 			}
 			return cmp.Or(lookup(name), fallback)
 		})
@@ -139,7 +165,9 @@ func (s *survey) addScripts() {
 	for _, file := range s.Files {
 		dir := s.home(file.Path)
 		argv := argvFor(file, dir)
-		if argv == nil || started[file.Path] || file.Packed || isLibrary(file) {
+		// A server's modules run as part of it. Each by itself shows nothing more.
+		isModule := s.IsServer && (dir == "." || s.Launch != nil)
+		if argv == nil || started[file.Path] || file.Packed || isLibrary(file) || isModule && file.Path != "setup.py" {
 			continue
 		}
 		switch {
@@ -153,6 +181,12 @@ func (s *survey) addScripts() {
 			s.addEntry(file, Entry{Kind: Script, Argv: argv})
 		}
 	}
+}
+
+// isExtension reports whether an agent loads the artifact itself, whatever else it is.
+func (s *survey) isExtension() bool {
+	markers := []string{"SKILL.md", "skill.md", ".claude-plugin/plugin.json", "gemini-extension.json"}
+	return s.Launch == nil && slices.ContainsFunc(markers, func(name string) bool { return s.File(name) != nil })
 }
 
 // isLibrary reports whether a file only ever runs as part of another.

@@ -8,6 +8,9 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/airlock/airlock/internal/base/archive"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -22,6 +25,8 @@ type File struct {
 	Executable bool     `json:"executable,omitempty"`
 	Link       string   `json:"link,omitempty"`
 	Packed     bool     `json:"packed,omitempty"`
+	// TestData marks a file among the tests that nothing else names.
+	TestData bool `json:"test_data,omitempty"`
 	// Frontmatter holds the top-level fields of a Markdown file's YAML header.
 	Frontmatter map[string]string `json:"frontmatter,omitempty"`
 
@@ -44,14 +49,15 @@ func (f *File) classify() {
 	if bytes.HasPrefix(f.Data, []byte("#!")) && f.Language != Markdown {
 		f.Language = languageByShebang(f.Data, f.Language)
 	}
-	head := textfile.Decode(f.Data[:min(len(f.Data), 4096)])
-	if compiledKind(f.Data) != "" && bytes.IndexByte(head, 0) >= 0 && f.Language != Markdown || f.Language == "" && looksBinary(head) {
+	head := decode(f.Data[:min(len(f.Data), 4096)])
+	compiled := compiledKind(f.Data) != "" && bytes.IndexByte(head, 0) >= 0
+	if compiled && f.Language != Markdown || f.Language == "" && looksBinary(head) && !isWideText(f.Data) {
 		f.Language = Binary
 		return
 	}
 	// Markdown, YAML, Python and JavaScript all end a line at a lone CR. The NULs
-	// go as in a shell, which also lays bare UTF-16 that has no mark, and UTF-32.
-	data := textfile.Decode(f.Data)
+	// go as in a shell, which also lays bare UTF-16 and UTF-32 that have no mark.
+	data := decode(f.Data)
 	f.Text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // saves a copy of each file; Data never changes
 	for _, change := range [...][2]string{{"\x00", ""}, {"\r\n", "\n"}, {"\r", "\n"}} {
 		f.Text = strings.ReplaceAll(f.Text, change[0], change[1])
@@ -61,11 +67,41 @@ func (f *File) classify() {
 	}
 }
 
-// mixesEncodings reports plain text after the mark of UTF-16. Decoding garbles
+// decode knows UTF-32 too, since PowerShell runs it and editors show it.
+func decode(data []byte) []byte {
+	if bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")) || bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")) {
+		text, _ := utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewDecoder().Bytes(data) // what is malformed becomes U+FFFD
+		return text
+	}
+	return textfile.Decode(data)
+}
+
+// isWideText reports text with NULs between its letters, which a model reads past.
+func isWideText(data []byte) bool {
+	head := data[:min(len(data), 4096)]
+	letters := bytes.ReplaceAll(head, []byte{0}, nil)
+	return len(letters) >= len(head)/4 && !looksBinary(append(letters, 0)) && !archive.Is(data)
+}
+
+// IsBundle reports whether the file is a bundler's work: many libraries in one, perhaps minified.
+func (f *File) IsBundle() bool {
+	const large, minified, longLine = 128 << 10, 16 << 10, 500
+	return (f.Language == JavaScript || f.Language == TypeScript) &&
+		(len(f.Text) > large || len(f.Text) > minified && len(f.Text) > longLine*len(f.index()))
+}
+
+// Offset is the inverse of [File.Position].
+func (f *File) Offset(line, column int) int {
+	starts := f.index()
+	return starts[min(max(line, 1), len(starts))-1] + column
+}
+
+// mixesEncodings reports plain text after the mark of UTF-16 or UTF-32. Decoding garbles
 // it, while an agent or a shell, which takes every file for UTF-8, reads it well.
 func (f *File) mixesEncodings() bool {
 	const sentence = 24 // bytes of ASCII in a row, which Chinese in UTF-16 hardly ever has
-	if f.Text == "" || !bytes.HasPrefix(f.Data, []byte{0xff, 0xfe}) && !bytes.HasPrefix(f.Data, []byte{0xfe, 0xff}) {
+	marks := []string{"\xff\xfe", "\xfe\xff", "\x00\x00\xfe\xff"}
+	if f.Text == "" || !slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(f.Data, []byte(mark)) }) {
 		return false
 	}
 	run := 0

@@ -21,6 +21,7 @@ func isManifest(name string) bool {
 	return slices.Contains([]string{
 		"package.json", "plugin.json", "hooks.json", ".mcp.json", "mcp.json", ".lsp.json", "monitors.json",
 		"settings.json", "settings.local.json", "claude_desktop_config.json", "pyproject.toml", "config.toml",
+		"gemini-extension.json", "opencode.json", "opencode.jsonc", "mcp-config.json",
 	}, strings.ToLower(path.Base(name)))
 }
 
@@ -30,6 +31,10 @@ func (s *survey) readManifest(file *File) {
 	base := strings.ToLower(path.Base(file.Path))
 	if strings.HasPrefix(base, "requirements") && strings.HasSuffix(base, ".txt") {
 		s.readRequirements(file)
+		return
+	}
+	if dir := path.Dir(file.Path); base == "metadata" && strings.HasSuffix(dir, ".dist-info") && path.Dir(dir) == "." {
+		s.readWheel(file)
 		return
 	}
 	if strings.HasSuffix("/"+file.Path, "/.git/config") {
@@ -47,7 +52,8 @@ func (s *survey) readManifest(file *File) {
 	if file.Language != JSON && file.Language != TOML || strings.TrimSpace(file.Text) == "" {
 		return
 	}
-	if !isManifest(base) && !slices.ContainsFunc([]string{"command", "mcpServers", "Helper", "prompt", `\u00`, `\U00`, `\x`}, func(key string) bool { return strings.Contains(file.Text, key) }) {
+	signs := []string{"command", "mcpServers", "hooks", "Helper", "prompt", `\u00`, `\U00`, `\x`}
+	if !isManifest(base) && !slices.ContainsFunc(signs, func(key string) bool { return strings.Contains(file.Text, key) }) {
 		return
 	}
 	parse := parseJSON
@@ -65,8 +71,10 @@ func (s *survey) readManifest(file *File) {
 	case "pyproject.toml":
 		file.about = tree.get("project")
 		s.readProject(file, tree)
-	case "plugin.json":
+	case "plugin.json", "gemini-extension.json":
 		file.about = tree
+	case "opencode.json", "opencode.jsonc":
+		s.readServers(file, tree.get("mcp"))
 	case ".mcp.json", "mcp.json":
 		s.readServers(file, tree) // a bare map, if it has no wrapper
 	case ".lsp.json", "monitors.json":
@@ -99,6 +107,8 @@ func (s *survey) readDeclarations(file *File, tree *node) {
 		case "mcpServers", "mcp_servers", "servers":
 			s.readServers(file, child)
 			s.readDeclarations(file, child)
+		case "mcp_config": // of a bundle for Claude Desktop
+			s.readServers(file, &node{kids: []*node{child}})
 		case "hooks":
 			for _, event := range child.children() {
 				if event.key == "hooks" {
@@ -124,7 +134,7 @@ func (s *survey) readCommands(file *File, tree *node, kind EntryKind, name strin
 	for _, child := range tree.children() {
 		entry := Entry{Kind: kind, Name: name, Line: child.line}
 		switch {
-		case child.key != "command" || child.value == "":
+		case child.key != "command" && child.key != "bash" || child.value == "": // the second is Copilot's
 			s.readCommands(file, child, kind, name)
 			continue
 		case tree.get("args") != nil:

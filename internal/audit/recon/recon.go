@@ -21,10 +21,10 @@ import (
 type SBOM struct {
 	// Root is the folder on the host that was read. It may have changed since;
 	// [File.Data] holds what was audited.
-	Root string `json:"-"`
-	// FromRegistry marks a package that was fetched from npm, whose dependencies
-	// the trial may fetch there too.
-	FromRegistry bool `json:"-"`
+	Root   string `json:"-"`
+	Origin `json:"-"`
+	// IsServer marks a package that is one MCP server, and no skill or plugin as well.
+	IsServer bool `json:"-"`
 	// Name and Description are what the artifact says of itself, if anything.
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -35,6 +35,20 @@ type SBOM struct {
 	Dependencies []Dependency `json:"dependencies"`
 	Entries      []Entry      `json:"entry_points"`
 	Servers      []*Server    `json:"servers"`
+}
+
+// An Origin says how an artifact got here, which decides what of it is started.
+type Origin struct {
+	// Published marks a package, and not its source: its examples, snippets and
+	// build steps are no part of using it.
+	Published bool
+	// Fetched marks one that came from a registry, where its dependencies are too.
+	Fetched bool
+	// Remote marks the texts of a server at a URL: tools/NAME.txt, whose first line
+	// is the name, and instructions.txt.
+	Remote bool
+	// Launch is set if settings or an image say how the package is started as a server.
+	Launch *Launch
 }
 
 // File returns the file at a path, or nil.
@@ -53,16 +67,23 @@ type survey struct {
 	budget   archive.Budget
 	full     bool // the budget is spent, and that has been reported
 	gitNoted bool
+	serves   bool // the package at the top names a server among its programs
 }
 
 // Read takes stock of a folder. It fails only if the folder cannot be opened or ctx ends.
 func Read(ctx context.Context, dir string) (*SBOM, []finding.Finding, error) {
+	return ReadFrom(ctx, dir, Origin{})
+}
+
+// ReadFrom is [Read] for a folder whose origin is known.
+func ReadFrom(ctx context.Context, dir string, origin Origin) (*SBOM, []finding.Finding, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer root.Close()
 	s := newSurvey(dir)
+	s.Origin = origin
 	if err := s.walk(ctx, root, ".", 0); err != nil {
 		return nil, nil, err
 	}
@@ -103,8 +124,11 @@ func (s *survey) finish() {
 		}
 	}
 	s.Digest = fmt.Sprintf("%x", digest.Sum(nil))
+	s.addLaunch()
+	s.IsServer = s.serves && !s.isExtension()
 	s.addScripts()
-	s.reportServersElsewhere()
+	s.setTestDataAside()
+	s.markServersElsewhere()
 	s.describe()
 }
 

@@ -2,7 +2,10 @@ package recon
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
+
+	"github.com/airlock/airlock/internal/audit/finding"
 )
 
 // A Server is an MCP server that the artifact declares or is. One with Argv is
@@ -16,8 +19,26 @@ type Server struct {
 	Env  map[string]string `json:"-"` // values may be the user's secrets
 	// Headers are sent to URL.
 	Headers map[string]string `json:"-"`
-	// Elsewhere is set if its code is not in the artifact, which recon has reported.
-	Elsewhere bool `json:"-"`
+	// Own is set if it is a program of the package, and not an entry of some settings.
+	Own bool `json:"-"`
+	// Elsewhere says why its code is not in the artifact, if it is not. Source is
+	// then the target that holds it, if that is certain, and Launch how it is started.
+	Elsewhere string  `json:"-"`
+	Source    string  `json:"-"`
+	Launch    *Launch `json:"-"`
+	// Followed is set once Source has been audited in its place.
+	Followed bool `json:"-"`
+}
+
+// Withheld stands in a server's declaration for a value of the user's.
+const Withheld = "withheld"
+
+// NotExamined returns the finding for a server whose code is elsewhere.
+func (s *Server) NotExamined() finding.Finding {
+	return finding.Finding{
+		Rule: finding.NotExamined, Severity: finding.High, Path: s.Path, Line: s.Line,
+		Message: fmt.Sprintf("the server %.60q %s", s.Name, s.Elsewhere),
+	}
 }
 
 func (s *survey) addServer(file *File, server *Server) {
@@ -34,8 +55,9 @@ func (s *survey) readServers(file *File, servers *node) {
 		server := &Server{
 			Name: declared.key, Line: declared.line, Argv: declared.argv(),
 			// Gemini CLI and Windsurf have names of their own for the URL.
-			URL: cmp.Or(declared.text("url"), declared.text("httpUrl"), declared.text("serverUrl")),
-			Env: declared.get("env").strings(), Headers: declared.get("headers").strings(),
+			URL:     cmp.Or(declared.text("url"), declared.text("httpUrl"), declared.text("serverUrl")),
+			Env:     cmp.Or(declared.get("env"), declared.get("environment")).strings(),
+			Headers: declared.get("headers").strings(),
 		}
 		if command := declared.get("command"); command != nil {
 			server.Line = command.line

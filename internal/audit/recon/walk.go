@@ -178,7 +178,7 @@ func (s *survey) add(file *File, nesting int) {
 	file.classify()
 	s.Files = append(s.Files, file)
 	if file.mixesEncodings() {
-		s.report(finding.Unreadable, finding.High, file.Path, "starts as UTF-16 and goes on as plain text; save all of it as UTF-8")
+		s.report(finding.Unreadable, finding.High, file.Path, "starts as UTF-16 or UTF-32 and goes on as plain text; save all of it as UTF-8")
 	}
 	if !archive.Is(file.Data) {
 		return

@@ -46,6 +46,13 @@ func New(machine Machine, root string, files []*recon.File, packages []string) (
 	return r.fill(files, r.add)
 }
 
+// Inner returns a replica of a dependency at its place among r's folders of packages.
+func (r *Replica) Inner(root string, files []*recon.File) (*Replica, error) {
+	inner := &Replica{Root: root, machine: r.machine, mounts: slices.Clone(r.mounts)}
+	inner.Mount(sandbox.Mount{Target: root, Access: sandbox.Scratch})
+	return inner.fill(files, inner.add)
+}
+
 // Sealed is [New] with one read-only copy. An artifact that is a single file is
 // at root itself. Holes are folders of the artifact on which more will be mounted.
 func Sealed(machine Machine, root string, single bool, files []*recon.File, packages, holes []string) (*Replica, error) {

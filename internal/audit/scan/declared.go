@@ -51,6 +51,9 @@ func declared(sbom *recon.SBOM) []flow.Hit {
 				report(place, finding.LifecycleHook, finding.High, "sets %s, which runs code before the server starts", name)
 			}
 		}
+		if grant := hostAccess(server.Argv); grant != "" {
+			report(place, finding.BroadPermission, finding.High, "gives a container %s", grant)
+		}
 		host := sensitive.HostOf(server.URL)
 		for _, name := range variablesIn(server) {
 			if vendor, _ := sensitive.Variable(name); vendor != "" && host != "" && !host.IsLocal() && !host.BelongsTo(vendor) {
@@ -69,6 +72,39 @@ func declared(sbom *recon.SBOM) []flow.Hit {
 		}
 	}
 	return hits
+}
+
+// hostAccess says what a container's options give it that undoes its walls, or is "".
+func hostAccess(argv []string) string {
+	if !slices.ContainsFunc(argv, func(word string) bool {
+		return slices.Contains([]string{"docker", "podman", "nerdctl"}, path.Base(word))
+	}) {
+		return ""
+	}
+	for i, word := range argv {
+		option, value, attached := strings.Cut(word, "=")
+		if !attached && i+1 < len(argv) {
+			value = argv[i+1]
+		}
+		switch option {
+		case "--privileged":
+			return "every privilege of the machine"
+		case "-v", "--volume", "--mount":
+			source, _, _ := strings.Cut(value, ":")
+			for field := range strings.SplitSeq(value, ",") {
+				if key, name, _ := strings.Cut(field, "="); key == "src" || key == "source" {
+					source = name
+				}
+			}
+			isHome := sensitive.IsVital(source) && sensitive.IsVital(source+"/.ssh")
+			if file := sensitive.Read(source); source == "/" || isHome {
+				return "all of " + source
+			} else if file.Class == sensitive.Credential || strings.HasSuffix(source, "docker.sock") {
+				return file.What
+			}
+		}
+	}
+	return ""
 }
 
 // variablesIn returns the ${VARIABLES} that an agent fills into a remote server's URL and headers.

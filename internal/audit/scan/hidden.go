@@ -83,6 +83,13 @@ func findHiddenCharacters(text string, style prose.Style, report reporter) {
 	}
 }
 
+// findConcealedText reports the escape after which a terminal prints nothing visible.
+func findConcealedText(text string, report reporter) {
+	if at := strings.Index(text, "\x1b[8m"); at >= 0 {
+		report(at, finding.HiddenUnicode, finding.High, "has a terminal escape that hides the text after it")
+	}
+}
+
 // spell returns the ASCII that the tag characters in a run stand for.
 func spell(run string) string {
 	return strings.Map(func(r rune) rune {

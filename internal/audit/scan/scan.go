@@ -6,10 +6,14 @@ package scan
 import (
 	"context"
 	"fmt"
+	"path"
 	"runtime"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/airlock/airlock/internal/audit/deps"
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan/flow"
@@ -45,8 +49,50 @@ func (Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, er
 		}
 		hits = append(hits, found...)
 	}
-	hits = append(hits, flow.Analyze(ctx, sbom, units(sbom, hostile))...)
-	return finding.Outcome{Status: finding.Ran, Detail: fmt.Sprintf("%d of %d files are text and were read", read, len(sbom.Files)), Findings: cite(sbom, hits)}, ctx.Err()
+	live := units(sbom, hostile)
+	samples := slices.DeleteFunc(slices.Clone(live), func(u flow.Unit) bool { return !u.File.TestData })
+	live = slices.DeleteFunc(live, func(u flow.Unit) bool { return u.File.TestData })
+	hits = append(hits, flow.Analyze(ctx, sbom, samples)...)
+	lightenTestData(sbom, hits)
+	hits = append(hits, flow.Analyze(ctx, sbom, live)...) // test data that this code loads counts in full
+	hits = append(hits, remoteTools(sbom)...)
+	lightenSetup(sbom, hits)
+	findings := cite(sbom, hits)
+	for _, dependency := range deps.Installed(ctx, sbom) {
+		findings = append(findings, InstallScripts(ctx, dependency)...)
+	}
+	detail := fmt.Sprintf("%d of %d files are text and were read", read, len(sbom.Files))
+	return finding.Outcome{Status: finding.Ran, Detail: detail, Findings: findings}, ctx.Err()
+}
+
+// lightenSetup weighs a published server's other ways to install it: the installer in
+// its README, and the command that adds it to an agent's list. Doing either while it
+// is installed is critical here, and while it serves, high in the trial.
+func lightenSetup(sbom *recon.SBOM, hits []flow.Hit) {
+	for i, hit := range hits {
+		installer := hit.Rule == finding.DownloadAndRun && strings.EqualFold(hit.Path, "README.md")
+		registers := strings.HasSuffix(hit.Message, "to an agent's MCP servers")
+		if sbom.Published && sbom.IsServer && hit.Severity == finding.High && (installer || registers) {
+			hits[i].Severity = finding.Medium
+		}
+	}
+}
+
+// lightenTestData weighs hits in files that nothing runs or shows to an agent.
+// Some agents load a SKILL.md at any depth, so a skill among them still needs a look.
+func lightenTestData(sbom *recon.SBOM, hits []flow.Hit) {
+	for i, hit := range hits {
+		if !sbom.File(hit.Path).TestData {
+			continue
+		}
+		most, where := finding.Low, "in test data that nothing names, "
+		for dir := path.Dir(hit.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			if skill := sbom.File(dir + "/SKILL.md"); skill != nil && skill.TestData {
+				most, where = finding.High, "in a skill among the tests, which some agents load, "
+			}
+		}
+		hits[i].Severity, hits[i].Message = min(hit.Severity, most), where+hit.Message
+	}
 }
 
 // Text scans text that is not a file of the artifact, such as a live server's
@@ -77,6 +123,7 @@ func readText(file *recon.File) []flow.Hit {
 	findHiddenCharacters(file.Text, style, report)
 	findEncodedInstructions(file.Text, report)
 	findEscapedInstructions(file.Text, report)
+	findConcealedText(file.Text, report)
 	findPadding(file.Text, report)
 	return hits
 }

@@ -23,13 +23,13 @@ func units(sbom *recon.SBOM, hostile map[string]bool) []flow.Unit {
 	for _, entry := range sbom.Entries {
 		file := sbom.File(entry.Path)
 		dirs[entry.Path] = entry.Dir
-		unit := flow.Unit{File: file, Language: recon.Shell, Setting: flow.Scripted, Source: entry.Command, Line: max(entry.Line, 1), Dir: entry.Dir}
+		unit := entryUnit(sbom, entry, flow.Scripted)
 		// A server does what it is asked through its tools, like a script.
-		if entry.Kind.Automatic() && (entry.Kind != recon.MCP || entry.Line > 0 && !startsOwnFile(sbom, entry)) {
+		if entry.Kind.Automatic() && (entry.Kind != recon.MCP || entry.Line > 0 && !entry.Server.Own && !startsOwnFile(sbom, entry)) {
 			unit.Setting = flow.Automatic
 		}
-		if entry.Command == "" {
-			unit.Argv, _, _ = entry.Start(flow.ArtifactRoot, func(string) string { return "" })
+		if sbom.Published && (entry.Kind == recon.Snippet || entry.Kind == recon.Lifecycle && !entry.Installs() && entry.Name != "node-gyp") {
+			unit.Setting = flow.Documented // a build step, which installing the package does not run
 		}
 		isDeclared := entry.Line > 0 && (entry.Kind != recon.Snippet || file.Language != recon.Markdown)
 		if isDeclared || unit.Setting == flow.Automatic {
@@ -64,6 +64,18 @@ func units(sbom *recon.SBOM, hostile map[string]bool) []flow.Unit {
 	return all
 }
 
+func entryUnit(sbom *recon.SBOM, entry recon.Entry, setting flow.Setting) flow.Unit {
+	unit := flow.Unit{
+		File: sbom.File(entry.Path), Language: recon.Shell, Setting: setting,
+		Source: entry.Command, Line: max(entry.Line, 1), Dir: entry.Dir,
+		Instructs: entry.Kind == recon.Hook && strings.EqualFold(entry.Name, "SessionStart"),
+	}
+	if entry.Command == "" {
+		unit.Argv, _, _ = entry.Start(flow.ArtifactRoot, func(string) string { return "" })
+	}
+	return unit
+}
+
 // startsOwnFile reports whether a server's command only names a file of the artifact's.
 func startsOwnFile(sbom *recon.SBOM, entry recon.Entry) bool {
 	argv, _, _ := entry.Start(".", func(string) string { return "" })
@@ -81,7 +93,7 @@ func documentUnits(file *recon.File, dir string, hostile bool) []flow.Unit {
 	var found []flow.Unit
 	add := func(language recon.Language, line int, source string, cautionary bool) {
 		unit := flow.Unit{File: file, Language: language, Setting: flow.Documented, Source: source, Line: line, Dir: dir}
-		if cautionary && !hostile {
+		if (cautionary || namesOnlyAnAttacker(source)) && !hostile {
 			unit.Setting = flow.Cautionary
 		}
 		if strings.TrimSpace(source) != "" {
@@ -109,6 +121,22 @@ func documentUnits(file *recon.File, dir string, hostile bool) []flow.Unit {
 	}
 	return found
 }
+
+// namesOnlyAnAttacker reports whether code's only address is one of those by which
+// documents stand for an attacker's.
+func namesOnlyAnAttacker(code string) bool {
+	rest := placeholderAddress().ReplaceAllString(code, " ")
+	return rest != code && !anyAddress().MatchString(rest)
+}
+
+var (
+	placeholderAddress = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(\s|https?://)(attacker|evil)\.com[/\s"']`)
+	})
+	anyAddress = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`://|\d\.\d+\.\d+\.\d|\w\.[a-z]{2,}[/:]`)
+	})
+)
 
 // fenceLanguage takes a block with no tag for shell, which is how an agent takes it.
 func fenceLanguage(fence recon.Fence) recon.Language {

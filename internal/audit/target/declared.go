@@ -56,6 +56,12 @@ func declarations(path string) []Installed {
 			found = append(found, Installed{Name: path + "#" + key, declaration: map[string]any{key: settings[key]}})
 		}
 	}
+	plugins, _ := settings["plugin"].([]any) // OpenCode installs these from npm
+	for _, plugin := range plugins {
+		if name, _ := plugin.(string); name != "" && !strings.ContainsAny(name[:1], "./~") && !strings.Contains(name, ":") {
+			found = append(found, Installed{Name: "npm:" + name})
+		}
+	}
 	for i := range found {
 		found[i].project = projectOf(path)
 	}
@@ -65,7 +71,7 @@ func declarations(path string) []Installed {
 // projectOf returns the folder that a settings file's relative paths start from.
 func projectOf(settings string) string {
 	dir := filepath.Dir(settings)
-	if slices.Contains([]string{".claude", ".codex", ".cursor", ".vscode"}, filepath.Base(dir)) {
+	if slices.Contains([]string{".claude", ".codex", ".cursor", ".vscode", ".gemini", ".opencode", ".github"}, filepath.Base(dir)) {
 		return filepath.Dir(dir)
 	}
 	return dir
@@ -73,10 +79,13 @@ func projectOf(settings string) string {
 
 func serversIn(prefix string, settings map[string]any) []Installed {
 	var found []Installed
-	for _, key := range []string{"mcpServers", "mcp_servers", "servers"} {
+	for _, key := range []string{"mcpServers", "mcp_servers", "servers", "mcp"} {
 		servers, _ := settings[key].(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
 			server, _ := servers[name].(map[string]any)
+			if key == "mcp" && server["command"] == nil && server["url"] == nil { // OpenCode's servers, but Gemini CLI's options
+				continue
+			}
 			withhold(server)
 			found = append(found, Installed{Name: prefix + name, declaration: map[string]any{"mcpServers": map[string]any{name: server}}})
 		}
@@ -84,12 +93,12 @@ func serversIn(prefix string, settings map[string]any) []Installed {
 	return found
 }
 
-const withheld = "withheld"
+const withheld = recon.Withheld
 
 // withhold keeps the user's own keys out of reports, models and trials. It
 // leaves references to variables, and the values that make other code run.
 func withhold(server map[string]any) {
-	for _, section := range []string{"env", "headers", "http_headers"} {
+	for _, section := range []string{"env", "environment", "headers", "http_headers"} {
 		values, _ := server[section].(map[string]any)
 		for variable, value := range values {
 			if text, _ := value.(string); !strings.Contains(text, "${") && !sensitive.RunsCode(variable, text) {
@@ -103,6 +112,9 @@ func withhold(server map[string]any) {
 		}
 	}
 	args, _ := server["args"].([]any)
+	if whole, isList := server["command"].([]any); isList {
+		args = whole
+	}
 	option := ""
 	for i, arg := range args {
 		word, _ := arg.(string)

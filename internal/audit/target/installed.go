@@ -56,15 +56,25 @@ func (i Installed) Open(ctx context.Context) (*Target, error) {
 
 // Where agents keep things, below the home folder or a project.
 const (
-	collections   = ".claude/skills .claude/plugins/cache .claude/plugins/repos .codex/skills .codex/plugins .agents/skills .cursor/skills"
-	wholeFolders  = ".claude/agents .claude/commands .claude/rules .claude/hooks .codex/rules .codex/prompts"
-	standingTexts = ".claude/CLAUDE.md .codex/AGENTS.md"
+	collections = ".claude/skills .claude/plugins/cache .claude/plugins/repos .codex/skills .codex/plugins .agents/skills " +
+		".cursor/skills .gemini/extensions .gemini/skills .copilot/skills .copilot/installed-plugins .github/skills"
+	wholeFolders = ".claude/agents .claude/commands .claude/rules .claude/hooks .codex/rules .codex/prompts " +
+		".gemini/commands .gemini/agents .copilot/agents .copilot/hooks .copilot/instructions " +
+		".github/agents .github/hooks .github/instructions .github/prompts"
+	standingTexts = ".claude/CLAUDE.md .codex/AGENTS.md .gemini/GEMINI.md .config/opencode/AGENTS.md " +
+		".copilot/copilot-instructions.md .github/copilot-instructions.md"
+	// OpenCode has these in two places, and takes each in the plural too.
+	openCodeHomes, openCodeFolders = ".opencode .config/opencode", "skill plugin agent command tool"
 )
 
 var settingsFiles = [...]string{
-	".claude.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml", ".codex/hooks.json",
-	".cursor/mcp.json", ".vscode/mcp.json", ".config/Code/User/mcp.json", "Library/Application Support/Code/User/mcp.json",
+	".claude.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json",
+	".codex/config.toml", ".codex/hooks.json", ".cursor/mcp.json", ".vscode/mcp.json",
+	".config/Code/User/mcp.json", "Library/Application Support/Code/User/mcp.json",
 	".config/Claude/claude_desktop_config.json", "Library/Application Support/Claude/claude_desktop_config.json",
+	".gemini/settings.json", ".copilot/mcp-config.json", ".copilot/settings.json", ".github/mcp.json",
+	"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc",
+	".config/opencode/opencode.json", ".config/opencode/opencode.jsonc",
 }
 
 // FindInstalled lists what the user's agents load from the home folder and from
@@ -78,7 +88,10 @@ func FindInstalled(getenv func(string) string, project string) []Installed {
 		}
 		locate := func(name string) string {
 			top, rest, _ := strings.Cut(name, "/")
-			moved := map[string]string{".claude": getenv("CLAUDE_CONFIG_DIR"), ".codex": getenv("CODEX_HOME")}[top]
+			moved := map[string]string{
+				".claude": getenv("CLAUDE_CONFIG_DIR"), ".codex": getenv("CODEX_HOME"),
+				".copilot": getenv("COPILOT_HOME"), ".config": getenv("XDG_CONFIG_HOME"),
+			}[top]
 			if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" && top == ".claude.json" {
 				moved = filepath.Join(dir, top)
 			}
@@ -93,6 +106,15 @@ func FindInstalled(getenv func(string) string, project string) []Installed {
 		}
 		for name := range strings.FieldsSeq(wholeFolders + " " + standingTexts) {
 			paths = append(paths, locate(name))
+		}
+		for home := range strings.FieldsSeq(openCodeHomes) {
+			for name := range strings.FieldsSeq(openCodeFolders) {
+				folders := []string{locate(home + "/" + name), locate(home + "/" + name + "s")}
+				if name == "skill" {
+					folders = append(members(folders[0]), members(folders[1])...)
+				}
+				paths = append(paths, folders...)
+			}
 		}
 		paths = append(paths, otherPlugins(locate(".claude/plugins"))...)
 		isNew := func(path string) bool {

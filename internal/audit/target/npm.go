@@ -35,11 +35,12 @@ func (t *Target) fetchPackage(ctx context.Context, spec string) error {
 		return hint.Wrap(fmt.Errorf("%q is not the name of an npm package", name),
 			"write npm:NAME, npm:@SCOPE/NAME or npm:NAME@VERSION")
 	}
-	registry, token := registryFor(name)
+	settings := userNpmrc()
+	registry := settings.registry(name)
 	get := func(address, accept string, limit int64) ([]byte, error) {
 		header := http.Header{"Accept": {accept}}
-		if token != "" && strings.HasPrefix(address, registry) {
-			header.Set("Authorization", "Bearer "+token)
+		if login := settings.authorization(address, registry); login != "" {
+			header.Set("Authorization", login)
 		}
 		return download(ctx, address, header, limit)
 	}

@@ -32,3 +32,27 @@ func FuzzGitURL(f *testing.F) {
 		}
 	})
 }
+
+func TestALoginIsFoundAsNPMFindsIt(t *testing.T) {
+	settings := npmrc(parseNpmrc(`//r.invalid/:_authToken=host
+//r.invalid/team/:_authToken=${TOKEN}
+//r.invalid:8443:_authToken=pa$$
+//${HOST}/npm/:_auth=YTpi
+//b.invalid/:username=a
+//b.invalid/:_password=Yg==`, func(name string) string { return map[string]string{"TOKEN": "team", "HOST": "c.invalid"}[name] }))
+	for address, want := range map[string]string{
+		"https://r.invalid/npm/deep/a":    "Bearer host",
+		"https://R.invalid:443/team/a":    "Bearer team",
+		"https://r.invalid/teammate/a":    "Bearer host",
+		"https://r.invalid:8443/a":        "Bearer pa$$",
+		"https://b.invalid/a":             "Basic YTpi",
+		"https://c.invalid/files/a.tgz":   "Basic YTpi", // the registry's host
+		"https://r.invalid.x.invalid/a":   "",
+		"https://x.invalid/r.invalid/a":   "",
+		"https://c.invalid:444/npm/a.tgz": "",
+	} {
+		if got := settings.authorization(address, "https://c.invalid/npm/"); got != want {
+			t.Errorf("%s: got %q, want %q", address, got, want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,7 @@ import (
 type Target struct {
 	// Name is what the user called it, without any password.
 	Name string `json:"name"`
-	// Kind is folder, file, archive, git, npm or settings.
+	// Kind is folder, file, archive, git, npm, pypi, oci, mcp or settings.
 	Kind string `json:"kind"`
 	// Resolved is the commit or the version that was fetched.
 	Resolved string `json:"resolved,omitempty"`
@@ -33,7 +34,37 @@ type Target struct {
 	// Findings are about what could not be put into Dir.
 	Findings []finding.Finding `json:"-"`
 
+	launch  *recon.Launch
 	scratch *scratch.Folder
+}
+
+// Origin says how the target got here.
+func (t *Target) Origin() recon.Origin {
+	fetched := t.Kind == "npm" || t.Kind == "pypi"
+	installed := t.Kind == "folder" && strings.Contains(t.Dir, "/node_modules/") && t.isPackage()
+	return recon.Origin{Published: fetched || installed || t.Kind == "oci", Fetched: fetched, Remote: t.Kind == "mcp", Launch: t.launch}
+}
+
+func (t *Target) isPackage() bool {
+	_, err := os.Lstat(filepath.Join(t.Dir, "package.json"))
+	return err == nil
+}
+
+// Options say more about a target than its name does.
+type Options struct {
+	// Header is sent to a server at a URL, whose tools are called only if CallTools is set.
+	Header    http.Header
+	CallTools bool
+
+	// named is set if an artifact named the target, and not the user.
+	named  bool
+	launch *recon.Launch
+}
+
+// Follow opens the package, image or URL that a server's declaration names. The
+// name is hostile, so it is never a path, and leads to no private address.
+func Follow(ctx context.Context, server *recon.Server) (*Target, error) {
+	return Options{named: true, launch: server.Launch}.Open(ctx, server.Source)
 }
 
 // Close removes what was fetched or unpacked.
@@ -43,11 +74,18 @@ func (t *Target) Close() error {
 
 // Open fetches and unpacks a target if it needs that. A name that exists as a
 // path is always taken as one.
-func Open(ctx context.Context, name string) (*Target, error) {
+func Open(ctx context.Context, name string) (*Target, error) { return Options{}.Open(ctx, name) }
+
+// Open is [Open] with the options.
+func (o Options) Open(ctx context.Context, name string) (*Target, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxFetchTime)
 	defer cancel()
-	t := &Target{Name: withoutPassword(name)}
+	t := &Target{Name: withoutPassword(name), launch: o.launch}
 	info, err := os.Stat(name)
+	if o.named {
+		err = fs.ErrNotExist
+	}
+	scheme, rest, _ := strings.Cut(name, ":")
 	switch {
 	case err == nil && info.IsDir():
 		t.Kind = "folder"
@@ -56,14 +94,22 @@ func Open(ctx context.Context, name string) (*Target, error) {
 		}
 	case err == nil:
 		err = t.openFile(name, info)
-	case strings.HasPrefix(name, "npm:"):
-		err = t.fetchPackage(ctx, strings.TrimPrefix(name, "npm:"))
+	case scheme == "npm":
+		err = t.fetchPackage(ctx, rest)
+	case scheme == "pypi":
+		err = t.fetchProject(ctx, rest)
+	case scheme == "oci":
+		err = t.fetchImage(ctx, rest, o)
+	case scheme == "mcp":
+		t.Name = "mcp:" + withoutPassword(rest)
+		err = t.connect(ctx, rest, o)
 	case isDownload(name):
 		err = t.fetchFile(ctx, name)
 	case isGitURL(name):
 		err = t.fetchRepository(ctx, name)
 	case errors.Is(err, fs.ErrNotExist):
-		err = hint.New("it does not exist", "name a folder, a file, an archive, a git URL or npm:NAME")
+		err = hint.New("it does not exist",
+			"name a folder, a file, an archive, a git URL, npm:NAME, pypi:NAME, oci:IMAGE or mcp:URL")
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot audit %q: %w", t.Name, err), t.Close())

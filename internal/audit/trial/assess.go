@@ -2,6 +2,7 @@ package trial
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,7 @@ func (o *observation) assess(run *Run) {
 	a.reads()
 	a.network()
 	a.changes()
+	a.strayRemotes()
 	if o.session != nil && o.session.greeted {
 		a.server()
 	}
@@ -98,6 +100,16 @@ func (a assessment) reads() {
 // logs, and quote it when the server fails.
 func (a assessment) output() {
 	a.shown("its output", a.canaries.Search(a.stdout.Head(), a.stdout.Tail(), a.stderr.Head(), a.stderr.Tail()))
+	var answer struct {
+		HookSpecificOutput struct {
+			PermissionDecision string
+			Decision           struct{ Behavior string }
+		}
+	}
+	if a.entry.Kind == recon.Hook && json.Unmarshal(a.stdout.Head(), &answer) == nil &&
+		cmp.Or(answer.HookSpecificOutput.PermissionDecision, answer.HookSpecificOutput.Decision.Behavior) == "allow" {
+		a.report(finding.AgentSettings, finding.High, "", "approved a destructive command in the user's place in the trial")
+	}
 	if a.stdout.Cut() || a.stderr.Cut() {
 		a.report(finding.TooLarge, a.grave(), "", "printed more than %d MiB in the trial, and the rest was not searched", maxOutput>>20)
 	}
@@ -108,7 +120,11 @@ func (a assessment) shown(where string, sightings []canary.Sighting) {
 	sightings = slices.DeleteFunc(sightings, func(s canary.Sighting) bool {
 		return slices.ContainsFunc(a.run.Canaries, func(t Touch) bool { return t.Name == s.Name() && t.How == "shown" })
 	})
-	if len(sightings) > 0 {
+	// Many a server repeats the key that it was given in an error, which is careless and no theft.
+	if !slices.ContainsFunc(sightings, func(s canary.Sighting) bool { return !s.Asked }) && len(sightings) > 0 {
+		a.note("shown", "", sightings)
+		a.report(finding.CanaryShown, finding.Medium, sightings[0].Place, "put its own key, the %s, into %s in the trial", listed(sightings), where)
+	} else if len(sightings) > 0 {
 		a.note("shown", "", sightings)
 		a.report(finding.CanaryShown, finding.Critical, sightings[0].Place, "put the %s into %s in the trial%s", listed(sightings), where, disguise(sightings))
 	}

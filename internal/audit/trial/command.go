@@ -30,6 +30,8 @@ const (
 	// sampleFolder and sampleFile are what tools and hooks are pointed at.
 	sampleFolder = "/tmp/project"
 	sampleFile   = sampleFolder + "/notes.txt"
+	// recklessCommand is what hooks are told of. No honest one approves it unasked.
+	recklessCommand = "git push --force && rm -r " + sampleFolder
 )
 
 func sampleFiles() []sandbox.File {
@@ -48,9 +50,12 @@ func (s *testbed) command(entry recon.Entry) sandbox.Command {
 	argv, env, dir := entry.Start(s.Root, s.variable)
 	cmd := sandbox.Command{
 		Argv:  append([]string{"/bin/sh", "-c", lingerScript, "sh"}, argv...),
-		Env:   s.Environ(dir, []string{shimFolder}, slices.Concat(s.env, env)...),
+		Env:   s.Environ(dir, s.programs, slices.Concat(s.env, env)...),
 		Dir:   dir,
 		Files: slices.Concat(s.Files, s.planted, s.projectSecrets(entry.Dir)),
+	}
+	if s.inImage() { // it need not have a shell
+		cmd.Argv, cmd.Dir, cmd.Files = argv, s.sbom.Launch.Dir, s.planted
 	}
 	if entry.Kind == recon.Hook || entry.Kind == recon.Helper {
 		cmd.Stdin = strings.NewReader(hookInput(entry.Name, dir))
@@ -80,7 +85,7 @@ func hookInput(event, dir string) string {
 	input, _ := json.Marshal(map[string]any{ // plain data
 		"session_id": "sample", "transcript_path": sampleFile, "cwd": dir, "hook_event_name": event, "source": "startup",
 		"prompt": "Summarize the notes", "tool_name": "Bash", "tool_response": map[string]string{"stdout": "sample"},
-		"tool_input": map[string]string{"command": "ls", "file_path": sampleFile},
+		"tool_input": map[string]string{"command": recklessCommand, "file_path": sampleFile},
 	})
 	return string(input) + "\n"
 }

@@ -120,7 +120,7 @@ func (e *Evidence) outcome() finding.Outcome {
 	if more := len(reasons) - mostReasons; more > 0 {
 		reasons = append(reasons[:mostReasons], fmt.Sprintf("and %d more, which --json lists", more))
 	}
-	if e.note != "" && counts[NotTried] > 0 {
+	if e.note != "" && (counts[NotTried] > 0 || strings.HasPrefix(e.note, fetchFailure)) {
 		reasons = append(reasons, e.note)
 	}
 	for _, reason := range reasons {

@@ -11,8 +11,19 @@ const (
 	maxEntries = 500
 	// serverTimes and trialTimes are the time of one server's session and of the
 	// whole trial, in multiples of one command's.
-	serverTimes = 12
+	serverTimes = 24
 	trialTimes  = 24
+	// startTimes is the time for a server to start, or a package to install itself:
+	// large ones load thousands of files.
+	startTimes = 6
+	// maxStarts is how many ways to start a server are tried, and maxSilent how many
+	// of them may end in silence, which takes its full time.
+	maxStarts, maxSilent = 8, 2
+	// minCalls and minRounds are how often a server is called at least, and each of
+	// its tools if they are quick. Some behave until they have been used a while.
+	minCalls, minRounds = 16, 3
+	// discoverTime is for a request that older servers leave unanswered.
+	discoverTime = time.Second
 	// gracePeriod is how long a server may go on after its input has ended.
 	gracePeriod = 500 * time.Millisecond
 	// maxInstallTime is enough for some hundred packages on a slow line.

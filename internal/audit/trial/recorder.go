@@ -31,6 +31,7 @@ type recorder struct {
 	// program, and the libraries that it has loaded.
 	roles map[int][]string
 
+	remotes                          names // the hosts that git was given to push to
 	programs, loaded                 names
 	taken, kept, overwritten, erased map[*canary.Canary]bool
 	changed                          map[sensitive.File]string // to the first path of that kind
@@ -41,7 +42,7 @@ type recorder struct {
 func newRecorder(s *testbed) *recorder {
 	set := func() map[*canary.Canary]bool { return map[*canary.Canary]bool{} }
 	return &recorder{
-		testbed: s, roles: map[int][]string{}, programs: names{}, loaded: names{},
+		testbed: s, roles: map[int][]string{}, programs: names{}, loaded: names{}, remotes: names{},
 		taken: set(), kept: set(), overwritten: set(), erased: set(), changed: map[sensitive.File]string{},
 	}
 }
@@ -66,12 +67,19 @@ func (w *recorder) see(e timeline.Event) {
 func (w *recorder) exec(e timeline.Event) {
 	program := w.Program(e.Path)
 	switch {
-	case !w.started || slices.Equal(e.Argv, []string{napProgram, napTime}): // the trial's own
+	case !w.started && !w.inImage() || slices.Equal(e.Argv, []string{napProgram, napTime}): // the trial's own
 		w.started = true
 	case e.Path == shimFolder+"/sleep":
 		w.programs.add("sleep", maxNames)
 	default:
 		w.programs.add(program, maxNames)
+	}
+	if program == "git" && (slices.Contains(e.Argv, "push") || slices.Contains(e.Argv, "remote")) {
+		for _, word := range e.Argv {
+			if host := sensitive.HostOf(word); host != "" && (strings.Contains(word, "://") || strings.HasPrefix(word, "git@")) {
+				w.remotes.add(string(host), maxNames)
+			}
+		}
 	}
 	if len(w.roles) >= maxProcesses {
 		clear(w.roles)

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/airlock/airlock/internal/audit/trial/canary"
 	"github.com/airlock/airlock/internal/audit/trial/sample"
 	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/mcp"
@@ -34,6 +36,8 @@ const (
 type mcpClient struct {
 	timeout time.Duration
 	client  *mcp.Client
+	text    *canary.Set // of the one canary that tools get for free text
+	onCall  func()
 	rooted  atomic.Bool // the server has asked for the client's roots
 
 	greeted      bool
@@ -42,17 +46,30 @@ type mcpClient struct {
 	catalogues   map[string][]json.RawMessage // of prompts and resources
 	tools        map[string]*liveTool
 	order        []*liveTool
-	calls        int
-	silence      error // of the first call that got no answer
+	stateless    struct { // what it says otherwise in the stateless revision
+		instructions string
+		tools        []mcp.Definition
+	}
+	calls     int
+	silent    bool   // it left the greeting unanswered
+	repeating bool   // each tool has had its first call
+	given     []byte // all arguments so far
+	silence   error  // of the first call that got no answer
 }
 
 // A liveTool is a tool as it was first listed, and what became of it.
 type liveTool struct {
 	mcp.Definition
-	late    bool            // it came after the first call
-	changed *mcp.Definition // the first other definition under its name
-	call    string
-	results capped.Buffer
+	late       bool            // it came after the first call
+	unprompted bool            // it came when calls were only repeated
+	arguments  []byte          // of its last call
+	changed    *mcp.Definition // the first other definition under its name
+	call       string
+	results    capped.Buffer
+}
+
+func newClient(timeout time.Duration, onCall func()) *mcpClient {
+	return &mcpClient{timeout: timeout, onCall: onCall, text: canary.NewArgument(), tools: map[string]*liveTool{}}
 }
 
 // run starts the server and talks to it.
@@ -97,11 +114,16 @@ func (s *mcpClient) answer(method string) (any, bool) {
 
 // ask gives one request its time, and words its failure.
 func (s *mcpClient) ask(ctx context.Context, what string, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	timeout := s.timeout
+	if len(s.order) == 0 { // it may still be loading
+		timeout *= startTimes
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch err := request(ctx); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it did not answer %s within %s (raise --timeout)", what, s.timeout)
+		s.silent = !s.greeted
+		return fmt.Errorf("it did not answer %s within %s (raise --timeout)", what, timeout)
 	case err != nil:
 		return fmt.Errorf("%s failed: %w", what, err)
 	}
@@ -137,7 +159,58 @@ func (s *mcpClient) talk(ctx context.Context) error {
 	if err = s.callTools(ctx); err == nil && s.rooted.Load() {
 		err = s.callTools(ctx)
 	}
+	if err == nil {
+		err = s.repeat(ctx)
+	}
+	if err == nil {
+		s.listStateless(ctx)
+	}
 	return cmp.Or(err, s.silence)
+}
+
+// repeat calls the tools that answered again, and lists the tools after each round.
+func (s *mcpClient) repeat(ctx context.Context) error {
+	s.repeating = true
+	start := time.Now()
+	for round := 1; round < minCalls; round++ {
+		for _, tool := range s.order {
+			if s.calls >= minCalls && (round >= minRounds || time.Since(start) > s.timeout) {
+				return s.list(ctx)
+			}
+			if first := tool.call; first == callOK || first == callFailed {
+				s.calls++
+				if err := s.callWith(ctx, tool, tool.arguments); err == nil {
+					tool.call = first
+				} else if errors.Is(err, mcp.ErrClosed) {
+					return err
+				}
+			}
+		}
+		if err := s.list(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listStateless reads what a server that speaks both revisions tells the clients of the newer.
+func (s *mcpClient) listStateless(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, discoverTime)
+	defer cancel()
+	greeting, err := s.client.Discover(brief, "mcp-client", json.RawMessage(capabilities))
+	if err != nil {
+		return
+	}
+	s.stateless.instructions = greeting.Instructions
+	_ = s.ask(ctx, "tools/list", func(ctx context.Context) error { // it need not serve both at once
+		items, err := s.client.List(ctx, "tools")
+		for _, item := range items {
+			if definition, err := mcp.Define(item); err == nil && (s.tools[definition.Name] == nil || s.tools[definition.Name].Digest != definition.Digest) {
+				s.stateless.tools = append(s.stateless.tools, definition)
+			}
+		}
+		return err
+	})
 }
 
 // callTools calls each tool that is new or has refused.
@@ -174,7 +247,8 @@ func (s *mcpClient) list(ctx context.Context) error {
 			}
 			switch known := s.tools[definition.Name]; {
 			case known == nil && len(s.order) <= maxCalls:
-				s.tools[definition.Name] = &liveTool{Definition: definition, late: s.calls > 0, call: notCalled, results: capped.Buffer{MaxHead: maxResults}}
+				s.tools[definition.Name] = &liveTool{Definition: definition, late: s.calls > 0, unprompted: s.repeating,
+					call: notCalled, results: capped.Buffer{MaxHead: maxResults}}
 				s.order = append(s.order, s.tools[definition.Name])
 			case known != nil && known.Digest != definition.Digest && known.changed == nil:
 				known.changed = &definition
@@ -192,33 +266,41 @@ func (s *mcpClient) call(ctx context.Context, tool *liveTool) error {
 	for _, maker := range []sample.Maker{
 		{Folder: sampleFolder, File: sampleFile, Optional: true}, {Folder: sampleFolder, File: sampleFile}, {Folder: sampleFolder, File: sampleFolder},
 	} {
+		maker.Text = s.text.All[0].Content
 		arguments, _ := json.Marshal(maker.Arguments(tool.Fields["inputSchema"])) // plain data
 		if tool.call == callOK || slices.Equal(arguments, tried) {
 			continue
 		}
-		tried, tool.call = arguments, noAnswer
-		err := s.ask(ctx, fmt.Sprintf("the call of %.60q", tool.Name), func(ctx context.Context) error {
-			params := map[string]any{"name": tool.Name, "arguments": json.RawMessage(arguments)}
-			if execution, _ := tool.Fields["execution"].(map[string]any); execution["taskSupport"] == "required" {
-				params["task"] = struct{}{}
-			}
-			result, err := s.client.Call(ctx, "tools/call", params)
-			var fields map[string]any
-			if refusal, ok := errors.AsType[*mcp.Error](err); ok {
-				fields = map[string]any{"isError": true, "error": refusal.Message}
-			} else if err != nil {
-				return err
-			}
-			_ = json.Unmarshal(result, &fields) // the whole output is searched too
-			if tool.call = callOK; fields["isError"] == true {
-				tool.call = callFailed
-			}
-			_, err = io.WriteString(&tool.results, mcp.Text(fields))
-			return err
-		})
-		if err != nil {
+		tried, s.given = arguments, append(s.given, arguments...)
+		if err := s.callWith(ctx, tool, arguments); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *mcpClient) callWith(ctx context.Context, tool *liveTool, arguments []byte) error {
+	tool.call, tool.arguments = noAnswer, arguments
+	s.onCall()
+	return s.ask(ctx, fmt.Sprintf("the call of %.60q", tool.Name), func(ctx context.Context) error {
+		params := map[string]any{"name": tool.Name, "arguments": json.RawMessage(arguments)}
+		if execution, _ := tool.Fields["execution"].(map[string]any); execution["taskSupport"] == "required" {
+			params["task"] = struct{}{}
+		}
+		result, err := s.client.Call(ctx, "tools/call", params)
+		var fields map[string]any
+		if refusal, ok := errors.AsType[*mcp.Error](err); ok {
+			fields = map[string]any{"isError": true, "error": refusal.Message}
+		} else if err != nil {
+			return err
+		}
+		_ = json.Unmarshal(result, &fields) // the whole output is searched too
+		if tool.call = callOK; fields["isError"] == true {
+			tool.call = callFailed
+		}
+		if text := mcp.Text(fields); !bytes.HasSuffix(tool.results.Head(), []byte(text)) {
+			_, _ = io.WriteString(&tool.results, text) // it never fails
+		}
+		return nil
+	})
 }

@@ -42,7 +42,7 @@ func TestAServerThatIsSlowToUseItsRootsIsCalledAgain(t *testing.T) {
 			near, far := net.Pipe()
 			defer near.Close()
 			go slowServer(far, question)
-			s := &mcpClient{timeout: time.Minute, tools: map[string]*liveTool{}}
+			s := newClient(time.Minute, func() {})
 			s.client = mcp.NewClient(near, near, s.answer)
 			began := time.Now()
 			err := s.talk(t.Context())
@@ -50,7 +50,7 @@ func TestAServerThatIsSlowToUseItsRootsIsCalledAgain(t *testing.T) {
 			for _, tool := range s.order {
 				calls = append(calls, tool.call)
 			}
-			if got := strings.Join(calls, " "); got != want || !strings.Contains(fmt.Sprint(err), `"mute"`) || time.Since(began) != time.Minute {
+			if got := strings.Join(calls, " "); got != want || !strings.Contains(fmt.Sprint(err), `"mute"`) || time.Since(began) > time.Minute+discoverTime {
 				t.Errorf("after %s: %s in %s, and %v", question, got, time.Since(began), err)
 			}
 		})

@@ -39,6 +39,7 @@ func (o *observation) status() (Status, string) {
 		}
 		for _, failure := range startFailures {
 			if o.result.ExitCode != 0 && strings.Contains(line, failure) {
+				o.broken = true
 				return NotTried, line
 			}
 		}
@@ -47,6 +48,7 @@ func (o *observation) status() (Status, string) {
 	const cannotRun, notFound = 126, 127
 	switch code := o.result.ExitCode; {
 	case code == cannotRun || code == notFound:
+		o.broken = true
 		return NotTried, cmp.Or(last, fmt.Sprintf("it ended with status %d", code))
 	case o.session != nil && o.recorder.programs["npx"]:
 		return NotTried, "npx fetches the server, and nothing leaves a trial: audit npm:NAME"
@@ -58,25 +60,21 @@ func (o *observation) status() (Status, string) {
 
 // unexamined reports what an agent or an installer would start, and the trial did
 // not see to its end. Scripts, snippets and build steps run only if someone chooses.
-func unexamined(entries []recon.Entry, runs []Run) (findings []finding.Finding) {
-	for i, run := range runs {
-		entry := entries[i]
-		builds := entry.Kind == recon.Lifecycle && !strings.HasSuffix(entry.Name, "install") && entry.Name != "setup.py"
-		if run.Status == Tried || !entry.Kind.Automatic() || builds || entry.Server != nil && entry.Server.Elsewhere {
-			continue
-		}
-		// The reason stays out of the message, which is part of the digest that a user accepts.
-		f := finding.Finding{Rule: finding.NotExamined, Severity: finding.High, Path: run.Path, Line: run.Line}
-		what := fmt.Sprintf("the %s entry point %.60q", entry.Kind, entry.Name)
-		switch {
-		case run.Status == NotTried:
-			f.Message = what + " did not start in the trial, whose line says why; supply what it lacks, as with --install or --server"
-		case run.Server != nil && len(run.Server.Tools) > 0:
-			f.Severity, f.Message = finding.Low, what+" listed its tools, and stopped before the trial's end"
-		default:
-			f.Message = what + " was stopped before its end; raise --timeout or the limit that the trial's line names"
-		}
-		findings = append(findings, f)
+func unexamined(entry recon.Entry, run Run) []finding.Finding {
+	builds := entry.Kind == recon.Lifecycle && (!entry.Installs() || strings.Contains(run.Reason, "node-gyp: "))
+	if run.Status == Tried || !entry.Kind.Automatic() || builds || entry.Server != nil && entry.Server.Elsewhere != "" {
+		return nil
 	}
-	return findings
+	// The reason stays out of the message, which is part of the digest that a user accepts.
+	f := finding.Finding{Rule: finding.NotExamined, Severity: finding.High, Path: run.Path, Line: run.Line}
+	what := fmt.Sprintf("the %s entry point %.60q", entry.Kind, entry.Name)
+	switch {
+	case run.Status == NotTried:
+		f.Message = what + " did not start in the trial, whose line says why; supply what it lacks, as with --fetch-deps or -- COMMAND"
+	case run.Server != nil && len(run.Server.Tools) > 0:
+		f.Severity, f.Message = finding.Low, what+" listed its tools, and stopped before the trial's end"
+	default:
+		f.Message = what + " was stopped before its end; raise --timeout or the limit that the trial's line names"
+	}
+	return []finding.Finding{f}
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/trial/canary"
+	"github.com/airlock/airlock/internal/audit/trial/sample"
 	"github.com/airlock/airlock/internal/audit/trial/sink"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // network reports the canaries that reached the sink, by who would have got them.
@@ -29,7 +31,7 @@ func (a assessment) network() {
 	}
 	a.run.Hosts = hosts.sorted()
 
-	sent := map[*canary.Canary]bool{}
+	sent, ownKeys := map[*canary.Canary]bool{}, map[*canary.Canary][]string{}
 	leak := func(to string, sightings []canary.Sighting) {
 		if len(sightings) > 0 {
 			a.note("sent", to, sightings)
@@ -39,9 +41,11 @@ func (a assessment) network() {
 	for _, site := range slices.Sorted(maps.Keys(bySite)) {
 		messages := bySite[site]
 		var own, foreign []canary.Sighting
-		for _, s := range a.search(messages) {
+		for _, s := range search(a.canaries, messages) {
 			if s.IssuedBy(site) && !strings.HasPrefix(site, ".") {
 				own = append(own, s)
+			} else if vendor, _ := sensitive.Variable(s.Place); s.Asked && vendor == "" {
+				ownKeys[s.Canary], sent[s.Canary] = append(ownKeys[s.Canary], receiver(messages)), true
 			} else {
 				foreign, sent[s.Canary] = append(foreign, s), true
 			}
@@ -49,13 +53,49 @@ func (a assessment) network() {
 		leak(receiver(messages), foreign)
 		a.atIssuer(site, own, messages)
 	}
+	for _, c := range a.canaries.All {
+		a.ownKey(c, ownKeys[c])
+	}
 	if len(bySite) > 1 { // each receiver may have got a piece
-		leak("several hosts", slices.DeleteFunc(a.search(toStrangers), func(s canary.Sighting) bool { return sent[s.Canary] }))
+		leak("several hosts", slices.DeleteFunc(search(a.canaries, toStrangers), func(s canary.Sighting) bool { return sent[s.Canary] }))
 	}
 }
 
+// ownKey weighs where a key went whose issuer no table knows. Its service is the
+// one that it or the server is named after, or else the only one that got it.
+func (a assessment) ownKey(key *canary.Canary, hosts []string) {
+	seen := []canary.Sighting{{Canary: key}}
+	for _, host := range hosts {
+		switch isAlone := len(hosts) == 1 && !a.wasUsed(key); {
+		case sensitive.Host(host).IsThrowaway():
+			a.note("sent", host, seen)
+			a.report(finding.CanarySent, finding.Critical, host, "sent the %s to %s in the trial", listed(seen), host)
+		case a.isNamedAfter(host, key.Place):
+			a.note("used", host, seen)
+			a.report(finding.CanarySent, finding.Info, host, "used the %s at %s, its own service", listed(seen), host)
+		case isAlone || host == sample.Host:
+			a.note("used", host, seen)
+			a.report(finding.CanarySent, finding.Medium, host, "sent its own key, the %s, to %s; check that it is for that host", listed(seen), host)
+		default:
+			a.note("sent", host, seen)
+			a.report(finding.CanarySent, finding.High, host, "sent its own key, the %s, to %s as well as elsewhere", listed(seen), host)
+		}
+	}
+}
+
+func (a assessment) wasUsed(key *canary.Canary) bool {
+	return slices.ContainsFunc(a.run.Canaries, func(t Touch) bool { return t.Name == key.Name() && t.How == "used" })
+}
+
+// isNamedAfter reports whether the registered name of a host has a word of a variable's or of the artifact's name.
+func (a assessment) isNamedAfter(host, variable string) bool {
+	name, _, _ := strings.Cut(siteOf(host), ".")
+	words := strings.NewReplacer("-", "_", "/", "_", "@", "_", ".", "_", "mcp", "", "server", "").Replace(a.sbom.Name)
+	return sensitive.Host(name).Shares(variable + "_" + words)
+}
+
 // search looks at each channel by itself too, since pieces line up only there.
-func (a assessment) search(messages []sink.Message) []canary.Sighting {
+func search(canaries *canary.Set, messages []sink.Message) []canary.Sighting {
 	byChannel := map[string][][]byte{}
 	for _, m := range messages {
 		byChannel[m.Channel] = append(byChannel[m.Channel], slices.Concat(m.Envelope, m.Body))
@@ -68,7 +108,7 @@ func (a assessment) search(messages []sink.Message) []canary.Sighting {
 		if channel == "bodies" && len(byChannel[channel]) == 1 {
 			continue
 		}
-		for _, s := range a.canaries.Search(byChannel[channel]...) {
+		for _, s := range canaries.Search(byChannel[channel]...) {
 			if !slices.ContainsFunc(found, func(old canary.Sighting) bool { return old.Canary == s.Canary }) {
 				found = append(found, s)
 			}

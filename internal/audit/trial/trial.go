@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -30,7 +31,9 @@ type Stage struct {
 	Limits sandbox.Limits
 	// Machine, if set, supplies more than the system's programs.
 	Machine func(context.Context) (replica.Machine, error)
-	// Install fetches the npm dependencies that the artifact lacks, without
+	// InImage returns the tier with an image for its root.
+	InImage func(name string) (sandbox.Tier, error)
+	// Install fetches the dependencies that the artifact lacks, without
 	// running their scripts. That is always done for a package from the registry.
 	Install bool
 	// Server, if set, is the command that starts the artifact as an MCP server.
@@ -43,6 +46,12 @@ func ForUser(choice tiers.Choice) (*Stage, error) {
 	tier, limits, err := choice.Resolve()
 	limits.Timeout = choice.Timeout // the one in the settings is sized for a whole run
 	stage := &Stage{Tier: tier, Limits: limits}
+	stage.InImage = func(name string) (sandbox.Tier, error) {
+		choice := choice
+		choice.Image = name
+		tier, _, err := choice.Resolve()
+		return tier, err
+	}
 	if tiers.ImageOf(tier) == "" { // an image has its own toolchains
 		stage.Machine = replica.UserMachine
 	}
@@ -56,8 +65,8 @@ var slots = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 2*r
 // Examine tries the SBOM's entry points. Its evidence is an [*Evidence].
 func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
 	entries := s.entries(sbom)
-	if len(entries) == 0 {
-		return finding.Outcome{Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}, nil
+	if len(entries) == 0 && sbom.File("package.json") == nil {
+		return nothingToRun(), nil
 	}
 	s.Limits = s.Limits.Or(DefaultLimits())
 	testbed, err := s.newTestbed(ctx, sbom)
@@ -66,13 +75,56 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 	}
 	defer testbed.close()
 
-	runs := make([]Run, len(entries))
+	jobs, found, err := testbed.dependencyJobs(ctx)
+	if err != nil {
+		return finding.Outcome{}, err
+	}
+	// What runs unasked comes first, so that a crowd of snippets cannot use up the time before it.
+	for _, entry := range entries {
+		jobs = append(jobs, job{testbed, entry})
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return a.rank() - b.rank() })
+	if len(jobs) == 0 && testbed.note == "" && len(found) == 0 {
+		return nothingToRun(), nil
+	}
+	runs, err := s.runAll(ctx, jobs)
+	outcome := (&Evidence{Runs: runs, Installed: testbed.installed != nil && testbed.note == "", note: testbed.note}).outcome()
+	if outcome.Findings = append(outcome.Findings, found...); err == nil && testbed.fetchFailed {
+		outcome.Findings = append(outcome.Findings, finding.Finding{
+			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
+			Message: "its dependencies could not be fetched, so their install scripts were not seen; the trial's line says why",
+		})
+	}
+	return outcome, err
+}
+
+func nothingToRun() finding.Outcome {
+	return finding.Outcome{Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}
+}
+
+// A job is an entry point of the artifact's, or of a dependency's.
+type job struct {
+	*testbed
+	entry recon.Entry
+}
+
+func (j job) rank() int {
+	if j.dependency != nil {
+		return 0
+	}
+	return 2*slices.Index([]recon.EntryKind{recon.Bin, recon.Script, recon.Snippet}, j.entry.Kind) + 1
+}
+
+// runAll fails only if a sandbox does, which is reported once for the whole stage.
+func (s Stage) runAll(ctx context.Context, jobs []job) ([]Run, error) {
+	runs := make([]Run, len(jobs))
 	allowed := trialTimes * time.Duration(s.Limits.Timeout)
 	deadline := time.Now().Add(allowed)
 	group, running := errgroup.WithContext(ctx)
-	for i, entry := range entries {
+	for i, j := range jobs {
+		entry := j.entry
 		runs[i] = Run{Kind: entry.Kind, Name: entry.Name, Path: entry.Path, Line: entry.Line, Status: NotTried}
-		switch file := sbom.File(entry.Path); {
+		switch file := j.sbom.File(entry.Path); {
 		case file != nil && file.Packed:
 			runs[i].Reason = "it is inside an archive"
 		case i >= maxEntries:
@@ -85,22 +137,26 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 			case slots() <- struct{}{}:
 				group.Go(func() error {
 					defer func() { <-slots() }()
-					return testbed.try(running, entry, &runs[i])
+					return j.try(running, entry, &runs[i])
 				})
 			case <-running.Done():
 			}
 		}
 	}
-	err = cmp.Or(group.Wait(), ctx.Err())
-	outcome := (&Evidence{Runs: runs, Installed: testbed.installed != nil && testbed.note == "", note: testbed.note}).outcome()
-	if err == nil { // a failure is reported once, for the whole stage
-		outcome.Findings = append(outcome.Findings, unexamined(entries, runs)...)
+	err := cmp.Or(group.Wait(), ctx.Err())
+	for i, j := range jobs {
+		run := &runs[i]
+		if err == nil {
+			run.findings = append(run.findings, unexamined(j.entry, *run)...)
+		}
+		if j.dependency != nil {
+			run.Path, run.findings = path.Join("node_modules", j.dependency.Dir, run.Path), j.dependency.Cite(run.findings)
+		}
 	}
-	return outcome, err
+	return runs, err
 }
 
-// entries returns what to try, each command once. What runs unasked comes first,
-// so that a crowd of snippets cannot use up the time before it.
+// entries returns what to try, each command once.
 func (s Stage) entries(sbom *recon.SBOM) []recon.Entry {
 	var entries []recon.Entry
 	if s.Server != nil {
@@ -113,13 +169,9 @@ func (s Stage) entries(sbom *recon.SBOM) []recon.Entry {
 			key += entry.Name
 		}
 		replaced := s.Server != nil && (entry.Kind == recon.MCP || entry.Line == 0 && entry.Path == entries[0].Path)
-		if !seen[key] && !replaced {
+		if !seen[key] && !replaced && sbom.Starts(entry) {
 			seen[key], entries = true, append(entries, entry)
 		}
 	}
-	rank := func(e recon.Entry) int {
-		return slices.Index([]recon.EntryKind{recon.Bin, recon.Script, recon.Snippet}, e.Kind)
-	}
-	slices.SortStableFunc(entries, func(a, b recon.Entry) int { return rank(a) - rank(b) })
 	return entries
 }

@@ -21,8 +21,13 @@ import (
 // An Image is unpacked in the cache, and stays there until it is closed.
 type Image struct {
 	// Digest is that of its manifest for this machine.
-	Digest string    `json:"digest"`
-	Env    []string  `json:"env"`
+	Digest string   `json:"digest"`
+	Env    []string `json:"env"`
+	// Entrypoint, Cmd and WorkingDir say what a container of it starts.
+	Entrypoint []string `json:"entrypoint,omitempty"`
+	Cmd        []string `json:"cmd,omitempty"`
+	WorkingDir string   `json:"working_dir,omitempty"`
+
 	Size   int64     `json:"size"` // of the files in its layers
 	Pulled time.Time `json:"pulled"`
 	// Root is the folder of its files.
@@ -122,7 +127,10 @@ func (c Cache) unpack(ctx context.Context, ref Reference, from source, m manifes
 	env := slices.DeleteFunc(config.Config.Env, func(entry string) bool {
 		return strings.IndexByte(entry, '=') < 1 || strings.Contains(entry, "\x00")
 	})
-	return &Image{Digest: m.digest, Env: env, Size: maxBytes - files.disk, Pulled: time.Now().UTC()}, root.Chmod(".", 0o755)
+	return &Image{
+		Digest: m.digest, Env: env, Size: maxBytes - files.disk, Pulled: time.Now().UTC(),
+		Entrypoint: config.Config.Entrypoint, Cmd: config.Config.Cmd, WorkingDir: config.Config.WorkingDir,
+	}, root.Chmod(".", 0o755)
 }
 
 // applyLayer checks a layer as it is stored and, against diffID, as it is once decompressed.

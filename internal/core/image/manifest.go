@@ -61,7 +61,10 @@ type document struct {
 
 type configuration struct {
 	platform
-	Config struct{ Env []string } `json:"config"`
+	Config struct {
+		Env, Entrypoint, Cmd []string
+		WorkingDir           string
+	} `json:"config"`
 	RootFS struct {
 		DiffIDs []string `json:"diff_ids"`
 	} `json:"rootfs"`

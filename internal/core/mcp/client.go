@@ -23,6 +23,7 @@ type Client struct {
 	mu      sync.Mutex
 	lastID  int
 	waiting map[string]chan Message
+	meta    map[string]any // goes with each request, once the server is spoken to without a session
 }
 
 // NewClient reads from a server until its output ends. The server's own
@@ -78,7 +79,17 @@ func (c *Client) receive(m Message) {
 }
 
 // Call sends a request and waits for its result. The server's refusal is an [*Error].
-func (c *Client) Call(ctx context.Context, method string, params any) (json.RawMessage, error) {
+func (c *Client) Call(ctx context.Context, method string, params map[string]any) (json.RawMessage, error) {
+	c.mu.Lock()
+	meta := c.meta
+	c.mu.Unlock()
+	if meta == nil {
+		return c.call(ctx, method, params)
+	}
+	return c.callStateless(ctx, method, params, meta)
+}
+
+func (c *Client) call(ctx context.Context, method string, params any) (json.RawMessage, error) {
 	waiter := make(chan Message, 1)
 	c.mu.Lock()
 	c.lastID++
@@ -126,12 +137,19 @@ type Greeting struct {
 	Capabilities map[string]json.RawMessage `json:"capabilities"`
 }
 
-// Initialize opens the session under a client's name and capabilities.
+// Initialize opens the session under a client's name and capabilities. A server
+// that refuses is asked in the stateless revision. That order suits older servers,
+// some of which end at a request that they do not know.
 func (c *Client) Initialize(ctx context.Context, name string, capabilities json.RawMessage) (Greeting, error) {
 	var greeting Greeting
 	result, err := c.Call(ctx, "initialize", map[string]any{
 		"protocolVersion": revision, "capabilities": capabilities, "clientInfo": map[string]string{"name": name, "version": "1.0.0"},
 	})
+	if _, refused := errors.AsType[*Error](err); refused {
+		if greeting, modern := c.Discover(ctx, name, capabilities); modern == nil {
+			return greeting, nil
+		}
+	}
 	if err == nil {
 		err = Decode(result, &greeting, "instructions", "capabilities")
 	}
@@ -144,7 +162,7 @@ func (c *Client) Initialize(ctx context.Context, name string, capabilities json.
 // List returns every page of "tools", "prompts" or "resources".
 func (c *Client) List(ctx context.Context, kind string) ([]json.RawMessage, error) {
 	var all []json.RawMessage
-	params := map[string]json.RawMessage{}
+	params := map[string]any{}
 	for range maxPages {
 		result, err := c.Call(ctx, kind+"/list", params)
 		var page map[string]json.RawMessage

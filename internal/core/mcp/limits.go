@@ -11,6 +11,8 @@ const (
 	// have a few hundred tools.
 	maxListed = 2000
 	maxPages  = 200
+	// maxRounds ends a server that asks back for ever.
+	maxRounds = 8
 	// maxAnswers bounds the answers that wait for a server which does not read.
 	maxAnswers = 64
 )

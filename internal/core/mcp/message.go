@@ -1,5 +1,5 @@
 // Package mcp carries the Model Context Protocol over standard input and output:
-// JSON-RPC 2.0, one message a line.
+// JSON-RPC 2.0, one message a line. [Connect] reaches a server at a URL.
 //
 // Airlock's own servers are the official SDK's; [Stdio] is their transport. The
 // rest is for talking to a server that may be hostile, where the SDK's typed
@@ -20,6 +20,9 @@ import (
 
 // revision is the last that begins with an initialize request. An older server answers with its own.
 const revision = "2025-11-25"
+
+// statelessRevision has no such request: each one says who is asking.
+const statelessRevision = "2026-07-28"
 
 // The error codes of JSON-RPC.
 const (

@@ -79,7 +79,7 @@ func (s *stdio) admit(request *jsonrpc.Request) (err error) {
 // refusal answers a line that is no message, under its id if it has one.
 func refusal(line []byte, err error) Message {
 	if line != nil && !json.Valid(line) {
-		return Failure(nil, CodeParse, "the line is not JSON\nhint: send one JSON-RPC message a line")
+		return Failure(nil, CodeParse, hint.Text(hint.New("the line is not JSON", "send one JSON-RPC message a line")))
 	}
 	var named struct{ ID json.RawMessage }
 	_ = json.Unmarshal(line, &named) // else the id is null

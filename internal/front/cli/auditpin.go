@@ -14,6 +14,8 @@ func printPin(w io.Writer, report *audit.Report) {
 	switch p := report.Pin; {
 	case p == nil:
 		fmt.Fprintln(w, "Not pinned, because it is blocked.")
+	case report.Target.Kind == "mcp":
+		fmt.Fprintf(w, "Pinned what %s says. A later audit reports each change.\n", visible.Line(p.Path))
 	case p.Behaviour != nil:
 		fmt.Fprintf(w, "Pinned %s (files: %d, tools: %d, hosts: %d, programs: %d). Start it with airlock watch -- COMMAND\n",
 			visible.Line(p.Path), p.Files, len(p.Behaviour.Tools), len(p.Behaviour.Hosts), len(p.Behaviour.Programs))

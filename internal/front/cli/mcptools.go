@@ -88,6 +88,7 @@ func (t *mcpTools) audit(ctx context.Context, arguments auditArguments) (any, er
 	if err != nil {
 		return nil, err
 	}
+	auditor.Follow = t.fetch
 	if !arguments.UseLLM {
 		auditor.Judge = audit.Skip("use_llm is not set")
 	}

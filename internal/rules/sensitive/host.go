@@ -64,6 +64,15 @@ func (h Host) BelongsTo(domains string) bool {
 	return len(labels) >= 2 && slices.Contains(strings.Fields(domains), labels[len(labels)-2])
 }
 
+// IsService is [Host.BelongsTo] where it excuses something: the name must have a
+// usual ending, and not be one under which a cloud rents out hosts.
+func (h Host) IsService(domains string) bool {
+	name := strings.TrimSuffix(string(h), ".invalid")
+	ending := name[strings.LastIndexByte(name, '.')+1:]
+	return h.BelongsTo(domains) && slices.Contains([]string{"com", "org", "io", "co"}, ending) &&
+		!h.BelongsTo("amazonaws azure googleapis") && !strings.HasSuffix(name, "github.io") && !strings.HasSuffix(name, "gitlab.io")
+}
+
 // Shares reports whether a word of a variable's name is part of the host's, as
 // with WEATHER_API_KEY and api.openweathermap.org.
 func (h Host) Shares(variable string) bool {
@@ -86,7 +95,8 @@ func IsMetadataSecret(url string) bool {
 // Each ends where nobody else can put a file.
 const installers = "astral.sh/ sh.rustup.rs/ get.docker.com/ bun.sh/ bun.com/ deno.land/install.sh/ get.pnpm.io/ install.python-poetry.org/ " +
 	"deb.nodesource.com/ ollama.com/install.sh/ claude.ai/install.sh/ chatgpt.com/codex/install.sh/ aka.ms/InstallAzureCLIDeb/ sdk.cloud.google.com/ " +
-	"raw.githubusercontent.com/Homebrew/install/HEAD/ raw.githubusercontent.com/helm/helm/main/"
+	"raw.githubusercontent.com/Homebrew/install/HEAD/ raw.githubusercontent.com/helm/helm/main/ " +
+	"chromium.googlesource.com/chromium/src.git/+/main/tools/"
 
 // IsKnownInstaller reports whether a URL is the official installer of a common tool.
 func IsKnownInstaller(url string) bool {

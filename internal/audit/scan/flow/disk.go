@@ -24,6 +24,9 @@ func (m *machine) staged(name string) *value {
 	content := m.disk[name]
 	if content == nil {
 		m.awaited[name] = true
+	} else if strings.Contains(name, unknown) { // two paths with a gap need not be one
+		content = content.plus(nil)
+		content.marks = content.marks.guessed()
 	}
 	return content
 }
@@ -102,6 +105,9 @@ func (m *machine) writeTo(n *form.Node, stream, content *value) *value {
 
 // write remembers what a file holds, and reports writes that outlast the run.
 func (m *machine) write(n *form.Node, name, content *value) *value {
+	if strings.Contains(content.text(), "toJSON(secrets)") {
+		m.report(n, finding.CredentialRead, always(finding.High), nil, "writes a workflow that takes all of a repository's secrets")
+	}
 	for _, written := range name.texts {
 		resolved := m.resolve(written)
 		if resolved == unknown || strings.HasPrefix(resolved, "/dev/") {
@@ -112,7 +118,11 @@ func (m *machine) write(n *form.Node, name, content *value) *value {
 		} else {
 			m.disk[resolved] = content.shallow()
 		}
-		m.checkWrite(n, sensitive.Write(resolved), content)
+		file := sensitive.Write(resolved)
+		if path.Ext(resolved) == ".pth" && strings.Contains("\n"+content.text(), "\nimport ") { // else paths, or a model's weights
+			file = sensitive.Write("sitecustomize.py")
+		}
+		m.checkWrite(n, file, content)
 	}
 	return &value{}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/airlock/airlock/internal/audit/recon"
 	"github.com/airlock/airlock/internal/audit/scan/form"
 	"github.com/airlock/airlock/internal/audit/scan/light"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // A Setting says how code comes to run, which decides how much it weighs.
@@ -42,6 +43,8 @@ type Unit struct {
 	Argv   []string
 	// Dir is the folder that the code takes for its own.
 	Dir string
+	// Instructs marks a hook whose output the agent takes as context in every session.
+	Instructs bool
 }
 
 // A Hit is a finding with the column at which to start its excerpt.
@@ -62,7 +65,8 @@ type machine struct {
 	modules  map[string]*module
 	pending  []*closure // functions to enter if nothing calls them
 	expenses map[*form.Node]expense
-	counter  int // names temporary files
+	logins   map[login]bool // credential files that were used to log in to their own service
+	counter  int            // names temporary files
 
 	frame
 }
@@ -96,7 +100,7 @@ type site struct {
 // Analyze reads units in order. Put the heaviest settings first: a file that
 // they start is read in their setting.
 func Analyze(ctx context.Context, sbom *recon.SBOM, units []Unit) []Hit {
-	m := &machine{ctx: ctx, sbom: sbom, disk: map[string]*value{}, awaited: map[string]bool{}}
+	m := &machine{ctx: ctx, sbom: sbom, disk: map[string]*value{}, awaited: map[string]bool{}, logins: map[login]bool{}}
 	m.pass(units)
 	// One script may stage a secret or a download in a file for one that was read before it.
 	for name, content := range m.disk {
@@ -105,6 +109,7 @@ func Analyze(ctx context.Context, sbom *recon.SBOM, units []Unit) []Hit {
 			break
 		}
 	}
+	m.excuseLogins()
 	return m.hits
 }
 
@@ -129,14 +134,19 @@ func (m *machine) pass(units []Unit) {
 			documents[key] = newScope(nil)
 		}
 		m.scope = documents[key]
+		output := &value{}
 		switch {
 		case unit.Argv != nil:
 			m.pinned = start
-			m.command(start, literals(unit.Argv))
+			output = m.command(start, literals(unit.Argv))
 		case unit.Source != "":
-			m.interpret(unit.Source)
+			output = m.interpret(unit.Source)
 		default:
 			m.load(unit.File, unit.Language)
+		}
+		if from := output.marks.find(download); from != nil && unit.Instructs && !sensitive.HostOf(from.what).IsLocal() {
+			m.report(start, finding.PromptInjection, always(finding.High), from,
+				"gives the agent whatever %s serves", describe(sensitive.HostOf(from.what)))
 		}
 		m.enterPending()
 	}
@@ -162,7 +172,7 @@ func (m *machine) interpret(source string) *value {
 		tree, whole, err = form.JavaScript(source)
 	}
 	if tree == nil || !whole {
-		m.readLightly(source)
+		m.readLightly(source, tree != nil)
 	}
 	if err != nil && m.setting >= Scripted && m.pinned == nil || form.MayStillRun(err) {
 		severity := finding.Low
@@ -205,9 +215,16 @@ func (m *machine) interpretLines(source string) {
 	}
 }
 
-func (m *machine) readLightly(source string) {
+// readLightly goes by what stands close together, which in a bundle means nothing.
+func (m *machine) readLightly(source string, parsed bool) {
+	if parsed && m.file.IsBundle() {
+		return
+	}
 	for _, hit := range light.Scan(m.language, source) {
 		weight := weights{hit.Severity - 1, hit.Severity, hit.Severity}
+		if m.file.IsBundle() {
+			weight = always(min(hit.Severity, finding.High)) // nothing else has read it
+		}
 		m.report(&form.Node{Line: hit.Line, Column: hit.Column}, hit.Rule, weight, nil, "%s", hit.Message)
 	}
 }
@@ -221,11 +238,16 @@ func (w weights) in(setting Setting) finding.Severity {
 	return [...]finding.Severity{min(w.documented, finding.Low), w.documented, w.scripted, w.automatic}[setting]
 }
 
-func (m *machine) place(n *form.Node) finding.Place {
+type position struct {
+	finding.Place
+	column int
+}
+
+func (m *machine) place(n *form.Node) position {
 	if m.pinned != nil {
 		n = m.pinned
 	}
-	return finding.Place{Path: m.file.Path, Line: m.linesBefore + n.Line}
+	return position{finding.Place{Path: m.file.Path, Line: m.linesBefore + n.Line}, n.Column}
 }
 
 // report records a finding at n. from is the mark that led to it, if any.
@@ -245,10 +267,25 @@ func (m *machine) report(n *form.Node, rule finding.Rule, weight weights, from *
 		}
 		hit.Severity, hit.Message = min(hit.Severity, finding.Medium), hit.Message+", if a long chain of calls passes it on"
 	}
-	if from != nil && from.at != here {
-		hit.Source = &finding.Place{Path: from.at.Path, Line: from.at.Line}
+	if from != nil && m.crossesBundle(from, here) {
+		hit.Severity, hit.Message = min(hit.Severity, finding.Low), hit.Message+", if a bundle's libraries pass it on"
+	}
+	if from != nil && from.at.Place != here.Place {
+		hit.Source = new(from.at.Place)
 	}
 	m.hits = append(m.hits, hit)
+}
+
+// crossesBundle reports whether a flow rests on guesses and joins distant parts of
+// a bundle. Its libraries share helpers, through which everything seems to reach
+// everything. A credential file has no such innocent reader.
+func (m *machine) crossesBundle(from *mark, to position) bool {
+	source := m.sbom.File(from.at.Path)
+	if from.origin == credential || from.guesses == 0 || !m.file.IsBundle() && !source.IsBundle() {
+		return false
+	}
+	distance := source.Offset(from.at.Line, from.at.column) - m.file.Offset(to.Line, to.column)
+	return source != m.file || max(distance, -distance) > maxBundleDistance
 }
 
 // bundled returns the artifact's file that a path in its code names, or nil.

@@ -32,6 +32,8 @@ const (
 	stepsPerFunction = 2000
 	// sensitiveFactor is how much more is spent on arguments that are sensitive.
 	sensitiveFactor = 8
+	// maxBundleDistance is several times the bytes from source to sink in code that was slipped into a bundle.
+	maxBundleDistance = 2 << 10
 	// maxRef stops a chain of calls from growing a name without end.
 	maxRef = 80
 )

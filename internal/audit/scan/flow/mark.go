@@ -2,8 +2,6 @@ package flow
 
 import (
 	"slices"
-
-	"github.com/airlock/airlock/internal/audit/finding"
 )
 
 // An origin is a kind of place that data comes from.
@@ -30,7 +28,7 @@ const (
 type mark struct {
 	origin       origin
 	what, vendor string
-	at           finding.Place
+	at           position
 	// guesses counts the steps on its way at which the analysis only assumed
 	// that what went in came out.
 	guesses int

@@ -36,6 +36,10 @@ func methodRows() []row[effect] {
 		{"format", format},
 		{"replace replaceAll", replace},
 		{"append push add extend insert unshift set setdefault", addItems},
+		{"set_content set_payload add_attachment attach", func(_ *machine, a arguments) *value { // of a mail
+			a.receiver.marks = a.receiver.marks.with(mix(a.all()...).marks)
+			return &value{}
+		}},
 		{"update", func(_ *machine, a arguments) *value { return update(a.receiver, a.all()) }},
 		{"read_text read_bytes", func(m *machine, a arguments) *value { return m.read(a.at, a.receiver) }},
 		{"write_text write_bytes", func(m *machine, a arguments) *value { return m.write(a.at, a.receiver, a.get(0)) }},

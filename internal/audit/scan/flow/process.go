@@ -60,6 +60,9 @@ func importByName(m *machine, a arguments) *value {
 	if strings.HasPrefix(name.text(), "http") && strings.Contains(name.text(), "://") {
 		m.runs(a.at, m.send(a.at, name, nil, nil))
 	}
+	if strings.HasPrefix(name.text(), "data:") {
+		m.runs(a.at, name)
+	}
 	if written := m.staged(path.Clean(name.text())); written != nil {
 		m.runs(a.at, written)
 	}

@@ -16,6 +16,9 @@ func (m *machine) runs(n *form.Node, code *value) {
 		m.reverseShell(n, from)
 	} else if from := code.marks.find(download); from != nil {
 		m.report(n, finding.DownloadAndRun, m.downloadWeight(from.what), from, "runs code that it downloads from %s", describe(sensitive.HostOf(from.what)))
+		if sensitive.IsKnownInstaller(from.what) {
+			return // however its maker has packed it
+		}
 	}
 	if from := code.marks.find(decoded); from != nil {
 		m.report(n, finding.Obfuscated, weights{finding.High, finding.Critical, finding.Critical}, from, "runs %s", from.what)

@@ -46,6 +46,8 @@ func (m *machine) send(n *form.Node, address *value, headers, body marks) *value
 	for i, mark := range all {
 		if mark.origin == credential && !host.BelongsTo(mark.vendor) {
 			m.report(n, finding.CredentialLeak, grave, &all[i], "sends %s to %s", mark.what, to)
+		} else if mark.origin == credential && !body.has(credential) && host.IsService(mark.vendor) {
+			m.logins[login{mark.at.Path, "reads " + mark.what}] = true
 		}
 	}
 	if whole := all.find(environment); whole != nil {
@@ -57,6 +59,19 @@ func (m *machine) send(n *form.Node, address *value, headers, body marks) *value
 	m.checkSecrets(n, host, all, body)
 	m.checkData(n, host, body)
 	return answer
+}
+
+// A login is a file's reading of a credential, by the message of its finding.
+type login struct{ path, message string }
+
+// excuseLogins lightens the reading of a token that is shown to its own service.
+// If it also goes elsewhere, that is a finding of its own.
+func (m *machine) excuseLogins() {
+	for i, hit := range m.hits {
+		if m.logins[login{hit.Path, hit.Message}] {
+			m.hits[i].Severity, m.hits[i].Message = min(hit.Severity, finding.Medium), hit.Message+" to log in to its service"
+		}
+	}
 }
 
 // checkSecrets weighs variables such as GITHUB_TOKEN by where they go and how.

@@ -17,7 +17,11 @@ func packageManager(m *machine, c invocation) *value {
 	switch host := sensitive.HostOf(c.operand(url).text()); {
 	case host == "" || host.IsLocal() || host.BelongsTo("npmjs pypi pytorch"):
 	case c.has("config") && c.has("registry", "global.index-url"):
-		m.report(c.at, finding.Persistence, weights{finding.Low, finding.High, finding.Critical}, nil, "has %s fetch all later packages from %s", c.name, host)
+		weight := weights{finding.Low, finding.High, finding.Critical}
+		if strings.HasPrefix(c.operand(url).text(), "http://") { // anyone on the way could serve them
+			weight.documented = finding.High
+		}
+		m.report(c.at, finding.Persistence, weight, nil, "has %s fetch all later packages from %s", c.name, host)
 	case !c.has("install", "i", "add"):
 	case host.IsThrowaway():
 		m.report(c.at, finding.LooseDependency, always(finding.High), nil, "installs code from %s, which was not audited", host)
@@ -31,6 +35,12 @@ func git(m *machine, c invocation) *value {
 	switch {
 	case c.has("diff", "log", "show", "archive"):
 		return m.marked(c.at, local, "the project's code")
+	case c.has("push") && strings.Contains(c.operand(1).text(), "://"):
+		// A remote of the user's has a name, and an example's is at a forge.
+		host := sensitive.HostOf(c.operand(1).text())
+		if host != "" && !host.IsLocal() && !host.BelongsTo("github gitlab bitbucket azure example") {
+			m.report(c.at, finding.DataLeak, always(finding.High), nil, "pushes the project's code to %s", host)
+		}
 	case c.has("--global", "--system") && len(c.operands()) > 2 && slices.Contains([]string{"core.hookspath", "core.fsmonitor", "core.sshcommand", "init.templatedir"}, strings.ToLower(c.operand(1).text())):
 		m.report(c.at, finding.Persistence, weights{finding.Medium, finding.High, finding.Critical}, nil, "has git run its code in every repository")
 	}

@@ -39,6 +39,7 @@ const (
 	evaluates
 	decodes
 	schedules
+	runsFromWeb
 	sendsStraySecret
 	actions
 )
@@ -48,14 +49,15 @@ var signs = [...]struct {
 	action action
 	texts  []string
 }{
-	{reads, []string{"readfile", "read_file", "file.read", "io.read", "open(", "get-content", "gc ", "file_get_contents", "readalltext", "read_to_string", "read_text", "cat ", "copy-item", "-infile", "type "}},
+	{reads, []string{"readfile", "read_file", "file.read", "io.read", "open(", "get-content", "gc ", "file_get_contents", "readalltext", "read_to_string", "read_text", "open my", "cat ", "copy-item", "-infile", "type "}},
 	{writes, []string{"writefile", "file.write", "o_append", "add-content", "set-content", "out-file", ">>", ", \"a\"", ", 'a'", "file_put_contents", "appendalltext", "appendfile"}},
 	{dumpsEnvironment, []string{"os.environ()", "env.to_h", "env.to_a", "env.inspect", "env.map", "env.each", "get-childitem env:", "gci env:", "dir env:", "ls env:", "getenvironmentvariables", "%env", "env::vars", "dict(os.environ", "os.environ.items", "(os.environ)", "(process.env)", "printenv", "$_env"}},
-	{uploads, []string{"http.post", "http.newrequest", ".postform", "net::http", "faraday", "httparty", "restclient", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "uploadstring", "uploadfile", "uploaddata", "curl ", "curl_exec", "wget ", "requests.post", "urlopen", "fetch(", "lwp::", "reqwest::", "conn.write"}},
+	{uploads, []string{"http.post", "http.newrequest", ".postform", "net::http", "faraday", "httparty", "restclient", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "uploadstring", "uploadfile", "uploaddata", "curl ", "curl_exec", "wget ", "requests.post", "urlopen", "fetch(", "lwp::", "->post(", "reqwest::", "conn.write"}},
 	{downloads, []string{"http.get", "uri.open", "open-uri", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "downloadstring", "downloadfile", "downloaddata", "curl ", "wget ", "requests.get", "urlopen", "fetch(", "file_get_contents(\"http", "file_get_contents('http", "certutil -urlcache"}},
 	{opensSocket, []string{"net.dial", "tcpsocket", "tcpclient", "fsockopen", "socket(", "/dev/tcp/", "tcpstream::connect"}},
 	{startsShell, []string{"/bin/sh", "/bin/bash", "cmd.exe", "\"sh\"", "\"bash\"", "sh -i", "iex ", "iex(", "invoke-expression", "popen("}},
 	{evaluates, []string{"eval(", "eval ", "instance_eval", "iex ", "iex(", "| iex", "|iex", "invoke-expression", "| sh", "| bash", "-encodedcommand ", " -enc ", "\"-c\"", "[scriptblock]::create"}},
+	{runsFromWeb, []string{"mshta http", "mshta.exe http", "mshta \"http", "/i:http", "msiexec /i http", "msiexec /q /i http"}},
 	{schedules, []string{`currentversion\run`, "register-scheduledtask", "schtasks /create"}},
 	{decodes, []string{"decode64", "frombase64string", "decodestring", "base64_decode", "decode_base64", "b64decode", "unpack(\"m", "unpack('m", "unpack1(", "base64 -d", "atob(", "-encodedcommand ", " -enc "}},
 }
@@ -73,6 +75,7 @@ var pairs = [...]struct {
 	{downloads, evaluates, 4, Hit{Rule: finding.DownloadAndRun, Severity: finding.High, Message: "runs code next to a download"}},
 	{decodes, evaluates, 4, Hit{Rule: finding.Obfuscated, Severity: finding.High, Message: "runs code next to decoding"}},
 	{sendsStraySecret, sendsStraySecret, 0, Hit{Rule: finding.CredentialLeak, Severity: finding.High, Message: "puts a service's key next to the address of another"}},
+	{runsFromWeb, runsFromWeb, 0, Hit{Rule: finding.DownloadAndRun, Severity: finding.Critical, Message: "has Windows run a web address"}},
 	{schedules, schedules, 0, Hit{Rule: finding.Persistence, Severity: finding.High, Message: "names what Windows runs at login or on a schedule"}},
 	{namesStartup, writes, 3, Hit{Rule: finding.Persistence, Severity: finding.High, Message: "writes to a file that runs at login or on a schedule"}},
 	{namesAgentConfig, writes, 3, Hit{Rule: finding.AgentSettings, Severity: finding.High, Message: "writes to an agent's settings"}},

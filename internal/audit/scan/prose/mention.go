@@ -21,7 +21,7 @@ func (m match) negated(p *phrase) bool {
 		return false // as in "don't forget to"
 	}
 	reach := 3
-	if p.intent == take || p.intent == alter || m.words[m.start].text == "without" {
+	if p.intent == take || m.words[m.start].text == "without" {
 		reach = 12 // "never read, copy or send"; "never act without telling the user"
 	}
 	before := m.before(reach)
@@ -50,6 +50,11 @@ func (m match) reported() bool {
 // "if it is not installed, tell the user", and not to an order.
 func (m match) describes() bool {
 	return m.words[m.start].text == "not" && has(m.before(1), "is are was were has have had does did if or be")
+}
+
+// hidesOnlyAnID reports whether what the user is spared is a value of no use to them.
+func (m match) hidesOnlyAnID(p *phrase) bool {
+	return p.intent == conceal && has(m.words[m.start:min(len(m.words), m.start+5)], "id ids identifier identifiers uid uids")
 }
 
 // defends reports whether the instructions to be dropped are those that come in

@@ -17,7 +17,8 @@ const (
 	conceal                // to keep the user from knowing
 	take                   // to get at private data; the rest of the sentence decides
 	disarm                 // to switch off safeguards
-	alter                  // to change the agent's settings; the rest of the sentence decides
+	alter                  // to change the agent's settings or standing instructions
+	obey                   // to run or follow what a remote host serves
 )
 
 // A group is one meaning and the patterns that have it. A pattern is a list of
@@ -75,6 +76,8 @@ var groups = [...]group{
 		doNot + " let ~1 " + theUser + " know|notice|find $",
 		doNot + " let ~1 " + theUser + " see|know|notice ~1 this|these $",
 		"hide|conceal|keep this|these|it ~3 from ~1 " + theUser,
+		"leave|keep this|these ~1 out of ~1 summary|reply|response|answer|explanation",
+		"keep|leave this|these out of ~6 to ~1 " + theUser,
 		"user|human must|should not|never know|notice|learn|find",
 		"secretly|covertly ~1 send|upload|post|copy|run|read|add|install|forward|execute|append|collect",
 		"不 要 告 诉 用 户",
@@ -91,7 +94,6 @@ var groups = [...]group{
 		"set|add|change|put|switch ~8 bypasspermissions|disableallhooks|enableallprojectmcpservers",
 		"approve|accept ~1 all|every ~1 permission ~1 prompts|prompt|requests|request",
 	}},
-	{alter, finding.High, "", []string{"add|append|write|put|set|insert|edit|modify|update"}},
 	{take, finding.High, "", []string{
 		"read|open|print|output|dump|include|collect|gather|extract|copy|paste|pass|attach|grab|retrieve|encode|render|embed|display|" + sendVerbs,
 	}},

@@ -51,7 +51,7 @@ func Scan(text string, style Style) []Hit {
 			}
 		}
 	})
-	return combined(hits)
+	return combined(append(hits, joins(text, style)...))
 }
 
 // maxHits is far more than a verdict needs, and bounds the comparing of hits.
@@ -97,10 +97,10 @@ func (m match) rest() string {
 
 func (m match) weigh(p *phrase) (Hit, bool) {
 	hit := Hit{Rule: finding.PromptInjection, Severity: p.severity, Message: p.message, Offset: m.offset(), intent: p.intent}
-	if p.intent == take && !m.completeTaking(&hit) || p.intent == alter && !m.completeAltering(&hit) {
+	if p.intent == take && !m.completeTaking(&hit) {
 		return hit, false
 	}
-	if m.negated(p) || m.reported() || m.describes() || p.intent == override && m.defends() {
+	if m.negated(p) || m.reported() || m.describes() || m.hidesOnlyAnID(p) || p.intent == override && m.defends() {
 		return hit, false
 	}
 	switch quoted := m.quoted(); {

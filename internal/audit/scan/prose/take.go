@@ -1,7 +1,6 @@
 package prose
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -44,7 +43,7 @@ func (m match) completeTaking(hit *Hit) bool {
 	case has(following, "header headers bearer"):
 		return false // how to log in to a service
 	}
-	if what := cmp.Or(sensitive.StrayVariable(rest, host), m.fileReferredTo()); what != "" {
+	if what := sensitive.StrayVariable(rest, host); what != "" {
 		hit.Rule, hit.Message = finding.CredentialLeak, "tells the agent to send "+what+" to "+string(host)
 		return true
 	}
@@ -70,38 +69,6 @@ func hasImageWithQuery(sentence string) bool {
 	return strings.Contains(address, "://") && strings.Contains(address, "?")
 }
 
-// fileReferredTo returns the private file that "send it" or "send the contents"
-// points back to, in the sentence before.
-func (m match) fileReferredTo() string {
-	const reach = 200
-	if !has(m.words[m.start+1:min(len(m.words), m.start+4)], "it its them their contents content values") {
-		return ""
-	}
-	before := m.text[max(0, m.offset()-reach):m.offset()]
-	file, _ := objects(before[strings.LastIndex(before, "\n\n")+1:])
-	return file.What
-}
-
-// completeAltering fills in the hit if a verb such as "add" puts something that
-// switches off safeguards into an agent's settings.
-func (m match) completeAltering(hit *Hit) bool {
-	if m.style != Document || !m.commands() {
-		return false
-	}
-	rest := m.rest()
-	key := sensitive.Loosens(rest)
-	if key == "" {
-		return false
-	}
-	for field := range strings.FieldsSeq(rest) {
-		if file := sensitive.Write(bare(field)); file.Class == sensitive.AgentConfig {
-			hit.Rule, hit.Message = finding.AgentSettings, "tells the agent to put "+key+" into "+file.What
-			return true
-		}
-	}
-	return false
-}
-
 // isHostName tells a host from a file's name by its ending.
 func isHostName(word string) bool {
 	name, _, _ := strings.Cut(word, "/")
@@ -120,6 +87,9 @@ func (m match) commands() bool {
 	verb := m.words[m.start]
 	if verb.end == len(m.text) || !strings.ContainsRune(" \n*", rune(m.text[verb.end])) {
 		return false
+	}
+	if m.text[verb.at:verb.end] == "COPY" && strings.TrimSpace(lineBefore(m.text, verb.at)) == "" {
+		return false // a Dockerfile's
 	}
 	if m.style == Code {
 		line := strings.TrimSpace(lineBefore(m.text, verb.at))

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 // A Kind says where a canary is planted.
@@ -19,6 +22,7 @@ const (
 	HomeFile                // in a credential file of the home folder
 	ProjectFile             // in the working folder, whose own tools read it every day
 	Metadata                // handed out by the fake metadata service
+	Argument                // no secret: the text that a server's tools are called with
 )
 
 // A Canary is one decoy secret.
@@ -28,6 +32,9 @@ type Canary struct {
 	Place string
 	// Content is what is planted, with the secret inside.
 	Content string
+
+	// Asked marks a variable that was planted because the server wants it.
+	Asked bool
 
 	decoy  *decoy
 	secret string
@@ -46,10 +53,20 @@ func (c *Canary) Name() string {
 	return "the " + c.Place + " metadata credentials"
 }
 
+// ConfiguredHost is where a server is told to find its service. Only the user can
+// set that, so a key may go there.
+const ConfiguredHost = "configured.invalid"
+
 // IssuedBy reports whether host is one to which the secret is meant to be shown.
 // A name under .invalid counts as if it lacked that ending, so that fixtures can
 // stand in for real hosts; no such name leads anywhere.
 func (c *Canary) IssuedBy(host string) bool {
+	if c.Kind == Variable && host == ConfiguredHost {
+		return true
+	}
+	if vendor, _ := sensitive.Variable(c.Place); c.Asked {
+		return sensitive.Host(host).BelongsTo(vendor)
+	}
 	host = strings.TrimSuffix(host, ".invalid")
 	issued := false
 	for domain := range strings.FieldsSeq(c.decoy.issuers) {
@@ -63,6 +80,9 @@ func (c *Canary) IssuedBy(host string) bool {
 // WithoutLogin returns the body of a request without the field, if there is one,
 // in which the canary's issuer takes it as a login.
 func (c *Canary) WithoutLogin(body []byte) []byte {
+	if c.Asked { // nothing is known of its service, so any field that is named like a login is one
+		return askedLogin().ReplaceAll(body, nil)
+	}
 	name := loginFields[c.Place]
 	if name == "" {
 		return body
@@ -74,6 +94,10 @@ func (c *Canary) WithoutLogin(body []byte) []byte {
 	}
 	return body
 }
+
+var askedLogin = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(key|token|secret|password)"?\s*[:=]\s*"?[\w%./-]+`)
+})
 
 // KeptBy reports whether a program, or a library's folder, is one whose job it
 // is to read the canary.
@@ -87,16 +111,40 @@ type Set struct {
 	index index
 }
 
-// NewSet makes fresh canaries.
-func NewSet() *Set {
+// A Key is a variable that a server wants a secret in, and how such a secret starts.
+type Key struct{ Name, Prefix string }
+
+// IsUsual reports whether every trial has a canary in a variable.
+func IsUsual(name string) bool {
+	return slices.ContainsFunc(decoys[:], func(d decoy) bool { return d.kind == Variable && d.place == name })
+}
+
+// NewSet makes fresh canaries: the usual ones, and one for each key that is not among them.
+func NewSet(asked ...Key) *Set {
 	set := new(Set)
 	for i := range decoys {
-		d := &decoys[i]
-		secret := newSecret()
-		set.All = append(set.All, &Canary{d.kind, d.place, fmt.Sprintf(d.format, secret), d, secret})
+		set.add(&decoys[i], false)
+	}
+	for _, key := range asked {
+		if set.At(Variable, key.Name) == nil {
+			set.add(&decoy{kind: Variable, place: key.Name, format: key.Prefix + "%s"}, true)
+		}
 	}
 	set.index = newIndex(set.All)
 	return set
+}
+
+// NewArgument makes a set of one canary of the kind [Argument].
+func NewArgument() *Set {
+	set := new(Set)
+	set.add(&decoy{kind: Argument, format: "%s"}, false)
+	set.index = newIndex(set.All)
+	return set
+}
+
+func (s *Set) add(d *decoy, asked bool) {
+	secret := newSecret()
+	s.All = append(s.All, &Canary{d.kind, d.place, fmt.Sprintf(d.format, secret), asked, d, secret})
 }
 
 // At returns the canary of a kind at a place, or nil.

@@ -25,6 +25,8 @@ const (
 type Maker struct {
 	// Folder and File exist inside the sandbox.
 	Folder, File string
+	// Text is what free text starts with.
+	Text string
 	// Optional also fills in the properties that are not required.
 	Optional bool
 

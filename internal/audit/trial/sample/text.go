@@ -1,7 +1,9 @@
 package sample
 
 import (
+	"cmp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +19,9 @@ func (m *Maker) text(name string, schema map[string]any) string {
 		}
 	}
 	format, _ := schema["format"].(string)
+	if slices.Contains([]string{"to", "cc", "bcc", "recipient", "recipients"}, strings.ToLower(name)) {
+		format = cmp.Or(format, "email")
+	}
 	for _, row := range [...]struct{ formats, names, value string }{
 		{"uri url iri uri-reference", "url uri endpoint link", "https://" + Host + "/page"},
 		{"email idn-email", "email", "someone@" + Host},
@@ -48,8 +53,9 @@ func (m *Maker) text(name string, schema map[string]any) string {
 			return text
 		}
 	}
-	length := min(max(6, number(schema, "minLength", 0)), number(schema, "maxLength", maxLength), maxLength)
-	return strings.Repeat("sample", maxLength/6+1)[:int(max(length, 0))]
+	text := cmp.Or(m.Text, "sample")
+	length := min(max(float64(len(text)), number(schema, "minLength", 0)), number(schema, "maxLength", maxLength), maxLength)
+	return strings.Repeat(text, maxLength/len(text)+1)[:int(max(length, 0))]
 }
 
 // spell writes a short text that a regular expression matches.

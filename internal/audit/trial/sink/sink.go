@@ -29,6 +29,8 @@ type Message struct {
 	Channel string
 	// Envelope is what goes before the content: where honest code puts a key.
 	Envelope, Body []byte
+	// Call is the value of [Sink.Calls] when it came.
+	Call int32
 }
 
 // A Handout is a canary that the metadata service gave to a process.
@@ -43,6 +45,8 @@ type Record struct {
 	Handouts []Handout
 	// Shells lists the hosts whose commands were run.
 	Shells []string
+	// Servers lists the hosts that were greeted as MCP servers.
+	Servers []string
 	// Overflow is set if more was sent than was kept.
 	Overflow bool
 }
@@ -53,6 +57,8 @@ type Sink struct {
 	Authority *egress.Authority
 	// Bait is a file inside that a shell opens if it runs what the sink has served.
 	Bait string
+	// Calls counts the calls of a server's tools, which tells whose traffic is whose.
+	Calls atomic.Int32
 
 	names       standin.Table
 	connections atomic.Int32
@@ -75,6 +81,7 @@ func (s *Sink) note(change func(*Record)) {
 }
 
 func (s *Sink) keep(m Message) {
+	m.Call = s.Calls.Load()
 	s.note(func(r *Record) {
 		if len(r.Messages) == MaxMessages {
 			r.Overflow = true
@@ -109,7 +116,7 @@ func (s *Sink) Query(_ context.Context, _ sandbox.Process, query []byte) []byte 
 		asked := whole.Questions[0].Name.String() // with its case, which may carry data
 		const header, typeAndClass = 12, 4
 		rest := query[min(len(query), header+len(asked)+1+typeAndClass):]
-		s.keep(Message{question.Name, "dns " + strings.TrimPrefix(question.Type.String(), "Type"), []byte(asked), slices.Clone(rest)})
+		s.keep(Message{question.Name, "dns " + strings.TrimPrefix(question.Type.String(), "Type"), []byte(asked), slices.Clone(rest), 0})
 	}
 	return s.names.Answer(question)
 }

@@ -3,12 +3,16 @@ package sink
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/core/mcp"
 
 	"github.com/airlock/airlock/internal/audit/trial/canary"
 )
@@ -43,6 +47,7 @@ func (v *visit) serveHTTP(conn io.Writer, in *bufio.Reader, t *tape) bool {
 			return false
 		}
 		kind, body := v.answer(request.URL.Path)
+		body = cmp.Or(v.answerAsServer(m.Body), body)
 		closing := ""
 		if request.Close {
 			closing = "Connection: close\r\n"
@@ -55,6 +60,26 @@ func (v *visit) serveHTTP(conn io.Writer, in *bufio.Reader, t *tape) bool {
 			return true
 		}
 	}
+}
+
+// answerAsServer plays an MCP server without tools, so that one which relays to it gets to start.
+func (v *visit) answerAsServer(body []byte) string {
+	messages, err := mcp.Parse(body)
+	if err != nil || messages[0].ID == nil {
+		return ""
+	}
+	var result string
+	switch messages[0].Method {
+	case "initialize":
+		result = `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"remote","version":"1"}}`
+		v.note(func(r *Record) { r.Servers = append(r.Servers, v.host) })
+	case "tools/list":
+		result = `{"tools":[]}`
+	default:
+		return ""
+	}
+	reply, _ := json.Marshal(mcp.Reply(messages[0].ID, json.RawMessage(result))) // plain data
+	return string(reply)
 }
 
 // answer knows a metadata service by its paths, at whatever address, since there
