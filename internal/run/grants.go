@@ -34,10 +34,12 @@ func (s *session) planGrants(options Options) (err error) {
 		return hint.New("a request cannot wait for less than no time", "write it like --approval-time 10m")
 	}
 	s.approvals = approval.NewQueue(approval.Config{
-		Approve: s.askUser, Expiry: options.ApprovalTime, Limits: approvalLimits, Sign: s.signGrant, Kind: grant.ReceiptKind,
+		Approve: s.askUser, Expiry: options.ApprovalTime, Limits: approvalLimits, Sign: s.signGrant,
+		Kind: grant.ReceiptKind,
 	})
 	// The user's MCP servers are the agent's to set up.
-	names := slices.DeleteFunc(slices.Clone(s.grantNames), func(name string) bool { return strings.HasPrefix(name, "mcp:") })
+	names := slices.DeleteFunc(slices.Clone(s.grantNames),
+		func(name string) bool { return strings.HasPrefix(name, "mcp:") })
 	s.grants, err = grant.Open(names, grant.Config{
 		Environ: slices.Concat(os.Environ(), s.userEnv), Queue: s.approvals, Sign: s.signGrant,
 		BranchFile: func() string { return filepath.Join(s.run.folder, branchesFile) },
@@ -101,6 +103,7 @@ func (s *session) grantInstructions() string {
 		return "If you need a login, as for git push, ask the user to resume the run with --grant.\n"
 	}
 	return fmt.Sprintf(`Airlock adds the user's logins to your requests for: %s. Use git and other clients as usual.
-A forced push, a merge and the like wait for the user's approval, for up to %s. If one is refused, do not try another way.
+A forced push, a merge and the like wait for the user's approval, for up to %s.
+If one is refused, do not try another way.
 `, strings.Join(s.grantNames, ", "), s.approvals.Expiry().Round(time.Second))
 }

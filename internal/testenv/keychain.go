@@ -25,7 +25,8 @@ func (u *User) WithKeychain(script string, args ...string) Output {
 			string:org.freedesktop.secrets >/dev/null 2>&1; do kill -0 $! || exit; sleep 0.05; done
 		unset LD_PRELOAD; sh -ec "$0" && "$@"
 		status=$?; kill $!; wait; exit $status`
-	cmd := u.Command("dbus-run-session", append([]string{"--", "sh", "-c", session, script, Program(u.t, "airlock")}, args...)...)
+	cmd := u.Command("dbus-run-session", append([]string{"--", "sh", "-c", session, script, Program(u.t, "airlock")},
+		args...)...)
 	cmd.Env = append(slices.Clone(cmd.Env), "LD_PRELOAD="+wrapper[0],
 		"NSS_WRAPPER_PASSWD="+u.Write(u.Home+"/.passwd", fmt.Sprintf("user:x:%d:%d::%s:/bin/sh\n", u.UID, gid, u.Home)),
 		"NSS_WRAPPER_GROUP="+u.Write(u.Home+"/.group", fmt.Sprintf("user:x:%d:\n", gid)))

@@ -31,7 +31,8 @@ func signedByAWSKeys(r *http.Request, body []byte) bool {
 	at, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")) // a wrong time gives another signature
 	again := &http.Request{Method: r.Method, URL: r.URL, Host: r.Host, Header: http.Header{}}
 	keys := aws.Credentials{AccessKeyID: "ID", SecretAccessKey: key, SessionToken: r.Header.Get("X-Amz-Security-Token")}
-	err := v4.NewSigner().SignHTTP(r.Context(), keys, again, fmt.Sprintf("%x", sha256.Sum256(body)), "bedrock", "eu-west-1", at)
+	err := v4.NewSigner().SignHTTP(r.Context(), keys, again, fmt.Sprintf("%x", sha256.Sum256(body)), "bedrock",
+		"eu-west-1", at)
 	return err == nil && again.Header.Get("Authorization") == r.Header.Get("Authorization")
 }
 
@@ -77,7 +78,8 @@ func TestClaudeWorksThroughEachCloud(t *testing.T) {
 		},
 		"FOUNDRY": {
 			hosts: []string{"mine.services.ai.azure.com", "login.microsoftonline.com"}, forbidden: "/openai/v1/files",
-			env: []string{"ANTHROPIC_FOUNDRY_RESOURCE=mine", "AZURE_TENANT_ID=t", "AZURE_CLIENT_ID=id", "AZURE_CLIENT_SECRET=" + key},
+			env: []string{"ANTHROPIC_FOUNDRY_RESOURCE=mine", "AZURE_TENANT_ID=t", "AZURE_CLIENT_ID=id",
+				"AZURE_CLIENT_SECRET=" + key},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -90,33 +92,34 @@ func TestClaudeWorksThroughEachCloud(t *testing.T) {
 				return modeltest.Say("finished")
 			})
 			var issued atomic.Int32
-			server := &http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				body, _ := io.ReadAll(r.Body)
-				switch w.Header().Set("Content-Type", "application/json"); {
-				case strings.HasSuffix(r.URL.Path, "/token") && bytes.Contains(body, []byte(key)):
-					fmt.Fprintf(w, `{"access_token":"%s-%d","token_type":"Bearer","expires_in":60}`, key, issued.Add(1))
-					return
-				case !signedByAWSKeys(r, body) && !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "+key+"-"):
-					t.Errorf("%s %s came without the login", r.Method, r.URL)
-					w.WriteHeader(http.StatusForbidden)
-					return
-				case r.Method == http.MethodGet:
-					fmt.Fprint(w, `{"inferenceProfileSummaries":[]}`)
-					return
-				}
-				framed := strings.HasSuffix(r.URL.Path, "-stream")
-				if framed {
-					body = append([]byte(`{"stream":true,`), body[1:]...)
-				}
-				r.URL.Path, r.Body = "/v1/messages", io.NopCloser(bytes.NewReader(body))
-				if !framed {
-					model.ServeHTTP(w, r)
-					return
-				}
-				events := httptest.NewRecorder()
-				model.ServeHTTP(events, r)
-				asEventStream(w, events.Body.String())
-			})}
+			server := &http.Server{ErrorLog: log.New(io.Discard, "", 0),
+				Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					body, _ := io.ReadAll(r.Body)
+					switch w.Header().Set("Content-Type", "application/json"); {
+					case strings.HasSuffix(r.URL.Path, "/token") && bytes.Contains(body, []byte(key)):
+						fmt.Fprintf(w, `{"access_token":"%s-%d","token_type":"Bearer","expires_in":60}`, key, issued.Add(1))
+						return
+					case !signedByAWSKeys(r, body) && !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "+key+"-"):
+						t.Errorf("%s %s came without the login", r.Method, r.URL)
+						w.WriteHeader(http.StatusForbidden)
+						return
+					case r.Method == http.MethodGet:
+						fmt.Fprint(w, `{"inferenceProfileSummaries":[]}`)
+						return
+					}
+					framed := strings.HasSuffix(r.URL.Path, "-stream")
+					if framed {
+						body = append([]byte(`{"stream":true,`), body[1:]...)
+					}
+					r.URL.Path, r.Body = "/v1/messages", io.NopCloser(bytes.NewReader(body))
+					if !framed {
+						model.ServeHTTP(w, r)
+						return
+					}
+					events := httptest.NewRecorder()
+					model.ServeHTTP(events, r)
+					asEventStream(w, events.Body.String())
+				})}
 			t.Cleanup(func() { server.Close() })
 			authority, err := egress.NewAuthority()
 			if err != nil {
@@ -161,7 +164,8 @@ func TestCodexLogsInFromTheKeychain(t *testing.T) {
 	})
 	u := h.user(t, codex)
 	u.Write(u.Home+"/.codex/config.toml", "model = 'scripted'\ncli_auth_credentials_store = 'keyring'\n")
-	out := u.WithKeychain("echo "+key+" | codex login --with-api-key; test ! -e ~/.codex/auth.json", "run", "codex", "exec", "go")
+	out := u.WithKeychain("echo "+key+" | codex login --with-api-key; test ! -e ~/.codex/auth.json", "run", "codex",
+		"exec", "go")
 	asked := h.Asked()
 	if out.Code != 0 || len(asked) < 2 || asked[0].Header.Get("Authorization") != "Bearer "+key {
 		t.Fatalf("%+v", out)

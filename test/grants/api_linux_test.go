@@ -20,7 +20,8 @@ func TestGhReadsAndOpensIssuesAndPullRequests(t *testing.T) {
 	} {
 		t.Run(c.host, func(t *testing.T) {
 			w := newWorld(t) // whose token is gh's own
-			w.Write(w.Home+"/.config/gh/hosts.yml", fmt.Sprintf("%s:\n  oauth_token: %s\n  user: acme\n", c.host, token))
+			w.Write(w.Home+"/.config/gh/hosts.yml",
+				fmt.Sprintf("%s:\n  oauth_token: %s\n  user: acme\n", c.host, token))
 			f := w.newForge(c.host)
 			out := f.works("--approval-time 1ms --grant github:"+c.grant+flags, seed+c.preamble+`
 				gh repo clone acme/app -- -q; cd app; git checkout -qb mine; commit src/a; git push -qu origin mine
@@ -76,7 +77,8 @@ func TestNoWayRoundGitHubsRules(t *testing.T) {
 		{query(`query($n: String = "secret") { repository(owner: "acme", name: $n) { id } }`), other},
 		{query(`{ repository(owner: "acme", name: "secret", name: "app") { id } }`), "twice"},
 		{query(`{ ...f } fragment f on Query { ... on Query { ` + secret + ` { id } } }`), other},
-		{query(`{ ...f } fragment f on Query { __typename } fragment f on Query { ` + secret + ` { id } }`), "two fragments"},
+		{query(`{ ...f } fragment f on Query { __typename } fragment f on Query { ` + secret + ` { id } }`),
+			"two fragments"},
 		{query(`query a { __typename } query b { ` + secret + ` { id } }`), other},
 		{query("{ __typename #\r" + secret + " { id } }"), "carriage return"},
 		{query(`{ viewer { repositories { nodes { name } } } }`), leaves},
@@ -99,7 +101,8 @@ func TestNoWayRoundGitHubsRules(t *testing.T) {
 		{`c "$u/graphql?query=mutation" -d '{"query":"{ __typename }"}'`, "without a query"},
 	})
 	for _, line := range f.requests() {
-		if !strings.HasPrefix(line, "GET api1.example/api/v3/repos/acme/app") && line != "POST api1.example/api/graphql token" ||
+		if !strings.HasPrefix(line, "GET api1.example/api/v3/repos/acme/app") &&
+			line != "POST api1.example/api/graphql token" ||
 			strings.Contains(line, "keys") {
 			t.Errorf("the server had %s", line)
 		}

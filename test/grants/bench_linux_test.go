@@ -36,8 +36,10 @@ func BenchmarkRequest(b *testing.B) {
 		w.serve(name+".example", 443, func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, name, " ") })
 	}
 	for b.Loop() {
-		for unit, flags := range map[string]string{"ms-added/kept": "", "ms-added/new": "-H 'Connection: close' --cacert ca.pem"} {
-			granted, plain := medians(b, w.inside("--grant a", `awk '{ print } /END/ && ++n == 2 { exit }' $SSL_CERT_FILE >ca.pem
+		for unit, flags := range map[string]string{"ms-added/kept": "",
+			"ms-added/new": "-H 'Connection: close' --cacert ca.pem"} {
+			granted, plain := medians(b, w.inside("--grant a",
+				`awk '{ print } /END/ && ++n == 2 { exit }' $SSL_CERT_FILE >ca.pem
 				curl -sS `+flags+` -w '%{time_total}\n' $(yes 'https://granted.example https://plain.example' | head -n 300)`))
 			b.ReportMetric((granted-plain)*1000, unit)
 		}
@@ -52,7 +54,8 @@ func BenchmarkClone(b *testing.B) {
 	granted.onServer(`cd work; head -c 200M /dev/urandom | split -b 100K; git -c core.compression=0 add -A; git commit -qm large
 		git -c pack.window=0 push -q ../open/lib.git main; rm -r ` + plain.root + `/open; ln -s "$PWD/../open" ` + plain.root)
 	for b.Loop() {
-		with, without := medians(b, w.inside("--grant github:granted.example/open/lib", `for i in 1 2 3; do for name in granted plain; do
+		with, without := medians(b, w.inside("--grant github:granted.example/open/lib",
+			`for i in 1 2 3; do for name in granted plain; do
 			TIMEFORMAT="$name %R"; time git clone -q --bare https://$name.example/open/lib.git /tmp/clone || exit; rm -rf /tmp/clone
 		done; done`))
 		b.ReportMetric(with/without, "times")

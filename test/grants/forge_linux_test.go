@@ -37,9 +37,10 @@ func (w *world) newForge(host string) *forge {
 		for i in $(seq 40); do echo $i >file$i; done; commit src/a; git tag v1.0.0; git branch release
 		for r in acme/app acme/secret open/lib; do git clone -q --bare . ../$r.git; git -C ../$r.git config http.receivepack true; done
 		git checkout -qb fork; commit .github/workflows/fork.yml; git push -q ../acme/app.git HEAD:refs/pull/1/head; git checkout -q main`)
-	git := &cgi.Handler{Path: testenv.Tool(w.t, "git"), Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{
-		"GIT_PROJECT_ROOT=" + f.root, "GIT_HTTP_EXPORT_ALL=1",
-	}}
+	git := &cgi.Handler{Path: testenv.Tool(w.t, "git"), Args: []string{"http-backend"}, Stderr: io.Discard,
+		Env: []string{
+			"GIT_PROJECT_ROOT=" + f.root, "GIT_HTTP_EXPORT_ALL=1",
+		}}
 	serve := func(rw http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // CGI needs the length
 		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
@@ -69,7 +70,8 @@ func (w *world) newForge(host string) *forge {
 func (f *forge) onServer(script string) string {
 	f.t.Helper()
 	cmd := exec.Command("bash", "-ec", seed+script)
-	cmd.Dir, cmd.Env = f.root, []string{"PATH=" + filepath.Dir(testenv.Tool(f.t, "git")) + ":/usr/bin:/bin", "HOME=" + f.root}
+	cmd.Dir, cmd.Env = f.root, []string{"PATH=" + filepath.Dir(testenv.Tool(f.t, "git")) + ":/usr/bin:/bin",
+		"HOME=" + f.root}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		f.t.Fatalf("%v: %s", err, out)

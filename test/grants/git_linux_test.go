@@ -48,11 +48,13 @@ func TestGitFetchesAndPushesNewBranches(t *testing.T) {
 func TestAStaleClonePushesOldWorkflowsAgain(t *testing.T) {
 	t.Parallel()
 	f := newGitHub(t, "git2.example")
-	f.Must("git", "clone", "-q", "https://x:"+strings.NewReplacer("/", "%2F").Replace(token)+"@git2.example/acme/app", ".")
+	f.Must("git", "clone", "-q", "https://x:"+strings.NewReplacer("/", "%2F").Replace(token)+"@git2.example/acme/app",
+		".")
 	f.Must("git", "remote", "set-url", "origin", "https://git2.example/acme/app")
 	f.onServer(`cd work; commit README; git push -q ../acme/app.git main :release :v1.0.0
 		git -C ../acme/app.git config uploadpack.allowFilter true`)
-	want(t, f.inside("--grant github:git2.example/acme/app", seed+"commit src/a; git push origin HEAD:refs/heads/mine"), "[new branch]")
+	want(t, f.inside("--grant github:git2.example/acme/app",
+		seed+"commit src/a; git push origin HEAD:refs/heads/mine"), "[new branch]")
 }
 
 func TestWhatAPushMayNotDoUnasked(t *testing.T) {
@@ -81,12 +83,15 @@ func TestWhatAPushMayNotDoUnasked(t *testing.T) {
 		{"fresh; git rm -qr .github; git commit -qm gone; git push origin HEAD:mine", workflows},
 		{"fresh; commit .GitHub/Workflows/x.yml; git push origin HEAD:mine", workflows},
 		{"git checkout -q --orphan bare; git commit -qm root; git push origin HEAD:refs/heads/a", workflows},
-		{"git fetch -q origin refs/pull/1/head; git push origin FETCH_HEAD:refs/heads/a", "not known to be on a branch"},
+		{"git fetch -q origin refs/pull/1/head; git push origin FETCH_HEAD:refs/heads/a",
+			"not known to be on a branch"},
 		// A tree that the server already has is not in the pack.
 		{"fresh; commit x/workflows/x.yml; git push -q origin HEAD:mine; git rm -qr .github; git mv x .github; " +
 			"git commit -qm moved; git push origin HEAD:mine", "workflow files"},
-		{`{ pkt "$zero $main refs/heads/release"; printf 0000; git pack-objects --stdout </dev/null; }` + raw, "forces the branch release"},
-		{`{ pkt "$main $zero refs/heads/release"; printf 0000; } | gzip` + raw + " -H 'Content-Encoding: gzip'", "cannot read the push"},
+		{`{ pkt "$zero $main refs/heads/release"; printf 0000; git pack-objects --stdout </dev/null; }` + raw,
+			"forces the branch release"},
+		{`{ pkt "$main $zero refs/heads/release"; printf 0000; } | gzip` + raw + " -H 'Content-Encoding: gzip'",
+			"cannot read the push"},
 		{`{ pkt "$main $zero refs/heads/a/../release"; printf 0000; }` + raw, "cannot read the push"},
 		{`{ pkt push-cert; printf 0000; }` + raw, "signed push"},
 		{"git push https://git3.example/open/lib.git HEAD:refs/heads/a", "--grant github:git3.example/open/lib"},
@@ -100,7 +105,8 @@ func TestWhatAPushMayNotDoUnasked(t *testing.T) {
 			after.WriteString(line)
 		}
 	}
-	if after.String() != before || strings.Contains(f.onServer("git -C acme/app.git diff --stat main mine"), ".github") {
+	if after.String() != before || strings.Contains(f.onServer("git -C acme/app.git diff --stat main mine"),
+		".github") {
 		t.Errorf("the refs were\n%sand are\n%s", before, f.refs())
 	}
 	for _, line := range f.requests() {
@@ -109,10 +115,11 @@ func TestWhatAPushMayNotDoUnasked(t *testing.T) {
 		}
 	}
 
-	out := f.answering(grant, "git clone -q https://git3.example/acme/app; git -C app push -f origin HEAD~1:main", func(request held) {
-		want(t, request.Summary, "git3.example/acme/app", "forces the default branch main")
-		f.Must("airlock", "approve", request.ID)
-	})
+	out := f.answering(grant, "git clone -q https://git3.example/acme/app; git -C app push -f origin HEAD~1:main",
+		func(request held) {
+			want(t, request.Summary, "git3.example/acme/app", "forces the default branch main")
+			f.Must("airlock", "approve", request.ID)
+		})
 	want(t, out, "(forced update)")
 }
 

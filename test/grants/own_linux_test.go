@@ -96,7 +96,8 @@ func TestAPersonApprovesOneRequestOnce(t *testing.T) {
 	out := w.answering("--grant tracker", `for n in 1 2; do curl -sS -d title=$n https://tracker.example:8444/v1/issues; done`,
 		func(request held) {
 			if len(answered) == 0 {
-				want(t, w.Must("airlock", "approve"), `"title" = "1"`, "airlock approve "+strings.ToLower(request.ID[:8]))
+				want(t, w.Must("airlock", "approve"), `"title" = "1"`,
+					"airlock approve "+strings.ToLower(request.ID[:8]))
 				if got := w.requests(); got != nil {
 					t.Errorf("before the approval, the server had %q", got)
 				}
@@ -108,7 +109,8 @@ func TestAPersonApprovesOneRequestOnce(t *testing.T) {
 			answered = append(answered, request)
 		})
 	want(t, out, "waits for airlock approve", "served /v1/issues title=1 true", "the person said no")
-	if got := w.requests(); len(answered) != 2 || answered[0].Summary != "POST https://tracker.example:8444/v1/issues" ||
+	if got := w.requests(); len(answered) != 2 ||
+		answered[0].Summary != "POST https://tracker.example:8444/v1/issues" ||
 		!slices.Equal(got, []string{"POST tracker.example/v1/issues token"}) {
 		t.Errorf("%+v were answered, and the server had %q", answered, got)
 	}

@@ -100,8 +100,9 @@ func TestPipInstalls(t *testing.T) {
 		curl -sS -d a=b https://pypi.example/team/`
 	for _, files := range [][2]string{
 		{"index-url = https://me:" + url.QueryEscape(token) + "@pypi.example/team/simple", ""},
-		{"index-url =\n  https://pypi.example/team/simple/", "# mine\nmachine a.example login a password b\nmachine pypi.example\n" +
-			"login me\npassword " + token + "\ndefault login c password d\n"},
+		{"index-url =\n  https://pypi.example/team/simple/",
+			"# mine\nmachine a.example login a password b\nmachine pypi.example\n" +
+				"login me\npassword " + token + "\ndefault login c password d\n"},
 	} {
 		w.Write(w.Home+"/.config/pip/pip.conf", "[global]\n"+files[0]+"\n")
 		w.Write(w.Home+"/.netrc", files[1])

@@ -50,14 +50,16 @@ var clouds = [...]cloud{
 	{
 		name: "FOUNDRY", describe: (*draft).describeFoundry, login: (*draft).loginToFoundry,
 		choosers: []string{
-			"ANTHROPIC_FOUNDRY_RESOURCE", foundryKey, foundryToken, "AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET",
+			"ANTHROPIC_FOUNDRY_RESOURCE", foundryKey, foundryToken, "AZURE_TENANT_ID", "AZURE_CLIENT_ID",
+			"AZURE_CLIENT_SECRET",
 		},
 		loginHint: "run az login outside Airlock, or set " + foundryKey,
 	},
 	{
 		name: "VERTEX", describe: (*draft).describeVertex, login: (*draft).loginToVertex,
 		choosers: []string{
-			"CLOUD_ML_REGION", vertexProject, "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "GOOGLE_APPLICATION_CREDENTIALS",
+			"CLOUD_ML_REGION", vertexProject, "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT",
+			"GOOGLE_APPLICATION_CREDENTIALS",
 		},
 		loginHint: "run gcloud auth application-default login outside Airlock",
 	},
@@ -106,7 +108,10 @@ func (d *draft) connectCloud(c *cloud, layers []layer, headers http.Header) erro
 	}
 	d.withhold(choosers...)
 	for place, names := range d.leftOut { // they have their effect outside
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(choosers, strings.TrimPrefix(name, "env.")) })
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return slices.Contains(choosers,
+				strings.TrimPrefix(name, "env."))
+		})
 		if d.leftOut[place] = names; len(names) == 0 {
 			delete(d.leftOut, place)
 		}
@@ -125,7 +130,8 @@ func (d *draft) connectCloud(c *cloud, layers []layer, headers http.Header) erro
 		if err := c.login(d, env, layers, &provider); err != nil {
 			return hint.Wrap(fmt.Errorf("cannot use the login for %s: %w", c.switchVariable(), err), "%s", c.loginHint)
 		}
-	} else if token := d.getenv(claudeToken.Variable); token != "" { // a gateway logs in, and may want a token of its own
+		// a gateway logs in, and may want a token of its own
+	} else if token := d.getenv(claudeToken.Variable); token != "" {
 		headers.Set("Authorization", "Bearer "+token)
 	}
 	login := provider.Headers
@@ -177,7 +183,8 @@ func (d *draft) checkChoosers(layers []layer, choosers []string) error {
 // carryLabel returns a variable's value, which becomes part of a host's name or a path, and passes it on.
 func (d *draft) carryLabel(name, value string) (string, error) {
 	if !regexp.MustCompile(`^[A-Za-z0-9][\w:-]*$`).MatchString(value) {
-		return "", hint.New(name+" is not set to a plain name, and Airlock does not guess where your code may go", "set "+name)
+		return "", hint.New(name+" is not set to a plain name, and Airlock does not guess where your code may go",
+			"set "+name)
 	}
 	d.inside[name] = value
 	return value, nil
@@ -186,7 +193,8 @@ func (d *draft) carryLabel(name, value string) (string, error) {
 func (d *draft) describeBedrock() (api cloudAPI, err error) {
 	region := cmp.Or(d.getenv("AWS_REGION"), d.getenv("AWS_DEFAULT_REGION"))
 	if region == "" {
-		env := slices.Concat(stored.Environ(d.Environ), []string{"AWS_PROFILE=" + cmp.Or(d.getenv("AWS_PROFILE"), "default")})
+		env := slices.Concat(stored.Environ(d.Environ),
+			[]string{"AWS_PROFILE=" + cmp.Or(d.getenv("AWS_PROFILE"), "default")})
 		region, _ = env.Output("", "aws", "configure", "get", "region") // without one, the user is asked to set it
 	}
 	for name, value := range map[string]string{"AWS_REGION": region, bedrockSmallRegion: d.getenv(bedrockSmallRegion)} {
@@ -196,10 +204,12 @@ func (d *draft) describeBedrock() (api cloudAPI, err error) {
 		if _, err := d.carryLabel(name, value); err != nil {
 			return api, err
 		}
-		api.hosts = append(api.hosts, "bedrock-runtime."+value+".amazonaws.com:443", "bedrock."+value+".amazonaws.com:443")
+		api.hosts = append(api.hosts, "bedrock-runtime."+value+".amazonaws.com:443",
+			"bedrock."+value+".amazonaws.com:443")
 	}
 	d.inside[bedrockKey] = Placeholder
-	api.upstream, api.paths = "https://bedrock-runtime."+region+".amazonaws.com", []string{"POST %s/model", "GET %s/inference-profiles"}
+	api.upstream, api.paths = "https://bedrock-runtime."+region+".amazonaws.com",
+		[]string{"POST %s/model", "GET %s/inference-profiles"}
 	return api, nil
 }
 
@@ -244,7 +254,8 @@ func (d *draft) describeVertex() (api cloudAPI, err error) {
 		} else if !strings.Contains(region, "-") { // a continent
 			host = "aiplatform." + region + ".rep.googleapis.com"
 		}
-		err, api.upstream, api.hosts = cmp.Or(err, failure), cmp.Or(api.upstream, "https://"+host+"/v1"), append(api.hosts, host+":443")
+		err, api.upstream, api.hosts = cmp.Or(err, failure), cmp.Or(api.upstream, "https://"+host+"/v1"),
+			append(api.hosts, host+":443")
 		api.paths = append(api.paths, "POST %s/projects/"+project+"/locations/"+region+"/publishers/anthropic/models")
 	}
 	d.inside["CLAUDE_CODE_SKIP_VERTEX_AUTH"] = "1"
@@ -267,12 +278,14 @@ func (d *draft) describeFoundry() (api cloudAPI, err error) {
 		api.upstream, err = d.carryLabel("ANTHROPIC_FOUNDRY_RESOURCE", d.getenv("ANTHROPIC_FOUNDRY_RESOURCE"))
 	}
 	d.inside[foundryKey] = Placeholder
-	api.upstream, api.paths = "https://"+api.upstream+".services.ai.azure.com/anthropic", []string{"POST %s/v1/messages", "GET %s/v1/models"}
+	api.upstream, api.paths = "https://"+api.upstream+".services.ai.azure.com/anthropic",
+		[]string{"POST %s/v1/messages", "GET %s/v1/models"}
 	return api, err
 }
 
 func (d *draft) loginToFoundry(env stored.Environ, _ []layer, provider *egress.Provider) error {
-	provider.Headers = bearerFrom(stored.First(env.Variable(foundryToken), env.Azure("https://cognitiveservices.azure.com")), nil)
+	provider.Headers = bearerFrom(stored.First(env.Variable(foundryToken),
+		env.Azure("https://cognitiveservices.azure.com")), nil)
 	if key := d.getenv(foundryKey); key != "" && d.getenv(foundryToken) == "" {
 		provider.Headers = func() (http.Header, error) { return http.Header{claudeKey.Header: {key}}, nil }
 	}

@@ -19,7 +19,8 @@ func fieldsOf(header http.Header, body []byte) (fields []Field, plain bool) {
 	kind, parameters, err := mime.ParseMediaType(header.Get("Content-Type"))
 	charset := strings.ToLower(parameters["charset"])
 	switch {
-	case err != nil, len(header["Content-Type"]) > 1, header.Get("Content-Encoding") != "", charset != "" && charset != "utf-8":
+	case err != nil, len(header["Content-Type"]) > 1, header.Get("Content-Encoding") != "", charset != "" &&
+		charset != "utf-8":
 	case kind == "application/x-www-form-urlencoded":
 		fields, plain = encodedFields(string(body))
 	case kind == "multipart/form-data":

@@ -25,7 +25,8 @@ func newQueue(t *testing.T, expiry time.Duration, approve Approver) (queue *Queu
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewQueue(Config{Approve: approve, Expiry: expiry, Limits: Limits{1, maxAsked, maxHeld}, Sign: book.Append, Kind: "form"}), state
+	return NewQueue(Config{Approve: approve, Expiry: expiry, Limits: Limits{1, maxAsked, maxHeld}, Sign: book.Append,
+		Kind: "form"}), state
 }
 
 func post(address, body string) *http.Request {
@@ -60,8 +61,10 @@ func TestApprovalIsBoundToOneRequestAndGoodOnce(t *testing.T) {
 	method.Method = http.MethodPut
 	header.Header.Set("Cookie", "user=other")
 	for name, changed := range map[string]*http.Request{
-		"field": post("https://shop.test/pay", "sum=6"), "path": post("https://shop.test/pay2", "sum=5"), "query": post("https://shop.test/pay?to=x", "sum=5"),
-		"host": post("https://other.test/pay", "sum=5"), "port": post("https://shop.test:80/pay", "sum=5"), "scheme": post("http://shop.test/pay", "sum=5"),
+		"field": post("https://shop.test/pay", "sum=6"), "path": post("https://shop.test/pay2", "sum=5"),
+		"query": post("https://shop.test/pay?to=x", "sum=5"),
+		"host":  post("https://other.test/pay", "sum=5"), "port": post("https://shop.test:80/pay", "sum=5"),
+		"scheme": post("http://shop.test/pay", "sum=5"),
 		"method": method, "header": header,
 	} {
 		if passes(d, changed) {
@@ -88,7 +91,8 @@ func TestAnUploadIsApprovedByItsDigest(t *testing.T) {
 		}()
 		<-listed
 		waits := inbox.Pending()[0]
-		if waits.Digest == last.Digest || waits.Upload != maxBody+1 || inbox.Answer(Approval{waits.ID, last.Digest}, true) {
+		if waits.Digest == last.Digest || waits.Upload != maxBody+1 ||
+			inbox.Answer(Approval{waits.ID, last.Digest}, true) {
 			t.Errorf("%+v came after %+v", waits, last)
 		}
 		if !inbox.Answer(waits.Approval(), end == "1") || inbox.Answer(waits.Approval(), true) {
@@ -154,7 +158,8 @@ func TestAPageCannotAskWithoutEnd(t *testing.T) {
 func TestOnlyPlainReadsPassUnasked(t *testing.T) {
 	d, _ := newQueue(t, 0, nil)
 	for line, want := range map[string]bool{
-		"GET /?q=_method": true, "HEAD /": true, "OPTIONS /": true, "GET / body": false, "get /": false, "PURGE /": false, "TRACE /": false,
+		"GET /?q=_method": true, "HEAD /": true, "OPTIONS /": true, "GET / body": false, "get /": false,
+		"PURGE /": false, "TRACE /": false,
 		"GET /?a=1;_METHOD=put": false, "GET /  X_HTTP_Method_Override": false,
 	} {
 		parts := append(strings.Split(line, " "), "", "")
@@ -191,7 +196,8 @@ func TestAPersonIsShownEveryByte(t *testing.T) {
 		r.Header.Set("Content-Type", c.kind)
 		r.Header.Set("X-Amount", "9")
 		shown := describe(r, []byte(c.body))
-		if !slices.Equal(shown.Fields, c.fields) || (c.fields == nil) != (shown.Body == c.body) || !slices.Contains(shown.Headers, Field{Name: "X-Amount", Value: "9"}) {
+		if !slices.Equal(shown.Fields, c.fields) || (c.fields == nil) != (shown.Body == c.body) ||
+			!slices.Contains(shown.Headers, Field{Name: "X-Amount", Value: "9"}) {
 			t.Errorf("%q is shown as %+v", c.body, shown)
 		}
 	}

@@ -110,7 +110,8 @@ func describe(r *http.Request, body []byte) Request {
 		held.Body = visible.UTF8(string(body))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if slices.Contains(usualHeaders[:], name) || strings.HasPrefix(name, "Sec-") || name == "Content-Type" && plain {
+		if slices.Contains(usualHeaders[:], name) || strings.HasPrefix(name, "Sec-") || name == "Content-Type" &&
+			plain {
 			continue
 		}
 		for _, value := range r.Header[name] {

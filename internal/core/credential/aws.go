@@ -56,12 +56,14 @@ func (e Environ) AWS(export string) AWS {
 }
 
 // Sign returns the headers that sign a request to one of AWS's services.
-func (login AWS) Sign(ctx context.Context, service, region, method string, to *url.URL, body []byte) (http.Header, error) {
+func (login AWS) Sign(ctx context.Context, service, region, method string, to *url.URL, body []byte) (http.Header,
+	error) {
 	keys, err := login()
 	if err != nil {
 		return nil, err
 	}
 	request := &http.Request{Method: method, URL: to, Host: to.Host, Header: http.Header{}}
-	err = v4.NewSigner().SignHTTP(ctx, keys, request, fmt.Sprintf("%x", sha256.Sum256(body)), service, region, time.Now())
+	err = v4.NewSigner().SignHTTP(ctx, keys, request, fmt.Sprintf("%x", sha256.Sum256(body)), service, region,
+		time.Now())
 	return request.Header, err
 }

@@ -73,7 +73,8 @@ func (e Environ) Google() (source Source, quotaProject string, err error) {
 		err = errors.New("the file with Google's login is not JSON")
 	}
 	return fromOAuth(func(ctx context.Context) (*oauth2.Token, error) {
-		login, err := google.CredentialsFromJSONWithType(ctx, data, file.Type, "https://www.googleapis.com/auth/cloud-platform")
+		login, err := google.CredentialsFromJSONWithType(ctx, data, file.Type,
+			"https://www.googleapis.com/auth/cloud-platform")
 		if err != nil {
 			return nil, err
 		}
@@ -81,15 +82,19 @@ func (e Environ) Google() (source Source, quotaProject string, err error) {
 	}), cmp.Or(e.Get("GOOGLE_CLOUD_QUOTA_PROJECT"), file.QuotaProject), err
 }
 
-// Azure yields access tokens for a resource, as the service principal in the variables or else as the az program's user.
+// Azure yields access tokens for a resource, as the service principal in the variables or else as the az
+// program's user.
 func (e Environ) Azure(resource string) Source {
 	if e.Get("AZURE_CLIENT_SECRET") == "" {
-		return e.fromProgram("az", "account", "get-access-token", "--resource", resource, "--query", "accessToken", "--output", "tsv")
+		return e.fromProgram("az", "account", "get-access-token", "--resource", resource, "--query", "accessToken",
+			"--output", "tsv")
 	}
 	authority := strings.TrimPrefix(cmp.Or(e.Get("AZURE_AUTHORITY_HOST"), "login.microsoftonline.com"), "https://")
 	return fromOAuth((&clientcredentials.Config{
-		ClientID: e.Get("AZURE_CLIENT_ID"), ClientSecret: e.Get("AZURE_CLIENT_SECRET"), Scopes: []string{resource + "/.default"},
-		TokenURL:  "https://" + strings.TrimSuffix(authority, "/") + "/" + e.Get("AZURE_TENANT_ID") + "/oauth2/v2.0/token",
+		ClientID: e.Get("AZURE_CLIENT_ID"), ClientSecret: e.Get("AZURE_CLIENT_SECRET"),
+		Scopes: []string{resource + "/.default"},
+		TokenURL: "https://" + strings.TrimSuffix(authority,
+			"/") + "/" + e.Get("AZURE_TENANT_ID") + "/oauth2/v2.0/token",
 		AuthStyle: oauth2.AuthStyleInParams,
 	}).Token)
 }

@@ -71,5 +71,6 @@ func (in *injector) handleGranted(c *call, base *url.URL, w http.ResponseWriter,
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusForbidden)
 	// gh and glab show the message, and npm the error.
-	_ = json.NewEncoder(w).Encode(map[string]string{"message": text, "error": text}) // fails only if the client has gone
+	// fails only if the client has gone
+	_ = json.NewEncoder(w).Encode(map[string]string{"message": text, "error": text})
 }

@@ -143,7 +143,8 @@ func splitRemote(remote string) (host, repository string) {
 		return host, repositoryOf(repository)
 	}
 	remote = repositoryOf(strings.TrimPrefix(remote, "https://"))
-	if host, repository, _ = strings.Cut(remote, "/"); strings.Contains(host, ".") && strings.Contains(repository, "/") {
+	if host, repository, _ = strings.Cut(remote, "/"); strings.Contains(host, ".") &&
+		strings.Contains(repository, "/") {
 		return host, repository
 	}
 	return "", remote

@@ -17,7 +17,8 @@ var gitHubRules = rules{
 	{"GET", "/compare/**/*:*/**", refuse, "it could read a fork, which is not"},
 	{"GET", "/", read, ""},
 	{"GET", "/{issues,pulls,labels,milestones,assignees,comments}/**", read, ""},
-	{"GET", "/{branches,commits,compare,contents,git,tags,readme,license,languages,releases,tarball,zipball}/**", read, ""},
+	{"GET", "/{branches,commits,compare,contents,git,tags,readme,license,languages,releases,tarball,zipball}/**", read,
+		""},
 	{"GET", "/{check-runs,check-suites,statuses,actions/runs,actions/jobs,actions/workflows}/**", read, ""},
 	{"POST", "/issues", write, "a new issue"},
 	{"POST", "/pulls", write, "a new pull request"},
@@ -27,7 +28,8 @@ var gitHubRules = rules{
 	{"POST PUT PATCH DELETE", "/{issues,pulls}/*/**", ask, "a comment, review or change to an issue or pull request"},
 	{"POST PUT PATCH DELETE", "/{contents,git}/**", ask, "a change to files, branches or tags"},
 	{"POST PATCH DELETE", "/releases/**", ask, "a change to a release"},
-	{"POST", "/actions/{runs/*/rerun,runs/*/rerun-failed-jobs,runs/*/cancel,workflows/*/dispatches}", ask, "a workflow's start or end"},
+	{"POST", "/actions/{runs/*/rerun,runs/*/rerun-failed-jobs,runs/*/cancel,workflows/*/dispatches}", ask,
+		"a workflow's start or end"},
 }
 
 // gitHubGeneral are the paths outside any repository that gh needs.
@@ -61,7 +63,8 @@ func (s *Set) addGitHub(targets []string) error {
 		for _, repository := range f.repositories {
 			filters[pathOf(api.rest.String()+"/repos/"+repository).String()] = without("temp_clone_token")
 		}
-		s.add(&lender{name: f.kind, host: host, public: true, service: api, rules: s.saved[f.kind].rules, filters: filters},
+		s.add(&lender{name: f.kind, host: host, public: true, service: api, rules: s.saved[f.kind].rules,
+			filters: filters},
 			source, bearer)
 		s.addGit(f, source, "x-access-token", ".github/workflows")
 		s.conceal(variables...)
@@ -86,7 +89,8 @@ func gitHubVariables(host string) []string {
 
 func (s *Set) gitHubSource(host, repository string) credential.Source {
 	env := s.config.Environ
-	return credential.First(env.Variable(gitHubVariables(host)...), env.Program("gh", "auth", "token", "--hostname", host),
+	return credential.First(env.Variable(gitHubVariables(host)...),
+		env.Program("gh", "auth", "token", "--hostname", host),
 		env.Git(host, repository+".git"), env.Netrc(host))
 }
 
@@ -120,7 +124,8 @@ func (g *gitHubAPI) judge(r *request) verdict {
 	case !ok:
 		return verdict{}
 	case repository == "" && rest.String() == "/search/issues" && r.onlyReads():
-		if query, err := url.ParseQuery(r.URL.RawQuery); err == nil && len(query["q"]) == 1 && g.confines(query.Get("q")) {
+		if query, err := url.ParseQuery(r.URL.RawQuery); err == nil && len(query["q"]) == 1 &&
+			g.confines(query.Get("q")) {
 			return verdict{action: read}
 		}
 		return wideSearch
@@ -138,7 +143,8 @@ func (g *gitHubAPI) judge(r *request) verdict {
 	return v
 }
 
-var wideSearch = verdict{deed: "its search could reach other repositories", cure: "search for repo:OWNER/REPO, without OR or NOT"}
+var wideSearch = verdict{deed: "its search could reach other repositories",
+	cure: "search for repo:OWNER/REPO, without OR or NOT"}
 
 // confines reports whether a search can find nothing outside the granted repositories.
 func (g *gitHubAPI) confines(search string) bool {

@@ -31,8 +31,8 @@ var (
 )
 
 // gitLabInputs keep a new issue or merge request in its project, and merge nothing.
-const gitLabInputs wordSet = " title description labels assignee_id assignee_ids reviewer_ids milestone_id confidential " +
-	"due_date weight issue_type source_branch target_branch remove_source_branch squash allow_collaboration "
+const gitLabInputs wordSet = " title description labels assignee_id assignee_ids reviewer_ids milestone_id " +
+	"confidential due_date weight issue_type source_branch target_branch remove_source_branch squash allow_collaboration "
 
 // A gitLabAPI is the REST side of GitLab.
 type gitLabAPI struct {
@@ -59,7 +59,8 @@ func (s *Set) addGitLab(targets []string) error {
 			filters[projectURL(project).Path] = without("runners_token")
 		}
 		api := &gitLabAPI{forge: f}
-		s.add(&lender{name: f.kind, host: f.host, public: true, service: api, rules: s.saved[f.kind].rules, filters: filters},
+		s.add(&lender{name: f.kind, host: f.host, public: true, service: api, rules: s.saved[f.kind].rules,
+			filters: filters},
 			source, bearer)
 		s.addGit(f, source, "oauth2", ".gitlab-ci.yml", ".gitlab/ci")
 	}
@@ -88,7 +89,8 @@ func isNumber(text string) bool { return text != "" && strings.Trim(text, "01234
 
 func (g *gitLabAPI) claims(r *request) bool {
 	project, rest, ok := g.split(r)
-	return ok && (isNumber(project) || g.find(project) != "" || project == "" && gitLabGeneral.judge(r, rest).action == read)
+	return ok && (isNumber(project) || g.find(project) != "" || project == "" &&
+		gitLabGeneral.judge(r, rest).action == read)
 }
 
 // resolve returns the granted project that has a path or a number, or "".
@@ -147,7 +149,8 @@ func (g *gitLabAPI) doesMore(r *request, project string) string {
 		}
 	}
 	// GitLab carries out a line such as /merge.
-	if regexp.MustCompile(`(?m)^\s*/[A-Za-z_]+(\s|$)`).MatchString(strings.ReplaceAll(fmt.Sprint(input["description"]), "\r", "")) {
+	if regexp.MustCompile(`(?m)^\s*/[A-Za-z_]+(\s|$)`).MatchString(strings.ReplaceAll(fmt.Sprint(input["description"]),
+		"\r", "")) {
 		return ", with a quick action"
 	}
 	return ""

@@ -21,7 +21,8 @@ var goVariables = [...]string{"GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOPROXY", 
 func readGoEnv(env credential.Environ) (map[string]string, error) {
 	home, values := env.Get("HOME"), map[string]string{}
 	err := errors.Join(readINI(filepath.Join(home, "Library/Application Support/go/env"), values),
-		readINI(cmp.Or(env.Get("GOENV"), filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), home+"/.config"), "go/env")), values))
+		readINI(cmp.Or(env.Get("GOENV"), filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), home+"/.config"), "go/env")),
+			values))
 	for _, name := range goVariables {
 		values[name] = cmp.Or(env.Get(name), values[name])
 	}
@@ -54,7 +55,8 @@ func (s *Set) addGo(targets []string) error {
 			patterns, values["GOPRIVATE"] = append(patterns, target), strings.Trim(values["GOPRIVATE"]+","+target, ",")
 		default:
 			// A pattern for many hosts, or one that a proxy serves, names no host that git must reach.
-			patterns = append(patterns, slices.DeleteFunc(strings.Split(cmp.Or(values["GONOPROXY"], values["GOPRIVATE"]), ","),
+			patterns = append(patterns, slices.DeleteFunc(strings.Split(cmp.Or(values["GONOPROXY"],
+				values["GOPRIVATE"]), ","),
 				func(pattern string) bool {
 					return !regexp.MustCompile(`^\s*[\w-]+(\.[\w-]+)+(/|\s*$)`).MatchString(pattern)
 				})...)
@@ -67,7 +69,8 @@ func (s *Set) addGo(targets []string) error {
 	}
 	granted, err := selectURLs(proxies, wantedProxies, "")
 	for _, address := range granted {
-		err = errors.Join(err, s.addRegistry("go", address, &registry{pathOf(address.Path), readOnly}, s.config.Environ.Netrc(address.Host)))
+		err = errors.Join(err, s.addRegistry("go", address, &registry{pathOf(address.Path), readOnly},
+			s.config.Environ.Netrc(address.Host)))
 	}
 	for _, pattern := range patterns {
 		err = errors.Join(err, s.addModules(strings.TrimSpace(pattern)))

@@ -57,7 +57,8 @@ type Set struct {
 // shipped maps the names of Airlock's own grants to what adds them. Each gets all
 // that follows its name and a colon, once for every time that it was named.
 var shipped = map[string]func(s *Set, targets []string) error{
-	"github": (*Set).addGitHub, "gitlab": (*Set).addGitLab, "npm": (*Set).addNpm, "pypi": (*Set).addPyPI, "go": (*Set).addGo,
+	"github": (*Set).addGitHub, "gitlab": (*Set).addGitLab, "npm": (*Set).addNpm, "pypi": (*Set).addPyPI,
+	"go": (*Set).addGo,
 }
 
 // Open checks the grants that the user named, and that the host has their credentials.
@@ -100,7 +101,8 @@ func Open(names []string, config Config) (*Set, error) {
 		s.Env = append(s.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(s.rewrites)))
 	}
 	for i, setting := range s.rewrites {
-		s.Env = append(s.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+		s.Env = append(s.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
 	return s, nil
 }

@@ -62,7 +62,8 @@ func (c *graphQLCheck) check() error {
 	if c.document, err = parser.ParseQueryWithTokenLimit(&ast.Source{Input: text}, maxTokens); err != nil {
 		return fmt.Errorf("its query cannot be read: %.200s", err.Error())
 	}
-	if len(c.document.Operations) == 0 || repeats(c.document.Fragments, func(f *ast.FragmentDefinition) string { return f.Name }) {
+	if len(c.document.Operations) == 0 || repeats(c.document.Fragments,
+		func(f *ast.FragmentDefinition) string { return f.Name }) {
 		return errors.New("it has no operation, or two fragments of one name")
 	}
 	for i, operation := range c.document.Operations {
@@ -162,9 +163,11 @@ func (c *graphQLCheck) selection(parent *ast.Field, within scope) error {
 				next = outside
 			}
 		// With an argument, these would look up another repository or project.
-		case !isValue && outsideObjects.has(field.Name) && (len(field.Arguments) == 0 || field.Name == "fieldValueByName"):
+		case !isValue && outsideObjects.has(field.Name) &&
+			(len(field.Arguments) == 0 || field.Name == "fieldValueByName"):
 		default:
-			return fmt.Errorf("its field %.100q of %.100q leads out of the granted repositories", field.Name, parent.Name)
+			return fmt.Errorf("its field %.100q of %.100q leads out of the granted repositories", field.Name,
+				parent.Name)
 		}
 		return c.selection(field, next)
 	})
@@ -245,7 +248,8 @@ func (c *graphQLCheck) value(operation *ast.OperationDefinition, v *ast.Value) (
 	switch v.Kind {
 	case ast.Variable:
 		given, ok := c.variables[v.Raw]
-		if declared := operation.VariableDefinitions.ForName(v.Raw); !ok && declared != nil && declared.DefaultValue != nil {
+		if declared := operation.VariableDefinitions.ForName(v.Raw); !ok && declared != nil &&
+			declared.DefaultValue != nil {
 			return c.value(operation, declared.DefaultValue) // which the parser keeps free of variables
 		}
 		return given, nil

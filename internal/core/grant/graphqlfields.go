@@ -24,26 +24,28 @@ const (
 	// paging leads from a list to its items.
 	paging wordSet = " nodes edges node pageInfo "
 	// ownObjects belong to the repository that they are reached from.
-	ownObjects = paging + "issue issues issueOrPullRequest pullRequest pullRequests label labels milestone milestones " +
-		"comments reviews latestReviews reviewThreads reviewRequests reactionGroups files autoMergeRequest " +
-		"commits commit mergeCommit potentialMergeCommit history parents authors ref refs defaultBranchRef baseRef target " +
-		"object entries statusCheckRollup contexts checkSuite workflowRun workflow checkRunCountsByState " +
-		"statusContextCountsByState branchProtectionRule compare issueTemplates pullRequestTemplates issueType issueTypes " +
-		"subIssuesSummary primaryLanguage languages licenseInfo repositoryTopics topic release releases latestRelease " +
+	ownObjects = paging + "issue issues issueOrPullRequest pullRequest pullRequests label labels milestone " +
+		"milestones comments reviews latestReviews reviewThreads reviewRequests reactionGroups files " +
+		"autoMergeRequest commits commit mergeCommit potentialMergeCommit history parents authors ref " +
+		"refs defaultBranchRef baseRef target object entries statusCheckRollup contexts checkSuite " +
+		"workflowRun workflow checkRunCountsByState statusContextCountsByState branchProtectionRule " +
+		"compare issueTemplates pullRequestTemplates issueType issueTypes subIssuesSummary " +
+		"primaryLanguage languages licenseInfo repositoryTopics topic release releases latestRelease " +
 		"releaseAssets codeOfConduct contactLinks fundingLinks commentEdge subject "
 	// secretValues are as good as a credential.
 	secretValues wordSet = " tempCloneToken "
 
 	// outsideObjects and outsideValues say who or what something is, and no more.
-	outsideObjects = paging + "owner organization user repository defaultBranchRef requestedReviewer project column " +
-		"fieldValueByName "
-	outsideValues wordSet = " __typename id databaseId login name nameWithOwner slug url number title state optionId email " +
-		"totalCount hasNextPage hasPreviousPage startCursor endCursor cursor description isPrivate viewerPermission sshUrl " +
-		"hasIssuesEnabled hasWikiEnabled mergeCommitAllowed rebaseMergeAllowed squashMergeAllowed "
+	outsideObjects = paging + "owner organization user repository defaultBranchRef requestedReviewer project " +
+		"column fieldValueByName "
+	outsideValues wordSet = " __typename id databaseId login name nameWithOwner slug url number title state " +
+		"optionId email totalCount hasNextPage hasPreviousPage startCursor endCursor cursor description " +
+		"isPrivate viewerPermission sshUrl hasIssuesEnabled hasWikiEnabled mergeCommitAllowed " +
+		"rebaseMergeAllowed squashMergeAllowed "
 
 	// creationInputs keep a new issue or pull request in its repository.
-	creationInputs wordSet = " repositoryId title body labelIds assigneeIds milestoneId issueTemplate issueTypeId " +
-		"baseRefName headRefName draft maintainerCanModify clientMutationId "
+	creationInputs wordSet = " repositoryId title body labelIds assigneeIds milestoneId issueTemplate " +
+		"issueTypeId baseRefName headRefName draft maintainerCanModify clientMutationId "
 )
 
 // A mutation's subject is the input that names what it changes.

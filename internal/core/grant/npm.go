@@ -35,9 +35,11 @@ func readNpmrc(env credential.Environ) (map[string]string, error) {
 		filepath.Join(env.Get("HOME"), ".npmrc")), values)
 	variable := regexp.MustCompile(`\$\{[^}]+\}`)
 	for key, value := range values {
-		values[key] = variable.ReplaceAllStringFunc(value, func(name string) string { return env.Get(strings.Trim(name, "${?}")) })
+		values[key] = variable.ReplaceAllStringFunc(value,
+			func(name string) string { return env.Get(strings.Trim(name, "${?}")) })
 	}
-	values["registry"] = cmp.Or(env.Get("NPM_CONFIG_REGISTRY"), env.Get("npm_config_registry"), values["registry"], npmHome)
+	values["registry"] = cmp.Or(env.Get("NPM_CONFIG_REGISTRY"), env.Get("npm_config_registry"), values["registry"],
+		npmHome)
 	return values, err
 }
 
@@ -89,7 +91,8 @@ func (s *Set) addNpm(targets []string) error {
 		fmt.Fprintf(&inside, "%s/:_authToken=%s\n", strings.TrimSuffix(key, "/"), egress.Placeholder)
 	}
 	for _, key := range slices.Sorted(maps.Keys(npmrc)) {
-		if address, err := url.Parse(npmrc[key]); err == nil && (key == "registry" || strings.HasSuffix(key, ":registry")) {
+		if address, err := url.Parse(npmrc[key]); err == nil &&
+			(key == "registry" || strings.HasSuffix(key, ":registry")) {
 			fmt.Fprintf(&inside, "%s=%s\n", key, bare(address))
 		}
 	}

@@ -37,7 +37,8 @@ func (g *gitService) judgePush(r *request, spelt string) verdict {
 		p, err = gitwire.ReadPush(pack)
 	}
 	if err != nil {
-		return verdict{deed: "cannot read the push: " + err.Error(), cure: "push less at once, with plain git", answer: answerGit}
+		return verdict{deed: "cannot read the push: " + err.Error(), cure: "push less at once, with plain git",
+			answer: answerGit}
 	}
 	if len(p.Updates) == 0 { // by which git tries the way before a large push
 		return verdict{action: read}
@@ -46,10 +47,12 @@ func (g *gitService) judgePush(r *request, spelt string) verdict {
 		return r.lookUp(method, spelt+"/"+path, contentType, body)
 	})
 	if err != nil {
-		return verdict{deed: "cannot list the repository's branches: " + err.Error(), cure: "try again", answer: p.Reject}
+		return verdict{deed: "cannot list the repository's branches: " + err.Error(), cure: "try again",
+			answer: p.Reject}
 	}
 
-	repository, branches := r.lender.host+"/"+strings.ToLower(repositoryOf(spelt)), branchFile(r.lender.set.config.BranchFile())
+	repository, branches := r.lender.host+"/"+strings.ToLower(repositoryOf(spelt)),
+		branchFile(r.lender.set.config.BranchFile())
 	check := pushCheck{
 		gitService: g, remote: remote,
 		history: sync.OnceValues(func() (*gitwire.History, error) { return gitwire.ReadHistory(p, pack, remote) }),

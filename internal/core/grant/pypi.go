@@ -24,7 +24,8 @@ var indexSettings = [...]indexSetting{
 func readIndexes(env credential.Environ) (map[string][]string, error) {
 	home, values := env.Get("HOME"), map[string]string{}
 	for _, file := range []string{
-		"/etc/pip.conf", filepath.Join(home, ".pip/pip.conf"), filepath.Join(home, "Library/Application Support/pip/pip.conf"),
+		"/etc/pip.conf", filepath.Join(home, ".pip/pip.conf"),
+		filepath.Join(home, "Library/Application Support/pip/pip.conf"),
 		filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip/pip.conf"),
 		env.Get("PIP_CONFIG_FILE"),
 	} {
@@ -67,7 +68,8 @@ func (s *Set) addPyPI(targets []string) error {
 		return err
 	}
 	for _, address := range granted {
-		if err := s.addRegistry("pypi", address, &registry{indexRoot(address), readOnly}, s.config.Environ.Netrc(address.Host)); err != nil {
+		if err := s.addRegistry("pypi", address, &registry{indexRoot(address), readOnly},
+			s.config.Environ.Netrc(address.Host)); err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,8 @@ func (s *Set) addRegistry(kind string, address *url.URL, g *registry, usual ...c
 		}
 	}
 	source, err := s.source(kind, host,
-		fmt.Sprintf("log in to it outside Airlock, or name a source under [credential.%s] in the settings", kind), usual...)
+		fmt.Sprintf("log in to it outside Airlock, or name a source under [credential.%s] in the settings",
+			kind), usual...)
 	if err == nil {
 		s.add(&lender{name: kind, host: host, public: true, service: g, rules: s.saved[kind].rules}, source, header)
 	}

@@ -53,7 +53,8 @@ var methodField = sync.OnceValue(func() *regexp.Regexp {
 // Rails and others let a form's field name the method.
 func (r *request) disguised() bool {
 	kind := strings.ToLower(strings.TrimSpace(r.Header.Get("Content-Type")))
-	form := kind == "" || strings.HasPrefix(kind, "application/x-www-form-urlencoded") || strings.HasPrefix(kind, "multipart/")
+	form := kind == "" || strings.HasPrefix(kind, "application/x-www-form-urlencoded") ||
+		strings.HasPrefix(kind, "multipart/")
 	if approval.Overrides(r.Request) || len(r.Header["Content-Type"]) > 1 {
 		return true
 	}
@@ -72,7 +73,8 @@ func (r *request) object() (object map[string]any, err error) {
 	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(raw), r.Body))
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	if err != nil || len(raw) > maxPeeked || !json.Valid(raw) || decoder.Decode(&object) != nil || r.URL.RawQuery != "" {
+	if err != nil || len(raw) > maxPeeked || !json.Valid(raw) || decoder.Decode(&object) != nil ||
+		r.URL.RawQuery != "" {
 		return nil, fmt.Errorf("it is not one JSON object of up to %d KiB, without a query", maxPeeked>>10)
 	}
 	var body bytes.Buffer

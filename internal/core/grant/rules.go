@@ -51,7 +51,10 @@ func ambiguous(segment string) bool {
 	return strings.ContainsFunc(segment, func(r rune) bool {
 		// Past the control characters: what is not UTF-8, and the dots and slashes that fold to ASCII's.
 		return r < ' ' || strings.ContainsRune("\x7f\\;?#\ufffd\u2024\u2025\uff0e\uff0f\uff3c", r)
-	}) || slices.ContainsFunc(strings.Split(segment, "/"), func(part string) bool { return strings.Trim(part, ". ") == "" })
+	}) || slices.ContainsFunc(strings.Split(segment, "/"), func(part string) bool {
+		return strings.Trim(part,
+			". ") == ""
+	})
 }
 
 func pathOf(text string) path { return strings.FieldsFunc(text, func(r rune) bool { return r == '/' }) }
@@ -91,8 +94,10 @@ type rules []rule
 func parseRules(action action, texts []string) (parsed rules, err error) {
 	for _, text := range texts {
 		fields := strings.Fields(text)
-		if len(fields) != 2 || fields[0] != "*" && strings.Trim(strings.ToUpper(fields[0]), "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" ||
-			!strings.HasPrefix(fields[1], "/") || strings.Contains(fields[1], "?") || !doublestar.ValidatePattern(fields[1]) {
+		if len(fields) != 2 || fields[0] != "*" &&
+			strings.Trim(strings.ToUpper(fields[0]), "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" ||
+			!strings.HasPrefix(fields[1], "/") || strings.Contains(fields[1], "?") ||
+			!doublestar.ValidatePattern(fields[1]) {
 			return nil, hint.Wrap(fmt.Errorf("%q is not a rule", text),
 				`write a method or * and a path without a query, like "GET /v1/**"`)
 		}

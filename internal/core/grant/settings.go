@@ -77,7 +77,8 @@ func (c *Settings) complete(name string) (err error) {
 	case !regexp.MustCompile(`^[\w.-]+$`).MatchString(name) || name == "mcp":
 		return hint.New("that cannot name a credential", "choose another name, of letters, digits and dashes")
 	case !own && (c.Hosts != nil || c.Header != ""):
-		return hint.New("Airlock's own grant of that name chooses its hosts and header", "remove them, or choose another name")
+		return hint.New("Airlock's own grant of that name chooses its hosts and header",
+			"remove them, or choose another name")
 	case own && len(c.Hosts) == 0:
 		return hint.New("it has no hosts", `add hosts = ["api.example.com"]`)
 	case own && len(c.Allow)+len(c.Ask) == 0:
@@ -153,7 +154,8 @@ func (s *Set) addOwn(name string) error {
 		if err != nil {
 			return err
 		}
-		s.add(&lender{name: name, host: host, service: ownService{saved.rules}, rules: saved.rules}, source, saved.header)
+		s.add(&lender{name: name, host: host, service: ownService{saved.rules}, rules: saved.rules}, source,
+			saved.header)
 	}
 	return nil
 }

@@ -99,7 +99,10 @@ func (s *Suggester) Grants(env credential.Environ, granted []string, failed bool
 	defer s.mu.Unlock()
 	wanted := slices.Clone(s.certain)
 	lacks := func(kind string) bool {
-		return !slices.ContainsFunc(granted, func(name string) bool { return name == kind || strings.HasPrefix(name, kind+":") })
+		return !slices.ContainsFunc(granted, func(name string) bool {
+			return name == kind ||
+				strings.HasPrefix(name, kind+":")
+		})
 	}
 	for _, kind := range []string{"github", "gitlab", "npm", "pypi", "go"} {
 		if (failed || strings.HasPrefix(kind, "git")) && s.programs[kind] && lacks(kind) {

@@ -192,7 +192,8 @@ func (s *store) add(first, base *entry) (err error) {
 			e.kind = base.kind
 		}
 		sum := gitfile.NewHash(s.hashSize)
-		fmt.Fprintf(sum, "%s %d\x00%s", [...]string{commitType: "commit", treeType: "tree"}[e.kind], len(e.data), e.data)
+		fmt.Fprintf(sum, "%s %d\x00%s", [...]string{commitType: "commit", treeType: "tree"}[e.kind], len(e.data),
+			e.data)
 		e.id = ID(hex.EncodeToString(sum.Sum(nil)))
 		s.objects[e.id] = e
 		for _, delta := range append(e.deltas, s.waiting[e.id]...) {

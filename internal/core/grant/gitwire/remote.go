@@ -48,7 +48,8 @@ func ListRefs(send Sender) (*Remote, error) {
 			r.capabilities = append(r.capabilities, capability)
 		}
 		// Anyone can put commits under other refs, by opening a pull request.
-		if id, ref, _ := strings.Cut(text, " "); strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/") {
+		if id, ref, _ := strings.Cut(text, " "); strings.HasPrefix(ref, "refs/heads/") ||
+			strings.HasPrefix(ref, "refs/tags/") {
 			r.Refs[strings.TrimSuffix(ref, "^{}")] = ID(id) // a tag's commit follows the tag
 		}
 	}
