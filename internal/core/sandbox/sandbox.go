@@ -151,6 +151,11 @@ type Command struct {
 	Signals <-chan os.Signal
 	// Timeout, if set, replaces the one in the sandbox's limits.
 	Timeout Duration
+	// Started, if set, is told the id that the command's process has inside. It must not block.
+	Started func(pid int)
+	// Idle makes [Sandbox.Run] start no process, and only keep the sandbox for those of
+	// [Sandbox.Exec]. Any of the Signals then ends it, with the exit code 0.
+	Idle bool
 
 	// Events is given to [Sandbox.Observe] for as long as the command runs.
 	Events func(timeline.Event)

@@ -62,6 +62,25 @@ func (s *Session) Stat(ctx context.Context, name string) (info sandbox.FileInfo,
 	return info, err
 }
 
+// Lstat is Stat, but describes a link itself.
+func (s *Session) Lstat(ctx context.Context, name string) (info sandbox.FileInfo, err error) {
+	err = s.onFile(ctx, name, "", func(name string) (err error) {
+		info, err = s.box.Lstat(ctx, name)
+		return err
+	})
+	return info, err
+}
+
+// SetXattrs replaces those of a file's extended attributes whose names start with prefix.
+func (s *Session) SetXattrs(ctx context.Context, name, prefix string, xattrs map[string]string) error {
+	return s.onFile(ctx, name, "", func(name string) error { return s.box.SetXattrs(ctx, name, prefix, xattrs) })
+}
+
+// Watch reports the changes in a folder until ctx ends.
+func (s *Session) Watch(ctx context.Context, name string, recursive bool, changed func(sandbox.Change)) error {
+	return s.onFile(ctx, name, "", func(name string) error { return s.box.Watch(ctx, name, recursive, changed) })
+}
+
 // ReadDir lists a folder by name.
 func (s *Session) ReadDir(ctx context.Context, name string) (entries []sandbox.FileInfo, err error) {
 	err = s.onFile(ctx, name, "", func(name string) (err error) {

@@ -71,6 +71,8 @@ type request struct {
 	wire.Ref
 	done    chan wire.Done
 	stopped chan struct{}
+	// started is nil unless the request is a command that has asked for its process's id.
+	started func(pid int)
 }
 
 // Ready waits for the guest to have built the walls, and from then on follows it.
@@ -150,12 +152,12 @@ func (c *Client) begin(pristine func()) error {
 	return c.beginErr
 }
 
-func (c *Client) newRequest() *request {
+func (c *Client) newRequest(started func(pid int)) *request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
 	r := &request{Ref: wire.Ref{ID: c.lastID}, done: make(chan wire.Done, 1), stopped: make(chan struct{}, 1)}
-	c.requests[r.ID] = r
+	r.started, c.requests[r.ID] = started, r
 	return r
 }
 
@@ -207,6 +209,8 @@ func (c *Client) follow() error {
 			if err = frame.Decode(&done.Ref); err == nil {
 				err = c.route(frame, done)
 			}
+		case wire.KindStarted:
+			err = c.announce(frame)
 		case wire.KindDone:
 			if err = frame.Decode(&done); err == nil {
 				err = c.route(frame, done)
@@ -238,6 +242,23 @@ func (c *Client) route(frame wire.Frame, done wire.Done) error {
 	case len(r.stopped) == 0:
 		r.stopped <- struct{}{}
 	}
+	return nil
+}
+
+// announce tells a command its process's id, once.
+func (c *Client) announce(frame wire.Frame) error {
+	var started wire.Started
+	if err := frame.Decode(&started); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := c.requests[started.ID]
+	if r == nil || r.started == nil {
+		return Unexpected(frame)
+	}
+	r.started(started.PID)
+	r.started = nil
 	return nil
 }
 

@@ -49,6 +49,7 @@ func (c *Client) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, 
 
 // Exec implements [sandbox.Sandbox].
 func (c *Client) Exec(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
+	cmd.Idle = false
 	return c.execute(ctx, &command{Command: cmd, client: c})
 }
 
@@ -91,7 +92,7 @@ func (c *Client) execute(ctx context.Context, cmd *command) (result sandbox.Resu
 func check(cmd sandbox.Command) error {
 	hasNUL := func(s string) bool { return strings.Contains(s, "\x00") }
 	switch {
-	case len(cmd.Argv) == 0:
+	case len(cmd.Argv) == 0 && !cmd.Idle:
 		return errors.New("there is no command to run")
 	case slices.ContainsFunc(cmd.Argv, hasNUL), slices.ContainsFunc(cmd.Env, hasNUL), hasNUL(cmd.Dir):
 		return errors.New("a command's arguments, variables and folder cannot hold a NUL byte")
@@ -110,14 +111,18 @@ func (cmd *command) writeFiles(ctx context.Context) error {
 
 func (cmd *command) start(ctx context.Context) error {
 	c := cmd.client
+	if cmd.Idle {
+		cmd.request = c.newRequest(nil)
+		return c.send(wire.KindStart, &wire.Start{Ref: cmd.Ref, MeterLater: c.MeterLater})
+	}
 	if err := c.takeTurn(ctx); err != nil {
 		return err
 	}
 	defer func() { <-c.turn }()
-	cmd.request = c.newRequest()
+	cmd.request = c.newRequest(cmd.Started)
 	start := &wire.Start{
 		Ref: cmd.Ref, Argv: cmd.Argv, Env: cmd.Env, Dir: cmp.Or(cmd.Dir, c.Home),
-		Main: cmd.main, MeterLater: c.MeterLater,
+		Main: cmd.main, MeterLater: c.MeterLater, Announce: cmd.Started != nil,
 	}
 	if err := cmd.openStreams(start); err != nil {
 		return err
@@ -179,6 +184,9 @@ func (cmd *command) relayUntilDone(ctx context.Context) (wire.Done, error) {
 			}
 			return c.await(ctx, cmd.request)
 		case signal, open := <-signals:
+			if open && cmd.Idle {
+				return wire.Done{Hit: cmd.kill().Hit}, nil
+			}
 			if number, ok := signal.(syscall.Signal); ok {
 				cmd.signal(number)
 			}

@@ -82,6 +82,15 @@ func (c *Client) Chmod(ctx context.Context, name string, mode fs.FileMode) error
 	return c.change(ctx, "chmod", wire.FileOp{Op: wire.OpChmod, Path: name, Mode: uint32(mode.Perm())})
 }
 
+// SetXattrs implements [sandbox.FileSystem].
+func (c *Client) SetXattrs(ctx context.Context, name, prefix string, xattrs map[string]string) error {
+	op := wire.FileOp{Op: wire.OpSetXattrs, Path: name, Other: prefix}
+	for name, value := range xattrs {
+		op.Xattrs = append(op.Xattrs, wire.Xattr{Name: name, Value: value})
+	}
+	return c.change(ctx, "set the attributes of", op)
+}
+
 func (c *Client) change(ctx context.Context, verb string, op wire.FileOp) error {
 	op.Path = cmp.Or(strings.TrimRight(op.Path, "/"), op.Path)
 	return c.fileOp(ctx, verb, op, func(Pipe) error { return nil })
@@ -89,7 +98,16 @@ func (c *Client) change(ctx context.Context, verb string, op wire.FileOp) error 
 
 // Stat implements [sandbox.FileSystem].
 func (c *Client) Stat(ctx context.Context, name string) (sandbox.FileInfo, error) {
-	infos, err := c.describe(ctx, "stat", wire.FileOp{Op: wire.OpStat, Path: name})
+	return c.stat(ctx, wire.FileOp{Op: wire.OpStat, Path: name})
+}
+
+// Lstat implements [sandbox.FileSystem].
+func (c *Client) Lstat(ctx context.Context, name string) (sandbox.FileInfo, error) {
+	return c.stat(ctx, wire.FileOp{Op: wire.OpLstat, Path: name})
+}
+
+func (c *Client) stat(ctx context.Context, op wire.FileOp) (sandbox.FileInfo, error) {
+	infos, err := c.describe(ctx, "stat", op)
 	if err != nil || len(infos) != 1 {
 		return sandbox.FileInfo{}, cmp.Or(err, wire.ErrMalformed)
 	}
@@ -114,15 +132,26 @@ func (c *Client) describe(ctx context.Context, verb string, op wire.FileOp) (inf
 	for rest := listing.Bytes(); err == nil && len(rest) > 0; {
 		var info wire.FileInfo
 		rest, err = wire.Decode(rest, &info)
-		infos = append(infos, sandbox.FileInfo{
-			Name: info.Name, Link: info.Link, Size: info.Size, ModTime: time.Unix(0, info.Nanos),
-			Mode: fs.FileMode(info.Mode).Perm() | fileTypes[info.Mode&unix.S_IFMT],
-		})
+		infos = append(infos, fileInfo(info))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return infos, nil
+}
+
+func fileInfo(sent wire.FileInfo) sandbox.FileInfo {
+	info := sandbox.FileInfo{
+		Name: sent.Name, Link: sent.Link, Size: sent.Size, ModTime: time.Unix(0, sent.Nanos),
+		Mode: fs.FileMode(sent.Mode).Perm() | fileTypes[sent.Mode&unix.S_IFMT], Own: sent.Own,
+	}
+	if len(sent.Xattrs) > 0 {
+		info.Xattrs = map[string]string{}
+	}
+	for _, xattr := range sent.Xattrs {
+		info.Xattrs[xattr.Name] = xattr.Value
+	}
+	return info
 }
 
 var fileTypes = map[uint32]fs.FileMode{
@@ -149,7 +178,7 @@ func (c *Client) fileOp(ctx context.Context, verb string, op wire.FileOp, transf
 	if err != nil {
 		return err
 	}
-	r := c.newRequest()
+	r := c.newRequest(nil)
 	op.Ref = r.Ref
 	if err := c.send(wire.KindFileOp, &op, pipe); err != nil {
 		return errors.Join(err, pipe.Close())

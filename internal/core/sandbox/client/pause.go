@@ -21,7 +21,7 @@ func (c *Client) Pause(ctx context.Context) (resume func(), err error) {
 		c.tell(wire.KindResume, nil)
 		<-c.turn
 	})
-	r := c.newRequest()
+	r := c.newRequest(nil)
 	var done wire.Done
 	if err = c.send(wire.KindPause, &r.Ref); err == nil {
 		done, err = c.await(ctx, r)

@@ -22,6 +22,8 @@ func (s Subject) manyCommands(t *testing.T) {
 	l := s.prepare(t, sandbox.Limits{})
 	t.Run("Files", l.files)
 	t.Run("FileRights", l.fileRights)
+	t.Run("Attributes", l.attributes)
+	t.Run("Watching", l.watching)
 	t.Run("AtOnce", l.atOnce)
 	t.Run("Sharing", l.sharing)
 	t.Run("SameWalls", l.sameWalls)

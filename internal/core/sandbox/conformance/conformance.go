@@ -33,6 +33,7 @@ func Run(t *testing.T, s Subject) {
 		{"Events", Subject.events},
 		{"Endings", Subject.endings},
 		{"ManyCommands", Subject.manyCommands},
+		{"Idle", Subject.idle},
 		{"LiveLimits", Subject.liveLimits},
 		{"Walls", Subject.walls},
 		{"WallsAsRoot", Subject.wallsAsRoot},

@@ -43,6 +43,7 @@ const (
 	KindEvents       // [Events]
 	KindStopped      // [Ref]; a command with a terminal was suspended
 	KindExit         // [Done] of the main command, if any; the last message
+	KindStarted      // [Started]; see [Start.Announce]
 )
 
 // Setup describes the walls.

@@ -19,6 +19,7 @@ const (
 
 // Start runs a command. Its descriptors are one for each [Pipe] stream, and then,
 // if it needs a terminal made, a pipe that brings the keys and one for the screen.
+// Without Argv it only starts the watch over the limits, and is never answered.
 type Start struct {
 	Ref
 	Argv, Env []string
@@ -35,6 +36,8 @@ type Start struct {
 	Cooked bool
 	// MeterLater, for the first command, leaves growth on the disk uncounted until [KindMeterDisk].
 	MeterLater bool
+	// Announce asks for [KindStarted].
+	Announce bool
 }
 
 // Fields implements [Message].
@@ -52,6 +55,19 @@ func (m *Start) Fields(c *Codec) {
 	Bytes(c, &m.Termios)
 	Bool(c, &m.Cooked)
 	Bool(c, &m.MeterLater)
+	Bool(c, &m.Announce)
+}
+
+// Started gives the id of a command's process.
+type Started struct {
+	Ref
+	PID int
+}
+
+// Fields implements [Message].
+func (m *Started) Fields(c *Codec) {
+	m.Ref.Fields(c)
+	Int(c, &m.PID)
 }
 
 // Size is a terminal's.
@@ -92,24 +108,29 @@ type Op uint8
 
 // The operations, and what goes through their pipe.
 const (
-	OpRead   Op = iota // the content comes out
-	OpWrite            // the content goes in
-	OpList             // a [FileInfo] comes out for each entry
-	OpStat             // one [FileInfo] comes out
-	OpRemove           // nothing comes out of this or the following
+	OpRead      Op = iota // the content comes out
+	OpWrite               // the content goes in
+	OpList                // a [FileInfo] comes out for each entry
+	OpStat                // one [FileInfo] comes out
+	OpLstat               // the same, for a link itself
+	OpWatch               // [ChangeBegin] comes out, and then each change, until the pipe is closed
+	OpWatchTree           // the same, with the folders below
+	OpRemove              // nothing comes out of this or the following
 	OpMkdir
 	OpSymlink // to Other
 	OpChmod
-	OpRename // to Other
+	OpRename    // to Other
+	OpSetXattrs // in place of those whose names start with Other
 )
 
 // FileOp is an operation with the workload's rights. Its descriptor is a pipe.
 type FileOp struct {
 	Ref
-	Op    Op
-	Path  string
-	Mode  uint32 // for a new file or folder, or for OpChmod
-	Other string
+	Op     Op
+	Path   string
+	Mode   uint32 // for a new file or folder, or for OpChmod
+	Other  string
+	Xattrs []Xattr
 }
 
 // Fields implements [Message].
@@ -119,6 +140,15 @@ func (m *FileOp) Fields(c *Codec) {
 	Bytes(c, &m.Path)
 	Int(c, &m.Mode)
 	Bytes(c, &m.Other)
+	List(c, &m.Xattrs, xattr)
+}
+
+// An Xattr is an extended attribute in the "user." namespace, which its Name leaves out.
+type Xattr struct{ Name, Value string }
+
+func xattr(c *Codec, x *Xattr) {
+	Bytes(c, &x.Name)
+	Bytes(c, &x.Value)
 }
 
 // FileInfo describes a file. Mode is as stat(2) has it.
@@ -126,6 +156,8 @@ type FileInfo struct {
 	Name, Link  string
 	Mode        uint32
 	Size, Nanos int64
+	Own         bool
+	Xattrs      []Xattr
 }
 
 // Fields implements [Message].
@@ -135,7 +167,19 @@ func (m *FileInfo) Fields(c *Codec) {
 	Int(c, &m.Mode)
 	Int(c, &m.Size)
 	Int(c, &m.Nanos)
+	Bool(c, &m.Own)
+	List(c, &m.Xattrs, xattr)
 }
+
+// A change below a watched folder is one of these letters, a relative path and a NUL.
+const (
+	ChangeBegin  = 'b' // the watch is in place
+	ChangeCreate = 'c'
+	ChangeWrite  = 'w'
+	ChangeRemove = 'd'
+	ChangeRename = 'r' // the old name; the new one is created
+	ChangeChmod  = 'm'
+)
 
 // Done answers a request. All that was written to its pipes until then is in
 // them, and the events until then have been sent.

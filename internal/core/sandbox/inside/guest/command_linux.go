@@ -80,7 +80,9 @@ func (s *commands) closed() bool {
 
 // start runs a command, and takes over its descriptors.
 func (g *guest) start(start wire.Start, pipes []int) {
-	g.watchdog.start(start.MeterLater)
+	if g.watchdog.start(start.MeterLater); len(start.Argv) == 0 {
+		return
+	}
 	c := &command{Start: start}
 	g.runner.do(func() {
 		step, err := g.launch(c, pipes)
@@ -113,6 +115,9 @@ func (g *guest) launch(c *command, pipes []int) (step string, err error) {
 		return "fork the command", err
 	}
 	g.commands.live = append(g.commands.live, c)
+	if c.Announce { // the lock keeps its end from being reported first
+		g.tell(wire.KindStarted, &wire.Started{Ref: c.Ref, PID: c.pid})
+	}
 	return "", nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -28,11 +29,17 @@ func (g *guest) serveFile(op wire.FileOp, pipe int) {
 	var err error
 	switch op.Op {
 	case wire.OpRead, wire.OpWrite:
-		err = g.files.transfer(op, pipe)
+		err = g.files.transfer(op, pipe, g.watchdog.diskIsFull)
 	case wire.OpList:
 		err = g.files.list(op.Path, pipe)
 	case wire.OpStat:
-		err = g.files.stat(op.Path, pipe)
+		err = g.files.stat(op.Path, 0, pipe)
+	case wire.OpLstat:
+		err = g.files.stat(op.Path, unix.O_NOFOLLOW, pipe)
+	case wire.OpWatch, wire.OpWatchTree:
+		err = g.files.watch(op.Path, op.Op == wire.OpWatchTree, pipe)
+	case wire.OpSetXattrs:
+		g.files.do(func() { err = g.files.setXattrs(op) })
 	default:
 		g.files.do(func() { err = g.files.change(op) })
 	}
@@ -108,7 +115,7 @@ func (f files) remove(name string) error {
 	})
 }
 
-func (f files) transfer(op wire.FileOp, pipe int) (err error) {
+func (f files) transfer(op wire.FileOp, pipe int, full func() bool) (err error) {
 	var file int
 	var stat unix.Stat_t
 	f.do(func() {
@@ -129,21 +136,28 @@ func (f files) transfer(op wire.FileOp, pipe int) (err error) {
 	case !isRegular(&stat):
 		err = unix.ENXIO // as opening a socket, or a FIFO that nobody reads, says
 	case op.Op == wire.OpRead:
-		err = copyAll(pipe, file)
+		err = copyAll(pipe, file, func() bool { return false })
 	default:
-		err = copyAll(file, pipe)
+		err = copyAll(file, pipe, full)
 	}
 	return errors.Join(err, unix.Close(file))
 }
 
-func (f files) stat(name string, pipe int) (err error) {
-	var fd int
-	var stat unix.Stat_t
-	if f.do(func() { fd, stat, err = f.reach(name, unix.O_PATH, 0) }); err != nil {
+func (f files) stat(name string, flags, pipe int) (err error) {
+	var info *wire.FileInfo
+	f.do(func() {
+		var fd int
+		var stat unix.Stat_t
+		if fd, stat, err = f.reach(name, unix.O_PATH|flags, 0); err == nil {
+			info = describe(fd, "", &stat)
+			unix.Close(fd)
+		}
+	})
+	if err != nil {
 		return err
 	}
-	unix.Close(fd)
-	return writeAll(pipe, wire.Append(nil, describe(path.Base(name), &stat)))
+	info.Name = path.Base(name)
+	return writeAll(pipe, wire.Append(nil, info))
 }
 
 func (f files) list(name string, pipe int) (err error) {
@@ -152,19 +166,13 @@ func (f files) list(name string, pipe int) (err error) {
 		return err
 	}
 	defer unix.Close(dir)
-	link := make([]byte, unix.PathMax)
 	for names := range slices.Chunk(listDir(dir), listBatch) {
 		var encoded []byte
 		f.do(func() {
 			for _, child := range names {
 				var stat unix.Stat_t
 				if err = unix.Fstatat(dir, child, &stat, unix.AT_SYMLINK_NOFOLLOW); err == nil {
-					info := describe(child, &stat)
-					if stat.Mode&unix.S_IFMT == unix.S_IFLNK {
-						n, _ := unix.Readlinkat(dir, child, link) // it may be gone
-						info.Link = string(link[:max(n, 0)])
-					}
-					encoded = wire.Append(encoded, info)
+					encoded = wire.Append(encoded, describe(dir, child, &stat))
 				} else if err = ignore(err, unix.ENOENT); err != nil {
 					return
 				}
@@ -177,6 +185,24 @@ func (f files) list(name string, pipe int) (err error) {
 	return nil
 }
 
-func describe(name string, stat *unix.Stat_t) *wire.FileInfo {
-	return &wire.FileInfo{Name: name, Mode: stat.Mode, Size: stat.Size, Nanos: stat.Mtim.Nano()}
+// describe describes a name in an open folder or, without a name, what is open.
+// It is for a thread with the workload's rights.
+func describe(at int, name string, stat *unix.Stat_t) *wire.FileInfo {
+	info := &wire.FileInfo{
+		Name: name, Mode: stat.Mode, Size: stat.Size, Nanos: stat.Mtim.Nano(), Own: int(stat.Uid) == unix.Geteuid(),
+	}
+	switch {
+	case stat.Mode&unix.S_IFMT == unix.S_IFLNK:
+		var link [unix.PathMax]byte
+		n, _ := unix.Readlinkat(at, name, link[:]) // it may be gone
+		info.Link = string(link[:max(n, 0)])
+	case name == "":
+		info.Xattrs = readXattrs(fdPath(at), unix.Listxattr, unix.Getxattr)
+	default:
+		info.Xattrs = readXattrs(fdPath(at)+"/"+name, unix.Llistxattr, unix.Lgetxattr)
+	}
+	return info
 }
+
+// fdPath names an open file, for the calls that take no descriptor.
+func fdPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

@@ -38,11 +38,15 @@ func writeAll(fd int, data []byte) error {
 	return nil
 }
 
-func copyAll(to, from int) error {
+// copyAll copies to the end, unless full reports that there is no more room.
+func copyAll(to, from int, full func() bool) error {
 	for piece := make([]byte, 64<<10); ; {
 		n, err := unix.Read(from, piece)
 		if n == 0 || ignore(err, unix.EINTR) != nil {
 			return err
+		}
+		if full() {
+			return unix.ENOSPC
 		}
 		if err := writeAll(to, piece[:max(n, 0)]); err != nil {
 			return err

@@ -19,6 +19,7 @@ type watchdog struct {
 	g      *guest
 	limits wire.Limits
 	disk   atomic.Pointer[diskMeter]
+	full   atomic.Bool // the disk, at the last look
 
 	hit        atomic.Pointer[string] // the first limit reached
 	latest     atomic.Pointer[string] // see [watchdog.recent]
@@ -133,11 +134,19 @@ const residentSlack = 128 << 20
 
 func (w *watchdog) checkDisk() time.Duration {
 	room := w.disk.Load().room(w.limits.Disk)
-	if room <= 0 {
+	if w.full.Store(room <= 0); room <= 0 {
 		w.report("disk")
 		killAll()
 	}
 	return timeToUse(room, fastestFill)
+}
+
+// diskIsFull holds the host's writes to the limit, since killing processes does not stop them.
+func (w *watchdog) diskIsFull() bool {
+	if w.full.Load() { // files may have been removed since
+		w.checkDisk()
+	}
+	return w.full.Load()
 }
 
 // checkMemory kills the largest process while the sandbox is over its limit,
