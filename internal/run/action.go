@@ -169,7 +169,7 @@ func (p pending[R]) reply(ctx context.Context, hear func(update)) (reply R, err 
 
 // dial connects to the run's owner. One that is just starting or finishing has no socket, and is waited for.
 func (r *Run) dial(ctx context.Context, files []*os.File) (*control.Conn, error) {
-	if r.Kind != "" && r.Live() {
+	if r.Kind != "" && r.Kind != sandboxKind && r.Live() {
 		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be controlled while it runs", r.Ref(), r.Kind),
 			"let it end, or watch it with airlock timeline %s --follow", r.Ref())
 	}

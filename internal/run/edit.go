@@ -55,7 +55,7 @@ func registerEdit[Q, R any](name string, e edit[Q, R]) edit[Q, R] {
 
 // perform makes the edit, after its receipt.
 func (e edit[Q, R]) perform(ctx context.Context, r *Run, request Q) (reply R, err error) {
-	if r.Live() {
+	if r.Kind == "" && r.Live() {
 		if reply, err = e.ask(ctx, r, request); !errors.Is(err, ErrNotLive) {
 			return reply, err
 		}

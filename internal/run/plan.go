@@ -43,6 +43,9 @@ type session struct {
 	grants     *grant.Set
 	approvals  *approval.Queue
 
+	// assemble, if set, builds the sandbox in place of the usual one, and no command of the session's own runs in it.
+	assemble func(ctx, building context.Context) (*live.Session, error)
+
 	run       *Run
 	copy      *workspace.Workspace
 	sandbox   *live.Session

@@ -17,6 +17,9 @@ import (
 // startSandbox builds the session's sandbox. It lives as long as ctx; the work of
 // building it ends with building.
 func (s *session) startSandbox(ctx, building context.Context) (*live.Session, error) {
+	if s.assemble != nil {
+		return s.assemble(ctx, building)
+	}
 	tools, err := s.toolchains(building)
 	if err != nil {
 		return nil, err
@@ -110,6 +113,6 @@ func (s *session) command() sandbox.Command {
 	if t := s.request.terminal; t != nil {
 		cmd = sandbox.Command{Stdin: t.keys, Stdout: t, Terminal: &t.Terminal}
 	}
-	cmd.Argv, cmd.Signals = s.argv, s.signals
+	cmd.Argv, cmd.Signals, cmd.Idle = s.argv, s.signals, s.assemble != nil
 	return cmd
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/core/workspace"
-	"github.com/airlock/airlock/internal/rules/secretread"
 	"github.com/airlock/airlock/internal/rules/secrets"
 	"github.com/airlock/airlock/internal/run/control"
 )
@@ -139,7 +138,7 @@ func (s *session) recorder() func(timeline.Event) {
 
 // record stores an event, and keeps the hosts that the summary names.
 func (s *session) record(e timeline.Event) {
-	e, keep := s.tries.judge(e, secretread.Place{Project: s.Root, Home: s.home}, s.reads)
+	e, keep := s.tries.judge(e, s.run.SecretsPlace(), s.reads)
 	if !keep {
 		return
 	}

@@ -10,6 +10,9 @@ import (
 
 // SecretsPlace returns the folders by which the paths in the run's timeline are judged.
 func (r *Run) SecretsPlace() secretread.Place {
+	if r.Kind == sandboxKind {
+		return secretread.Place{Project: r.Project, Home: SandboxHome}
+	}
 	return secretread.Place{Project: r.Project, Home: live.Home()}
 }
 

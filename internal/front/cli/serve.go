@@ -10,14 +10,17 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/airlock/airlock/internal/audit"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/state"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/ledger"
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	"github.com/airlock/airlock/internal/front/console"
+	"github.com/airlock/airlock/internal/front/e2b"
 	"github.com/airlock/airlock/internal/gate"
 )
 
@@ -25,6 +28,8 @@ func init() { register("serve", groupMore, newServe) }
 
 type serveFlags struct {
 	listen, tokenFile string
+	e2bListen         string
+	sandboxes         int
 	capacity          console.Capacity
 	policy            func() (*gate.Policy, error)
 	sandbox           *tiers.Choice
@@ -34,9 +39,12 @@ func newServe() *cobra.Command {
 	f := &serveFlags{capacity: console.DefaultCapacity()}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the web console and the HTTP API on this machine",
+		Short: "Serve the web console, the HTTP API and sandboxes for programs",
 		Long: `Serve the web console and the HTTP API on loopback, and print a link to it.
-The token in the link can do whatever you can do with airlock.`,
+The token in the link can do whatever you can do with airlock.
+
+A second port serves sandboxes to programs that use E2B's SDKs, once the three
+variables that it prints are set. Their key opens nothing else.`,
 		Example: "  airlock serve\n  airlock serve --listen 127.0.0.1:7300 --token-file ~/.airlock-token",
 		Args:    cobra.NoArgs,
 		RunE:    f.run,
@@ -45,6 +53,8 @@ The token in the link can do whatever you can do with airlock.`,
 	flags, c := cmd.Flags(), &f.capacity
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "loopback `address` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.tokenFile, "token-file", "", "use the token in `FILE` (default: a new one for each start)")
+	flags.StringVar(&f.e2bListen, "e2b-listen", "127.0.0.1:0", "loopback `address` for E2B's SDKs")
+	flags.IntVar(&f.sandboxes, "sandboxes", e2b.DefaultSandboxes, "`number` of sandboxes that programs may hold at once")
 	flags.IntVar(&c.Parallel, "parallel", c.Parallel, "`number` of requests that may have a sandbox at once")
 	flags.IntVar(&c.Queue, "queue", c.Queue, "`number` of requests that may wait for a sandbox")
 	flags.IntVar(&c.Pool, "pool", c.Pool, "`number` of single-use sandboxes to build ahead")
@@ -77,6 +87,9 @@ func (f *serveFlags) config(cmd *cobra.Command) (c console.Config, err error) {
 	if err = c.Capacity.Check(); err != nil {
 		return c, err
 	}
+	if f.sandboxes < 0 {
+		return c, hint.New("--sandboxes cannot be negative", "0 lets programs make none")
+	}
 	if c.Token, err = f.token(cmd); err != nil {
 		return c, err
 	}
@@ -106,6 +119,11 @@ func (f *serveFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer listener.Close()
+	e2bListener, err := console.Listen(f.e2bListen)
+	if err != nil {
+		return fmt.Errorf("--e2b-listen: %w", err)
+	}
+	defer e2bListener.Close()
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)
@@ -113,17 +131,31 @@ func (f *serveFlags) run(cmd *cobra.Command, _ []string) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), endings...)
 	defer stop()
 
-	// The token is in the fragment, which a browser sends to no server.
-	url := "http://" + listener.Addr().String()
-	link := url + "/#token=" + config.Token
-	if wantsJSON(cmd) {
-		err = printJSON(cmd.OutOrStdout(), map[string]string{"link": link, "url": url, "token": config.Token})
-	} else {
-		fmt.Fprintln(cmd.ErrOrStderr(), "The console is ready. Keep this link to yourself; Ctrl-C stops it.")
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), link)
+	sandboxes := e2b.Config{
+		Key: e2b.Key(config.Token), Ledger: config.Ledger, Flags: *f.sandbox, Sandboxes: f.sandboxes, Log: config.Log,
 	}
+	err = announce(cmd, "http://"+listener.Addr().String(), config.Token, "http://"+e2bListener.Addr().String(), sandboxes.Key)
 	if err != nil {
 		return err
 	}
-	return console.Serve(ctx, listener, config)
+	servers, ctx := errgroup.WithContext(ctx)
+	servers.Go(func() error { return console.Serve(ctx, listener, config) })
+	servers.Go(func() error { return e2b.Serve(ctx, e2bListener, sandboxes) })
+	return servers.Wait()
+}
+
+// announce says where the two servers are, and what opens them.
+func announce(cmd *cobra.Command, url, token, e2bURL, key string) error {
+	link := url + "/#token=" + token // a browser sends the fragment to no server
+	if wantsJSON(cmd) {
+		return printJSON(cmd.OutOrStdout(), map[string]any{
+			"link": link, "url": url, "token": token,
+			"e2b": map[string]string{"api_url": e2bURL, "sandbox_url": e2bURL, "api_key": key},
+		})
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "For programs that use E2B's SDKs:\n"+
+		"  export E2B_API_URL=%s E2B_SANDBOX_URL=%[1]s E2B_API_KEY=%s\n", e2bURL, key)
+	fmt.Fprintln(cmd.ErrOrStderr(), "The console is ready. Keep this link to yourself; Ctrl-C stops it.")
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), link)
+	return err
 }
