@@ -117,7 +117,8 @@ func scriptOf(argv []string) string {
 // command asks the gate about code. A script and the program in it earn the same
 // reason, so that the concern ends up naming the innermost.
 func (x *Examiner) command(shown, code, verb string) (why string) {
-	place := gate.Place{Project: x.run.Project, Dir: x.run.Dir, Home: x.place.Home}
+	place := gate.Place{Home: x.place.Home}
+	place.Project, place.Dir = x.run.WorkArea()
 	for _, r := range x.policy.Check(gate.Bash, code, place).Reasons {
 		if r.Kind != reason.Harmful {
 			break

@@ -38,6 +38,14 @@ const (
 	emptyFolder = "empty"
 )
 
+// WorkArea returns the project and the working folder as the run's commands see them.
+func (r *Run) WorkArea() (project, dir string) {
+	if r.Kind == sandboxKind {
+		return SandboxHome, SandboxHome
+	}
+	return r.Project, r.Dir
+}
+
 // A Sandbox is a run that a program holds open and sends commands to. It has no
 // project and no command of its own. Its files go when it ends; its record,
 // timeline and receipts stay.

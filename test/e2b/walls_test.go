@@ -48,7 +48,7 @@ func TestItsReportNamesWhatDeservesALook(t *testing.T) {
 	t.Parallel()
 	s := serve(t, newUser(t, ""))
 	plain, nosy := s.create(t, "{}"), s.create(t, "{}")
-	plain.sh("mkdir app; echo 1 >app/main.py; python3 app/main.py; rm -r app")
+	plain.sh("mkdir app; echo 1 >app/main.py; python3 app/main.py; /bin/rm -rf /home/user/app")
 	nosy.sh("cat ~/.ssh/id_ed25519")
 	check(t, errors.Join(plain.kill(), nosy.kill()))
 	var report struct{ Concerns []any }
