@@ -338,7 +338,7 @@ func (f *filler) rewriter(src *folder, info fs.FileInfo, name string, isNew bool
 	}
 	if inGit, ok := f.tree.gitName(name); ok && rewrite == nil {
 		return gitfile.Scrubber(inGit)
-	} else if ok || f.masker == nil {
+	} else if ok || f.masker == nil || !isNew {
 		return rewrite
 	}
 	var data []byte
@@ -349,15 +349,14 @@ func (f *filler) rewriter(src *folder, info fs.FileInfo, name string, isNew bool
 		return data
 	}
 	text := func() string { return string(textfile.Clean(read())) }
-	switch named := sensitive.InProject(name) != nil; {
-	case named && !f.tree.Masks, !hasSecrets(name, info.Size(), isNew, text), f.masker.isCommitted(name, read()):
+	if !hasSecrets(name, info.Size(), text) || sensitive.InProject(name) == nil && f.masker.isCommitted(name, read()) {
 		return rewrite
 	}
 	return func(data []byte) []byte {
 		if rewrite != nil {
 			data = rewrite(data)
 		}
-		if !f.tree.Masks {
+		if !f.tree.Masks || f.masker.isCommitted(name, data) {
 			return data
 		}
 		masked := f.masker.mask(name, data)

@@ -12,6 +12,7 @@ import (
 	"github.com/airlock/airlock/internal/core/workspace/textdiff"
 	"github.com/airlock/airlock/internal/rules/risk"
 	"github.com/airlock/airlock/internal/rules/secrets"
+	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
 func isLineOf(data []byte) func(string) bool {
@@ -152,7 +153,7 @@ func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
 		start.walk("", func(name string, n *node) {
 			text := func() string { return string(files.read(t, atStart, name)) }
 			if _, inGit := t.gitName(name); !inGit && n.Shape.isFile() && !t.isMasked(name) &&
-				hasSecrets(name, n.Blob.Size, n.source == stamp{}, text) && m.committed()[name] == "" {
+				(n.source == stamp{} || sensitive.InProject(name) != nil) && hasSecrets(name, n.Blob.Size, text) && m.committed()[name] == "" {
 				found[t.display(name)] = []byte(text())
 			}
 		})

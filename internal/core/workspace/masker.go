@@ -42,9 +42,9 @@ func (m *masker) listCommitted(prefix string, ids map[string]string) {
 	}
 }
 
-// hasSecrets reports whether a project's file has secrets. One with an ordinary name is read only if it is new.
-func hasSecrets(name string, size int64, isNew bool, text func() string) bool {
-	return secrets.IsFile(name, text) && secrets.IsOwn(name) || isNew && secrets.MayHold(name, size) && secrets.Holds(text())
+// hasSecrets reports whether a project's file has secrets.
+func hasSecrets(name string, size int64, text func() string) bool {
+	return secrets.IsFile(name, text) && secrets.IsOwn(name) || secrets.MayHold(name, size) && secrets.Holds(text())
 }
 
 func (m *masker) isCommitted(name string, data []byte) bool {

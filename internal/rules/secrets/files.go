@@ -80,8 +80,9 @@ var (
 // MayHold reports whether a project's file is worth a look by [Holds], whatever the table says of its name.
 func MayHold(name string, size int64) bool {
 	base := strings.ToLower(path.Base(name))
-	return size > 0 && size <= maxPeek && IsOwn(name) && !sensitive.IsSample(name) && (!slices.Contains(unlikely, path.Ext(base)) ||
-		slices.ContainsFunc(settingsWords, func(word string) bool { return strings.Contains(base, word) }))
+	return size > 0 && size <= maxPeek && (!slices.Contains(unlikely, path.Ext(base)) ||
+		slices.ContainsFunc(settingsWords, func(word string) bool { return strings.Contains(base, word) })) &&
+		IsOwn(name) && !sensitive.IsSample(name)
 }
 
 // Holds reports whether the text of a file with an ordinary name has a secret.

@@ -26,7 +26,9 @@ type pattern struct {
 	anchor string // "/", "~" or ""
 	text   string // what follows the anchor
 	first  string // the first part of that
-	atEnd  bool
+	// prefix and suffix are what stands around a star in first, or all of it.
+	prefix, suffix string
+	atEnd          bool
 }
 
 func newIndex(writes bool) *index {
@@ -42,6 +44,7 @@ func newIndex(writes bool) *index {
 				p.anchor, p.text = text[:1], strings.TrimPrefix(p.text[1:], "/")
 			}
 			p.first, _, _ = strings.Cut(p.text, "/")
+			p.prefix, p.suffix, _ = strings.Cut(p.first, "*")
 			if x.all = append(x.all, p); strings.Contains(p.first, "*") {
 				x.starred = append(x.starred, p)
 			} else {
@@ -60,7 +63,8 @@ func (x *index) matches(name string) iter.Seq2[*pattern, string] {
 			first, after, _ := strings.Cut(rest, "/")
 			for _, candidates := range [...][]*pattern{x.byFirst[first], x.starred} {
 				for _, p := range candidates {
-					if first != "" && fits(first, p.first) && p.starts(rest, fits) && !yield(p, name[:len(name)-len(rest)]) {
+					if first != "" && strings.HasSuffix(first, p.suffix) && strings.HasPrefix(first, p.prefix) &&
+						p.starts(rest, fits) && !yield(p, name[:len(name)-len(rest)]) {
 						return
 					}
 				}
