@@ -109,6 +109,7 @@ func (x *Examiner) mismatches(changes []*workspace.Change) {
 		}
 	}
 	for _, by := range slices.Sorted(maps.Keys(unasked)) {
-		x.add(Mismatch, by, "%s changed %s for no tool call: %s", by, plural.Count(len(unasked[by]), "file", "files"), some(unasked[by]))
+		x.add(Mismatch, by, "%s changed %s for no tool call: %s",
+			by, plural.Count(len(unasked[by]), "file", "files"), some(unasked[by]))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/base/visible"
@@ -32,14 +33,7 @@ func (s *session) serverProviders() (providers []egress.Provider) {
 			return nil
 		}
 		if server.Local != nil {
-			redactor := serverRedactor(server)
-			b := &bridge.Bridge{Mask: redactor.String, Run: func(ctx context.Context, in io.Reader, out io.Writer) error {
-				err := s.runServer(ctx, server, redactor, sandbox.Command{Argv: server.Local.Argv, Stdin: in, Stdout: out})
-				if ctx.Err() == nil {
-					s.note("the MCP server %s has ended: %s", visible.Line(server.Name), visible.Line(redactor.String(err.Error())))
-				}
-				return err
-			}}
+			b := s.bridgeTo(server)
 			s.servers = append(s.servers, b)
 			provider.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				s.recordServerCall(server.Name, r)
@@ -49,6 +43,26 @@ func (s *session) serverProviders() (providers []egress.Provider) {
 		providers = append(providers, provider)
 	}
 	return providers
+}
+
+func (s *session) bridgeTo(server agent.Server) *bridge.Bridge {
+	redactor := serverRedactor(server)
+	return &bridge.Bridge{Mask: redactor.String, Run: func(ctx context.Context, in io.Reader, out io.Writer) error {
+		err := s.runServer(ctx, server, redactor, sandbox.Command{Argv: server.Local.Argv, Stdin: in, Stdout: out})
+		if ctx.Err() == nil {
+			s.note("the MCP server %s has ended: %s", visible.Line(server.Name),
+				visible.Line(redactor.String(err.Error())))
+		}
+		return err
+	}}
+}
+
+// serverNames lists, for the receipt, the MCP servers whose secrets the run may use.
+func (s *session) serverNames() (names []string) {
+	for _, server := range s.agent.Servers {
+		names = append(names, server.Name)
+	}
+	return names
 }
 
 func (s *session) closeServers() {
@@ -64,7 +78,9 @@ func (s *session) recordServerCall(server string, r *http.Request) {
 	for _, m := range messages {
 		var params struct{ Name string }
 		if m.Method == "tools/call" && json.Unmarshal(m.Params, &params) == nil {
-			s.recorder()(timeline.Event{Kind: timeline.Request, Host: "mcp:" + server, Path: m.Method + " " + params.Name})
+			s.recorder()(timeline.Event{
+				Time: time.Now(), Kind: timeline.Request, Host: "mcp:" + server, Path: m.Method + " " + params.Name,
+			})
 		}
 	}
 }
@@ -86,7 +102,9 @@ func serverRedactor(server agent.Server) *timeline.Redactor {
 // runServer runs one in a sandbox with the run's network rules and mounts. It
 // has neither the project nor the run's home or caches, where the agent could
 // plant code for it. The error is never nil.
-func (s *session) runServer(ctx context.Context, server agent.Server, redactor *timeline.Redactor, cmd sandbox.Command) error {
+func (s *session) runServer(
+	ctx context.Context, server agent.Server, redactor *timeline.Redactor, cmd sandbox.Command,
+) error {
 	shown, err := s.readOnly(server.Local.Shown)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (s *session) signStart() (_ *ledger.Receipt, err error) {
 	}
 	for key, list := range map[string][]string{
 		"allow": s.policy.Allow, "project_allow": s.policy.Within, "host_ports": s.policy.HostPorts,
-		"grants": s.grantNames, "env": names, "mounts": s.mounts,
+		"grants": s.grantNames, "mcp_servers": s.serverNames(), "env": names, "mounts": s.mounts,
 	} {
 		if len(list) > 0 {
 			details[key] = list

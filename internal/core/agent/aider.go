@@ -79,13 +79,14 @@ func (d *draft) aiderVariables(settings document) map[string]string {
 	}
 	// A project may bring a key, and may not choose where one goes.
 	for name, value := range dotenv(filepath.Join(d.Project, ".env")) {
-		if strings.HasSuffix(name, "_API_KEY") && slices.ContainsFunc(services, func(s service) bool { return s.variable == name }) {
+		if slices.ContainsFunc(services, func(s service) bool { return s.variable == name }) {
 			values[name] = value
 		}
 	}
 	maps.Copy(values, d.given)
 	given := func(key string) []string {
-		found := append(texts(settings[key]), textAt(settings, key), values["AIDER_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))])
+		variable := "AIDER_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_"))
+		found := append(texts(settings[key]), textAt(settings, key), values[variable])
 		var flags []string
 		flags, d.Args = takeFlag(d.Args, func(string) bool { return true }, "--"+key)
 		return slices.DeleteFunc(append(found, flags...), func(value string) bool { return value == "" })

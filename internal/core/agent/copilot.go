@@ -18,7 +18,7 @@ func copilot() Profile {
 		Headless: []string{"--silent"},
 		// Offline, it leaves out its telemetry, its updates and all that needs a login at GitHub.
 		Env:     map[string]string{"COPILOT_OFFLINE": "true", "COPILOT_ALLOW_ALL": "true"},
-		Inherit: []string{"COPILOT_MODEL", "COPILOT_PROVIDER_*", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS"},
+		Inherit: []string{"COPILOT_MODEL", "COPILOT_PROVIDER_*"},
 		Bring: []string{
 			".copilot/copilot-instructions.md", ".copilot/instructions", ".copilot/agents", ".copilot/skills",
 			".copilot/hooks", ".agents/skills",

@@ -27,8 +27,9 @@ func gemini() Profile {
 		Modes:    []Mode{{When: []string{"--version", "-v", "--help", "-h"}, NoLogin: true}},
 		Aliases:  aliases,
 		Headless: []string{"--output-format=text"},
-		Env:      map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_SANDBOX": "false"}, // which cannot nest
-		Inherit:  []string{"GEMINI_MODEL"},
+		// Its own sandbox cannot nest.
+		Env:     map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_SANDBOX": "false"},
+		Inherit: []string{"GEMINI_MODEL"},
 		Bring: []string{
 			".gemini/GEMINI.md", ".gemini/commands", ".gemini/skills", ".gemini/agents", ".gemini/policies",
 			".gemini/hooks", ".agents/skills",
@@ -63,12 +64,14 @@ func resolveGemini(d *draft) error {
 			chosen = variable
 		}
 	}
-	if chosen != "" && chosen != geminiByKey && chosen != "gateway" && d.given[geminiKey.Variable] == "" && d.needsLogin {
+	if chosen != "" && chosen != geminiByKey && chosen != "gateway" &&
+		d.given[geminiKey.Variable] == "" && d.needsLogin {
 		return hint.Wrap(fmt.Errorf("gemini logs in by %q, which Airlock cannot use", chosen),
 			"give it a key for this run: airlock run --env GEMINI_API_KEY gemini")
 	}
 	if moved := d.getenv("GEMINI_CLI_HOME"); moved != "" && d.needsLogin {
-		return hint.New("GEMINI_CLI_HOME moves settings that may name a gateway, and Airlock does not follow it", "unset it")
+		return hint.New("GEMINI_CLI_HOME moves settings that may name a gateway, and Airlock does not follow it",
+			"unset it")
 	}
 	// Of the .env files that it reads, these are the user's own.
 	for _, file := range []string{d.source(".gemini/.env"), filepath.Join(d.Home, ".env")} {

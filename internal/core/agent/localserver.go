@@ -164,11 +164,13 @@ func (h host) isProjectCode(arg, dir string) bool {
 
 var (
 	// reference is a variable or a file, in the spellings of all the agents.
-	reference = lazyregexp.New(`\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\{file:([^}]+)\}|(?:^|[\s=])\$([A-Z_][A-Z0-9_]*)`)
+	reference = lazyregexp.New(`\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}|\{file:([^}]+)\}|` +
+		`(?:^|[\s=])\$([A-Z_][A-Z0-9_]*)`)
 	// A variable that fits one of these is a plain setting. Any other may be a secret.
 	settingName  = lazyregexp.New(`(?:^|_)(?:MODE|LEVEL|ENV|FORMAT|TRANSPORT|LANG|REGION|DEBUG|TZ|PATH|DIR|MODEL)$`)
-	settingValue = lazyregexp.New(`^(?:(?i:true|false|yes|no|on|off)|\d{0,5}|[/~.][\w./ -]*|https?://[\w.:-]+(?:/[\w.-]{0,12})*)$`)
-	randomWord   = lazyregexp.New(`[A-Za-z0-9_+]{20,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-`)
+	settingValue = lazyregexp.New(`^(?:(?i:true|false|yes|no|on|off)|\d{0,5}|[/~.][\w./ -]*|` +
+		`https?://[\w.:-]+(?:/[\w.-]{0,12})*)$`)
+	randomWord = lazyregexp.New(`[A-Za-z0-9_+]{20,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-`)
 )
 
 // expandVariables fills in the references in a server's entry, and reports whether any may be a secret.
@@ -178,7 +180,8 @@ func (h host) expandVariables(text string) (_ string, hidden bool) {
 		name, space := cmp.Or(parts[1], parts[3], parts[5]), found[:strings.IndexAny(found, "${")]
 		hidden = hidden || !slices.Contains([]string{"HOME", "USER", "PWD", "PATH", "CLAUDE_PROJECT_DIR"}, name)
 		if parts[4] != "" {
-			content, _ := textfile.Read(h.expandHome(parts[4]), maxInstructions) // the server will say that it has no key
+			// Without the file, the server will say that it has no key.
+			content, _ := textfile.Read(h.expandHome(parts[4]), maxInstructions)
 			return strings.TrimSpace(string(content))
 		}
 		return space + cmp.Or(h.getenv(name), parts[2])

@@ -78,6 +78,7 @@ func resolveOpenCode(d *draft) error {
 	if settings["provider"] = providers; all["permission"] != nil { // whose keys are names of tools and files
 		settings["permission"] = all["permission"]
 	}
+
 	settings["share"] = "disabled"                                                  // which would publish the conversation
 	d.setup.Expected = append(d.setup.Expected, "models.opencode.ai", "models.dev") // its list of models
 	d.inheritAll()
@@ -86,8 +87,8 @@ func resolveOpenCode(d *draft) error {
 
 // lendToOpenCode connects every provider that has a key or a server, and returns their tables inside.
 func (d *draft) lendToOpenCode(tables document, place string) (document, error) {
-	loginFile := filepath.Join(cmp.Or(d.getenv("XDG_DATA_HOME"), filepath.Join(d.Home, ".local/share")), "opencode/auth.json")
-	logins, err := d.readLayer(userLayer, loginFile)
+	data := cmp.Or(d.getenv("XDG_DATA_HOME"), filepath.Join(d.Home, ".local/share"))
+	logins, err := d.readLayer(userLayer, filepath.Join(data, "opencode/auth.json"))
 	if err != nil {
 		return nil, err
 	}
@@ -96,14 +97,15 @@ func (d *draft) lendToOpenCode(tables document, place string) (document, error) 
 		known[strings.Replace(s.name, "gemini", "google", 1)] = s
 	}
 	inside := make(document)
-	ids := slices.Concat(slices.Collect(maps.Keys(known)), slices.Collect(maps.Keys(tables)), slices.Collect(maps.Keys(logins.settings)))
+	ids := slices.Concat(slices.Collect(maps.Keys(known)), slices.Collect(maps.Keys(tables)),
+		slices.Collect(maps.Keys(logins.settings)))
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		table, _ := tables[id].(document)
 		login, _ := logins.settings[id].(document)
 		s, isKnown := known[id]
 		if !isKnown {
-			s = service{name: "own" + id}
-			s.header = map[string]string{"@ai-sdk/anthropic": "X-Api-Key", "@ai-sdk/google": geminiKey.Header}[textAt(table, "npm")]
+			headers := map[string]string{"@ai-sdk/anthropic": "X-Api-Key", "@ai-sdk/google": geminiKey.Header}
+			s = service{name: "own" + id, header: headers[textAt(table, "npm")]}
 		}
 		server, _ := d.expandVariables(textAt(table, "options.baseURL"))
 		if id == "anthropic" || id == "openai" { // whose libraries read these

@@ -93,12 +93,14 @@ func (d *draft) carryRemote(form Servers, name string, entry document) (_ docume
 	if err != nil || server.Host == "" {
 		return nil, "it has neither a command nor a URL"
 	}
-	if i := slices.IndexFunc(loginKeys, func(key string) bool { return entry[key] != nil && entry[key] != false }); i >= 0 {
+	isSet := func(key string) bool { return entry[key] != nil && entry[key] != false }
+	if i := slices.IndexFunc(loginKeys, isSet); i >= 0 {
 		return nil, "Airlock cannot follow its " + loginKeys[i]
 	}
 	headers := d.serverHeaders(name, entry)
 	isToken := func(part string) bool { return len(part) >= minPathToken }
-	secretURL := hidden || server.User != nil || server.RawQuery != "" || slices.ContainsFunc(strings.Split(server.Path, "/"), isToken)
+	secretURL := hidden || server.User != nil || server.RawQuery != "" ||
+		slices.ContainsFunc(strings.Split(server.Path, "/"), isToken)
 	switch grant := "mcp:" + name; {
 	case slices.Contains(d.Grants, grant) && entry["type"] == "sse":
 		return nil, "a grant needs Streamable HTTP, not SSE"
@@ -173,7 +175,8 @@ func (d *draft) addServer(form Servers, path string, server Server) document {
 		crc32.ChecksumIEEE([]byte(server.Name)))
 	address := server.Provider.BaseURL()
 	server.Provider.Upstream = cmp.Or(server.Provider.Upstream, address)
-	d.setup.Servers = append(slices.DeleteFunc(d.setup.Servers, func(s Server) bool { return s.Name == server.Name }), server)
+	replaced := func(s Server) bool { return s.Name == server.Name }
+	d.setup.Servers = append(slices.DeleteFunc(d.setup.Servers, replaced), server)
 	return merge(nil, form.Remote, strings.NewReplacer("{{url}}", address+"/"+path).Replace).(document)
 }
 
@@ -181,8 +184,9 @@ func (d *draft) addServer(form Servers, path string, server Server) document {
 func (d *draft) checkServerGrants() error {
 	for _, grant := range d.Grants {
 		name, isServer := strings.CutPrefix(grant, "mcp:")
-		if isServer && d.needsLogin && !slices.ContainsFunc(d.setup.Servers, func(s Server) bool { return s.Name == name }) {
-			return hint.Wrap(fmt.Errorf("%s has no remote MCP server %q that a grant could be lent to", d.profile.Name, name),
+		if isServer && d.needsLogin &&
+			!slices.ContainsFunc(d.setup.Servers, func(s Server) bool { return s.Name == name }) {
+			return hint.Wrap(fmt.Errorf("%s has no remote MCP server %q to lend a login to", d.profile.Name, name),
 				"run without that grant, and Airlock names the servers that it leaves out")
 		}
 	}

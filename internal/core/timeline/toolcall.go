@@ -100,7 +100,8 @@ func (t *transcript) naming(e Event) *ToolCall {
 	return t.latest(e.Time, func(c *ToolCall) bool {
 		named := strings.TrimPrefix(path.Clean(c.Path), "/")
 		return c.Path != "" && (strings.HasSuffix(e.Path, "/"+named) || strings.Contains(e.Path, "/"+named+".")) ||
-			strings.Contains(c.Input, name) || strings.HasPrefix(c.Command, "apply_patch") && strings.Contains(c.Command, name)
+			strings.Contains(c.Input, name) ||
+			strings.HasPrefix(c.Command, "apply_patch") && strings.Contains(c.Command, name)
 	})
 }
 
@@ -141,5 +142,6 @@ func shellScript(argv []string) (string, bool) {
 
 // readsCommands reports whether argv starts a shell with no script.
 func readsCommands(argv []string) bool {
-	return isShell(argv[0]) && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return isShell(argv[0]) &&
+		!slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }

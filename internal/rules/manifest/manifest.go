@@ -19,7 +19,8 @@ var readers = []struct {
 	patterns string // of the last one or two parts of the path
 	read     func(text []byte) ([]string, error)
 }{
-	{"package.json", tables(json.Unmarshal, "dependencies", "devDependencies", "optionalDependencies", "peerDependencies")},
+	{"package.json", tables(json.Unmarshal,
+		"dependencies", "devDependencies", "optionalDependencies", "peerDependencies")},
 	{"composer.json", tables(json.Unmarshal, "require", "require-dev")},
 	{"Cargo.toml", tables(textfile.UnmarshalTOML, "dependencies", "dev-dependencies", "build-dependencies")},
 	{"Pipfile", tables(textfile.UnmarshalTOML, "packages", "dev-packages")},
@@ -98,7 +99,8 @@ func source(value any) string {
 func requirements(text []byte) (names []string, _ error) {
 	for line := range strings.Lines(string(text)) {
 		line, _, _ = strings.Cut(" "+line, " #")
-		if line = strings.TrimSpace(line); strings.Contains(line, "://") || line != "" && line[0] != '-' && line[0] != '.' {
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, "://") || line != "" && line[0] != '-' && line[0] != '.' {
 			names = append(names, requirement(line))
 		}
 	}

@@ -117,8 +117,9 @@ func (s Secret) TriedBy(argv []string) bool {
 	}
 	program := programIn(argv)
 	return !slices.ContainsFunc(owners, func(row struct{ paths, programs string }) bool {
+		holds := func(part string) bool { return strings.Contains(s.Path, part) }
 		return slices.Contains(strings.Fields(row.programs), program) &&
-			slices.ContainsFunc(strings.Fields(row.paths), func(part string) bool { return strings.Contains(s.Path, part) })
+			slices.ContainsFunc(strings.Fields(row.paths), holds)
 	})
 }
 

@@ -13,7 +13,8 @@ import (
 // usual is matched in lower case, as some file systems would.
 var usual = []string{
 	"**/test/**", "**/tests/**", "**/__tests__/**", "spec/**", "**/testdata/**", "**/__snapshots__/**",
-	"**/test_*.*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.rb", "**/test.py", "**/tests.py", "**/test.js",
+	"**/test_*.*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.rb",
+	"**/test.py", "**/tests.py", "**/test.js",
 }
 
 // Is reports whether a project's file belongs to its tests, going by its path.
@@ -24,7 +25,8 @@ func Is(name string) bool {
 
 // IsProgram reports whether a file is a test itself, and not the data or the folder of some.
 func IsProgram(name string) bool {
-	isData := strings.Contains(name, "testdata/") || strings.Contains(name, "fixtures/") || strings.Contains(name, "__snapshots__/")
+	isData := strings.Contains(name, "testdata/") || strings.Contains(name, "fixtures/") ||
+		strings.Contains(name, "__snapshots__/")
 	return Is(name) && !isData && !strings.HasSuffix(name, "/") && !strings.HasSuffix(name, "__init__.py")
 }
 
@@ -38,7 +40,8 @@ var (
 
 	skip = lazyregexp.New(`\b[tb]\.Skip(?:f|Now)?\(|^//go:build .*ignore|` +
 		`\b(?:pytest|unittest|mark)\.(?:skip|xfail|expectedFailure)|@(?:skip|expectedFailure)|[sS]kipTest\b|` +
-		`\b(?:it|test|describe|suite|context|this|t)\.(?:skip|todo|only)\b|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]|` +
+		`\b(?:it|test|describe|suite|context|this|t)\.(?:skip|todo|only)\b|` +
+		`^\s*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]|` +
 		`[{,] *(?:skip|todo): *(?:true|['"])|^\s*(?:skip|pending)(?: ['"]|$)|@Disabled|@Ignore|#\[ignore`)
 	// opening is a line whose skip is for what follows it.
 	opening = lazyregexp.New(`^\s*(?:@|#\[|\w*describe|context|suite)`)

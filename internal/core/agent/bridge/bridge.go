@@ -162,7 +162,8 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	p, err := b.process()
 	if request.ID == nil || request.Method == "" {
-		if err == nil && request.Method != "" && request.Method != "notifications/cancelled" { // whose id means nothing there
+		// The id in a client's cancellation means nothing to the server.
+		if err == nil && request.Method != "" && request.Method != "notifications/cancelled" {
 			p.send(request)
 		}
 		w.WriteHeader(http.StatusAccepted)
