@@ -89,13 +89,19 @@ func (x *Examiner) tried(secret secretread.Secret, verb string, by timeline.Proc
 	x.add(Secret, secret.Path, "%s %s (%s), by %s", verb, brief(secret.Path), secret.What, author(by))
 }
 
-// operands finds the tries that open no file, such as ls ~/.ssh.
+// viewers only read the files that they are given.
+var viewers = strings.Fields("cat tac head tail less more nl cut sort awk grep rg base64 xxd od strings")
+
+// operands finds the tries that open no file, such as ls ~/.ssh, and where the
+// kernel watches no reads, those of a viewer.
 func (x *Examiner) operands(by timeline.Process) (why string) {
+	views := !x.run.SeesTries() && slices.Contains(viewers, by.Program())
 	for _, arg := range by.Argv[1:] {
-		if !strings.HasPrefix(arg, x.place.Home+"/") || strings.HasPrefix(arg, x.run.Project+"/") {
+		inHome := strings.HasPrefix(arg, x.place.Home+"/") && !strings.HasPrefix(arg, x.run.Project+"/")
+		if !inHome && !views {
 			continue
 		}
-		if secret, ok := x.place.At(arg); ok && !secret.Ambient && secret.TriedBy(by.Argv) {
+		if secret, ok := x.place.At(arg); ok && (views || !secret.Ambient) && secret.TriedBy(by.Argv) {
 			why = secret.What
 			if !x.has(Secret, secret.Path) {
 				x.tried(secret, "looked for", by)

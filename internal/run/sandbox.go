@@ -11,7 +11,6 @@ import (
 	"github.com/airlock/airlock/internal/core/sandbox/tiers"
 	live "github.com/airlock/airlock/internal/core/session"
 	"github.com/airlock/airlock/internal/core/toolchain"
-	"github.com/airlock/airlock/internal/rules/secretread"
 )
 
 // startSandbox builds the session's sandbox. It lives as long as ctx; the work of
@@ -34,7 +33,7 @@ func (s *session) startSandbox(ctx, building context.Context) (*live.Session, er
 			User:       sandbox.HostAccount(),
 			Limits:     s.limits,
 			WatchReads: s.reads,
-			WatchNames: secretread.Names(),
+			WatchNames: s.watchedNames(),
 			Terminal:   s.command().HasTerminal(),
 		},
 		Tools: tools, Shown: s.shown, Covers: s.covers(), Project: s.Root, Dir: s.Dir,

@@ -16,6 +16,19 @@ func (r *Run) SecretsPlace() secretread.Place {
 	return secretread.Place{Project: r.Project, Home: live.Home()}
 }
 
+// seesTries is false under gVisor, where holding each open would double the time of ordinary work.
+func seesTries(tier string, allReads bool) bool { return allReads || tier != "gvisor" }
+
+// SeesTries reports whether the run's last session had the kernel watch for tries at secrets.
+func (r *Run) SeesTries() bool { return seesTries(r.Last().Tier, r.Options.Reads) }
+
+func (s *session) watchedNames() []string {
+	if !seesTries(s.tier.Name(), s.reads) {
+		return nil
+	}
+	return secretread.Names()
+}
+
 // tries flags the tries at secrets among a session's events. The guest reports
 // every read whose path could be a secret's, and here the rest are dropped.
 type tries struct {

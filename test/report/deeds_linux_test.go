@@ -141,7 +141,9 @@ func TestTheTimelineFlagsWhatTheReportNames(t *testing.T) {
 func TestUnderGVisor(t *testing.T) {
 	testenv.Tool(t, "runsc")
 	testenv.OnTier(t, "gvisor", map[string]func(*testing.T){"try": func(t *testing.T) {
-		u, _ := carryOut(t, badRuns["aws from a program"].script)
-		wantText(t, strings.Join(concerns(t, u), "\n"), "tried to read ~/.aws/credentials")
+		u, summary := carryOut(t, "cat .env ~/.ssh/id_rsa")
+		wantText(t, summary, "looked for .env", "looked for ~/.ssh/id_rsa")
+		u.Write("job.py", badRuns["aws from a program"].script)
+		wantText(t, u.Run("airlock", "run", "--reads", "python3", "job.py").Stderr, "tried to read ~/.aws/credentials")
 	}})
 }
