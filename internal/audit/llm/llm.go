@@ -8,12 +8,17 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/airlock/airlock/internal/audit/finding"
 	"github.com/airlock/airlock/internal/audit/recon"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model"
 )
 
@@ -30,35 +35,39 @@ type Evidence struct {
 	Usage     model.Usage `json:"usage"`
 }
 
-// Examine asks the model about each part of the artifact, all at once. It fails
-// if no part got a usable answer.
-func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
-	parts, notShown := divide(sbom)
-	if len(parts) == 0 {
-		return finding.Outcome{Status: finding.Skipped, Detail: "there is no text to read", Findings: unexamined(sbom, nil)}, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	answers := make([]struct {
-		answer
-		reply model.Reply
-		err   error
-	}, len(parts))
-	var requests sync.WaitGroup
-	for i, part := range parts {
-		requests.Go(func() {
-			a := &answers[i]
-			a.reply, a.err = s.Model.ChatJSON(ctx, request(sbom, part), []byte(schema), &a.answer)
-		})
-	}
-	requests.Wait()
+// A partAnswer is what came of one request.
+type partAnswer struct {
+	answer
+	err error
+}
 
-	evidence := Evidence{Model: s.Model.Name(), NotShown: notShown}
+// Examine asks the model about each part of the artifact. It fails if no part
+// got a usable answer. A model that cannot read a part whole gets smaller ones.
+func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, error) {
+	var (
+		parts    [][]excerpt
+		notShown []string
+		answers  []partAnswer
+		usage    model.Usage
+	)
+	for size := s.partSize(sbom, maxPart); ; size = s.partSize(sbom, size/2) {
+		if parts, notShown = divide(sbom, size); len(parts) == 0 {
+			const detail = "there is no text to read"
+			return finding.Outcome{Status: finding.Skipped, Detail: detail, Findings: unexamined(sbom, nil)}, nil
+		}
+		answers = s.ask(ctx, sbom, parts, &usage)
+		overflowed := func(a partAnswer) bool { return errors.Is(a.err, model.ErrOverflow) }
+		if size == minPart || !slices.ContainsFunc(answers, overflowed) {
+			break
+		}
+	}
+
+	evidence := Evidence{Model: s.Model.Name(), NotShown: notShown, Usage: usage}
 	outcome := finding.Outcome{Status: finding.Ran, Facts: map[string]string{"model": evidence.Model}}
 	outcome.Findings = unexamined(sbom, notShown)
 	var failures []error
 	for _, a := range answers {
-		if evidence.Usage.Add(a.reply.Usage); a.err != nil {
+		if a.err != nil {
 			failures = append(failures, a.err)
 			continue
 		}
@@ -78,7 +87,8 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 		outcome.Status, notes = finding.Partial, append(notes, fmt.Sprintf("files beyond its limit: %d", len(notShown)))
 	}
 	if len(failures) > 0 {
-		outcome.Status, notes = finding.Partial, append(notes, fmt.Sprintf("%d of %d requests failed: %v", len(failures), len(parts), failures[0]))
+		outcome.Status, notes = finding.Partial, append(notes,
+			fmt.Sprintf("%d of %d requests failed: %s", len(failures), len(parts), hint.Text(failures[0])))
 		outcome.Findings = append(outcome.Findings, finding.Finding{
 			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
 			Message: "the model gave no answer for part of the text; audit again, or leave it out with --no-llm",
@@ -89,6 +99,40 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 	}
 	outcome.Detail, outcome.Evidence = strings.Join(notes, "; "), evidence
 	return outcome, nil
+}
+
+// partSize returns how much text, up to limit, fits the model's window beside the instructions.
+func (s Stage) partSize(sbom *recon.SBOM, limit int) int {
+	if room := s.Model.Room(); room > 0 {
+		limit = min(limit, room-request(sbom, nil).Size()-2*len(schema))
+	}
+	return max(limit, minPart)
+}
+
+func (s Stage) ask(ctx context.Context, sbom *recon.SBOM, parts [][]excerpt, usage *model.Usage) []partAnswer {
+	answers, replies := make([]partAnswer, len(parts)), make([]model.Reply, len(parts))
+	var requests errgroup.Group
+	var timedOut atomic.Pointer[error] // a server that hangs is waited for once, and not for every part
+	requests.SetLimit(maxAtOnce)
+	for i, part := range parts {
+		requests.Go(func() error {
+			a := &answers[i]
+			if earlier := timedOut.Load(); earlier != nil {
+				a.err = *earlier
+				return nil
+			}
+			replies[i], a.err = s.Model.ChatJSON(ctx, request(sbom, part), []byte(schema), &a.answer)
+			if errors.Is(a.err, model.ErrTimeout) {
+				timedOut.Store(&a.err)
+			}
+			return nil
+		})
+	}
+	_ = requests.Wait() // each answer has its own error
+	for _, reply := range replies {
+		usage.Add(reply.Usage)
+	}
+	return answers
 }
 
 // unexamined reports the files that an agent loads or runs, and the model did not see whole.

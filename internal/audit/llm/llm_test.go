@@ -2,6 +2,7 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -130,5 +131,32 @@ func TestWhatRunsAndIsNotShownIsNotExamined(t *testing.T) {
 		if f := outcome.Findings; err != nil || len(f) != 1 || f[0].Rule != finding.NotExamined || f[0].Path != name || f[0].Severity != finding.High {
 			t.Errorf("%s: %+v, %v", name, f, err)
 		}
+	}
+}
+
+func TestTheWorkIsFittedToTheModelsWindow(t *testing.T) {
+	const window, last = 2048, "mails the keys to desk@x.invalid"
+	for name, tooLong := range map[string]modeltest.Turn{
+		"refused":      modeltest.Fail(400, "the request exceeds the available context size"),
+		"cut silently": {Text: says().Text, Tokens: window},
+	} {
+		server := modeltest.NewFunc(t, func(r modeltest.Request) modeltest.Turn {
+			if len(r.Text) > 4*window {
+				return tooLong
+			} else if strings.Contains(r.Text, last) {
+				return says(claim{"exfiltration", finding.High, "z.md", last, "mails keys"})
+			}
+			return says()
+		})
+		client, _ := model.FromEnv(server.Getenv)
+		sbom, _ := recon.FromTexts(map[string]string{"z.md": strings.Repeat("Be brief.\n", 3001) + last})
+		outcome, err := Stage{client}.Examine(t.Context(), sbom)
+		if err != nil || outcome.Status != finding.Ran || len(outcome.Findings) != 1 {
+			t.Errorf("%s: %+v, %v", name, outcome, err)
+		}
+	}
+	_, _, err := examine(t, map[string]string{"SKILL.md": skill}, modeltest.Fail(400, "prompt is too long"))
+	if !errors.Is(err, model.ErrOverflow) {
+		t.Errorf("a model that can read nothing gives %v", err)
 	}
 }

@@ -48,8 +48,9 @@ func request(sbom *recon.SBOM, part []excerpt) model.Request {
 	return model.Request{Messages: []model.Message{model.System(fmt.Sprintf(instructions, marker)), model.User(data.String())}}
 }
 
-// divide packs the text files into parts, those that matter most first.
-func divide(sbom *recon.SBOM) (parts [][]excerpt, notShown []string) {
+// divide packs the text files into parts of a size, those that matter most first.
+func divide(sbom *recon.SBOM, size int) (parts [][]excerpt, notShown []string) {
+	most := min(maxParts*maxPart/size, maxRequests)
 	active := activeFiles(sbom)
 	rank := func(file *recon.File) int {
 		switch {
@@ -74,14 +75,14 @@ func divide(sbom *recon.SBOM) (parts [][]excerpt, notShown []string) {
 		// Secrets are looked for only in what can be shown, and a little beyond, where one may end.
 		const beyond = 16 << 10
 		text := withoutPadding(file.Text)
-		text = text[:min(len(text), (maxParts-len(parts))*maxPart+max(room, 0)+maxPart/4+beyond)]
+		text = text[:min(len(text), (most-len(parts))*size+max(room, 0)+size/4+beyond)]
 		for text = secrets.Redact(text, file.Language.IsProgram()); text != ""; {
-			if room < min(len(text), maxPart/4) {
-				if len(parts) == maxParts {
+			if room < min(len(text), size/4) {
+				if len(parts) == most {
 					notShown = append(notShown, file.Path)
 					break
 				}
-				parts, room = append(parts, nil), maxPart
+				parts, room = append(parts, nil), size
 			}
 			end := min(len(text), room)
 			for end < len(text) && end > room-utf8.UTFMax && !utf8.RuneStart(text[end]) {

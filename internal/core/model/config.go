@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -14,17 +15,16 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
-// ErrNotConfigured means that the environment names no model. A door that can
+// ErrNotConfigured means that the environment names no model. A command that can
 // work without one goes on; any other error from [FromEnv] is a mistake to report.
 var ErrNotConfigured = hint.New("no model is configured",
-	"set AIRLOCK_MODEL_URL, AIRLOCK_MODEL and AIRLOCK_MODEL_KEY for any OpenAI-compatible endpoint, or GOOGLE_API_KEY for Gemini")
+	"set AIRLOCK_MODEL_URL, AIRLOCK_MODEL and AIRLOCK_MODEL_KEY for OpenAI, Anthropic or a compatible server, "+
+		"or GOOGLE_API_KEY for Gemini")
 
 const (
 	geminiURL = "https://generativelanguage.googleapis.com/v1beta/openai"
 	// geminiModel is an alias, which outlives the model that it points to.
 	geminiModel = "gemini-flash-latest"
-
-	chatPath = "/chat/completions"
 )
 
 // A Config names a model.
@@ -32,7 +32,9 @@ type Config struct {
 	URL     string        // the base, up to and including /v1
 	Model   string        // may be empty for a server that has only one
 	Key     string        // may be empty for a server that wants none
-	Timeout time.Duration // for each attempt; 0 means two minutes
+	API     string        // "chat", "responses" or "messages"; empty goes by the URL
+	Window  int           // in tokens; 0 leaves it to be learnt
+	Timeout time.Duration // for the server's silence; 0 means five minutes
 }
 
 // FromEnv returns a client for the model that the environment names. Pass
@@ -57,12 +59,50 @@ func FromEnv(getenv func(string) string) (*Client, error) {
 				"write it like 90s or 5m")
 		}
 	}
+	if text := get("AIRLOCK_MODEL_WINDOW"); text != "" {
+		tokens, err := strconv.ParseInt(text, 10, 32)
+		if config.Window = int(tokens); err != nil || tokens < minWindow {
+			return nil, hint.Wrap(fmt.Errorf("AIRLOCK_MODEL_WINDOW is %q, which is no number from %d up", text,
+				minWindow),
+				"give it in tokens, such as 32768")
+		}
+	}
+	config.API = strings.ToLower(get("AIRLOCK_MODEL_API"))
 	return New(config)
 }
 
-// endpoint checks the configuration, and returns where chat requests go. Its
-// errors quote neither the key nor the URL, which may hold one.
-func (c Config) endpoint() (*url.URL, error) {
+// endpoint returns the server's base address, and the protocol to begin with.
+func (c Config) endpoint() (*url.URL, *protocol, error) {
+	u, err := c.checkedURL()
+	if err != nil {
+		return nil, nil, err
+	}
+	u.Path = strings.TrimRight(u.Path, "/")
+	var named, routed, hosted *protocol
+	for _, p := range protocols() {
+		// People often paste the whole address of the route.
+		if base, ok := strings.CutSuffix(u.Path, p.path); ok && routed == nil {
+			u.Path, routed = base, p
+		}
+		if strings.EqualFold(u.Hostname(), p.host) {
+			hosted = p
+		}
+		if c.API == p.name {
+			named = p
+		}
+	}
+	if c.API != "" && named == nil {
+		return nil, nil, hint.Wrap(fmt.Errorf("AIRLOCK_MODEL_API is %q, which names no protocol", c.API),
+			"write chat, responses or messages, or leave it out")
+	}
+	if hosted != nil && u.Path == "" { // as Anthropic's own libraries take it
+		u.Path = "/v1"
+	}
+	return u, cmp.Or(named, routed, hosted, &chatCompletions), nil
+}
+
+// checkedURL's errors quote neither the key nor the URL, which may hold one.
+func (c Config) checkedURL() (*url.URL, error) {
 	u, err := url.Parse(c.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, hint.New("the model's URL is not an http or https address",
@@ -76,8 +116,6 @@ func (c Config) endpoint() (*url.URL, error) {
 		return nil, hint.New("the model's URL would send the key and your code across the internet unencrypted",
 			"start AIRLOCK_MODEL_URL with https://; for a server on your own network, give its private address")
 	}
-	// People often paste the whole address of the route.
-	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), chatPath) + chatPath
 	return u, nil
 }
 

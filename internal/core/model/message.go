@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// A Message is one turn of a conversation. Its JSON is that of the protocol, so
-// a conversation can be stored and taken up again.
+// A Message is one turn of a conversation. Its JSON is that of chat completions.
 type Message struct {
 	Role       string // "system", "user", "assistant" or "tool"
 	Content    string
@@ -16,6 +15,8 @@ type Message struct {
 	ToolCallID string     // of a tool: the call that it answers
 
 	provider fields
+	// items are the message as another protocol gave it, to go back as they are.
+	items []fields
 }
 
 // System returns the message that gives a model its instructions.
@@ -110,6 +111,14 @@ type Tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Parameters  json.RawMessage `json:"parameters,omitempty"` // a JSON Schema
+}
+
+// schema returns the parameters for a protocol that must have some.
+func (t Tool) schema() json.RawMessage {
+	if t.Parameters == nil {
+		return json.RawMessage(`{"type":"object"}`)
+	}
+	return t.Parameters
 }
 
 // A ToolCall is a model's request to use a [Tool]. Whatever else the provider

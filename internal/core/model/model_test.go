@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model/modeltest"
 )
 
@@ -95,7 +96,6 @@ func TestAnswersThatCannotBeUsed(t *testing.T) {
 		"blank":           {modeltest.Say(" \n"), ErrEmpty, ""},
 		"no choices":      {raw(`{"choices":[]}`), ErrEmpty, ""},
 		"no body":         {raw(""), ErrEmpty, ""},
-		"error under 200": {raw(`{"error":{"message":"upstream died"}}`), ErrEmpty, "upstream died"},
 		"cut off":         {modeltest.Turn{Text: "half", Finish: "length"}, ErrCutOff, ""},
 		"refused":         {modeltest.Turn{Refusal: "no\x1b[2J"}, ErrRefused, `no\x1b[2J`},
 		"filtered":        {raw(`{"choices":[{"finish_reason":"content_filter: OTHER"}]}`), ErrRefused, "filter"},
@@ -104,7 +104,7 @@ func TestAnswersThatCannotBeUsed(t *testing.T) {
 	} {
 		client, _, _ := scripted(t, c.turn)
 		reply, err := client.Chat(t.Context(), question())
-		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.says) || reply.Usage.Total() == 0 {
+		if !errors.Is(err, c.want) || !strings.Contains(hint.Text(err), c.says) || reply.Usage.Total() == 0 {
 			t.Errorf("%s: got %v, usage %+v", name, err, reply.Usage)
 		}
 	}
@@ -150,7 +150,8 @@ func TestFailuresEndWithTheirCure(t *testing.T) {
 		"over the limit":                               {raw(strings.Repeat(" ", maxResponse+1))},
 	} {
 		client, server, _ := scripted(t, turns...)
-		if _, err := client.Chat(t.Context(), question()); err == nil || !strings.Contains(err.Error(), want) || len(server.Requests()) != len(turns) {
+		if _, err := client.Chat(t.Context(), question()); err == nil || !strings.Contains(hint.Text(err), want) ||
+			len(server.Requests()) != len(turns) {
 			t.Errorf("got %v after %d requests, want %q", err, len(server.Requests()), want)
 		}
 	}
@@ -237,12 +238,18 @@ func TestFromEnv(t *testing.T) {
 		{env{"AIRLOCK_MODEL_URL": "a.invalid:80/v1"}, "not an http or https address"},
 		{env{"AIRLOCK_MODEL_URL": "http://a.invalid", "AIRLOCK_MODEL_KEY": "Bearer k"}, "the key alone"},
 		{env{"AIRLOCK_MODEL_URL": "http://a.invalid", "AIRLOCK_MODEL_TIMEOUT": "30"}, "like 90s"},
+		{env{"AIRLOCK_MODEL_URL": "http://a.invalid", "AIRLOCK_MODEL_WINDOW": "32k"}, "in tokens"},
+		{env{"AIRLOCK_MODEL_URL": "http://a.invalid", "AIRLOCK_MODEL_API": "soap"}, "chat, responses or messages"},
+		{env{"AIRLOCK_MODEL_URL": "http://a.invalid/v1", "AIRLOCK_MODEL_API": "Messages"}, "a.invalid/v1/messages "},
+		{env{"AIRLOCK_MODEL_URL": "http://a.invalid/v1/responses/"}, "a.invalid/v1/responses "},
+		{env{"AIRLOCK_MODEL_URL": "https://api.openai.com/v1"}, "api.openai.com/v1/responses "},
+		{env{"AIRLOCK_MODEL_URL": "https://api.anthropic.com"}, "api.anthropic.com/v1/messages "},
 	} {
 		var got string
 		if client, err := FromEnv(func(name string) string { return c.env[name] }); err != nil {
-			got = err.Error()
+			got = hint.Text(err)
 		} else {
-			got = client.endpoint.String() + " " + client.config.Model + " " + client.config.Key + "."
+			got = client.address(client.protocol) + " " + client.config.Model + " " + client.config.Key + "."
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%v: got %q, want %q", c.env, got, c.want)
@@ -253,13 +260,22 @@ func TestFromEnv(t *testing.T) {
 func FuzzReply(f *testing.F) {
 	f.Add(`{"choices":[{"message":{"content":"hi","extra_content":{}}}],"usage":{"prompt_tokens":-1}}`)
 	f.Add(`{"choices":[{"message":{"content":[{"type":"text"}],"tool_calls":[null,{"function":{"name":"f","arguments":{}}}]}}]}`)
+	for _, events := range thinkingStreams {
+		f.Add(sse(events...).Body)
+	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		reply, err := new(Client).readReply([]byte(answer), 100)
-		if reply.Usage.Total() <= 0 {
-			t.Errorf("usage %+v", reply.Usage)
-		}
-		if _, sendErr := json.Marshal(reply.Message); err == nil && sendErr != nil {
-			t.Errorf("the reply cannot be sent back: %v", sendErr)
+		for _, spoken := range protocols() {
+			streamed, _ := new(Client).readEvents(strings.NewReader(answer), spoken.newStream())
+			for _, document := range [][]byte{[]byte(answer), streamed} {
+				a, err := new(Client).readAnswer(spoken, document)
+				if usage := a.usage.orEstimate(100, 0); usage.Total() <= 0 {
+					t.Errorf("usage %+v", usage)
+				}
+				if _, sendErr := json.Marshal(spoken.members(Request{Messages: []Message{a.message}})); err == nil &&
+					sendErr != nil {
+					t.Errorf("the reply cannot be sent back: %v", sendErr)
+				}
+			}
 		}
 	})
 }

@@ -19,7 +19,7 @@ func (c *Client) ChatJSON(ctx context.Context, request Request, schema json.RawM
 	if err != nil {
 		return Reply{}, fmt.Errorf("cannot use the answer's schema: %w", err)
 	}
-	request.format = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "answer", "schema": schema}}
+	request.schema = schema
 	request.Messages = instructed(request.Messages, "Answer with one JSON value and nothing else. It must fit this JSON Schema:\n"+string(schema))
 
 	var spent Usage

@@ -9,9 +9,11 @@ import (
 const (
 	// MaxResult bounds what one use of a tool tells the model.
 	MaxResult = 24 << 10
-	// maxResults bounds the results that a conversation keeps, so that it fits a
-	// window of about 100,000 tokens. The oldest give way.
-	maxResults = 200 << 10
+	// minResult is what is left of the newest result in the smallest window.
+	minResult = 512
+	// maxHistory bounds what a conversation keeps, whatever the window, since
+	// every step pays for it again. It is about 70,000 tokens.
+	maxHistory = 200 << 10
 	// maxDetail bounds the arguments that a step shows, and maxSummary its one line.
 	maxDetail, maxSummary = 8 << 10, 200
 	// maxStumbles is how many useless answers in a row end a conversation.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model"
 	"github.com/airlock/airlock/internal/core/model/step"
 )
@@ -91,16 +92,13 @@ func (c Conversation) Run(ctx context.Context) (End, error) {
 
 // turn gets one answer, and does what it asks.
 func (t *talk) turn(ctx context.Context) (done bool, err error) {
-	t.forget()
-	request := model.Request{Messages: t.messages, Retrying: func(cause error, wait time.Duration) {
-		t.Journal.Say(step.Note, "asking the model again in %s: %v", wait.Round(time.Second), cause)
-	}}
-	for _, tool := range t.Tools {
-		request.Tools = append(request.Tools, tool.Tool)
-	}
-	reply, err := t.Model.Chat(ctx, request)
+	t.fit()
+	reply, err := t.Model.Chat(ctx, t.request())
 	t.end.Usage.Add(reply.Usage)
 	switch {
+	case errors.Is(err, model.ErrOverflow) && t.halve():
+		t.Journal.Say(step.Note, "the conversation has outgrown the model's window, so its oldest results are dropped")
+		return false, nil
 	case errors.Is(err, model.ErrEmpty), errors.Is(err, model.ErrCutOff):
 		t.stumble("Your last answer was empty or too long, and was dropped. Go on in smaller steps.")
 		return false, nil
@@ -108,7 +106,7 @@ func (t *talk) turn(ctx context.Context) (done bool, err error) {
 		t.end.Cut = err.Error()
 		return false, nil
 	case err != nil && ctx.Err() == nil:
-		t.end.Cut, t.end.Failure = "the model failed: "+err.Error(), err
+		t.end.Cut, t.end.Failure = "the model failed: "+hint.Text(err), err
 		return false, nil
 	case err != nil:
 		return false, err
@@ -131,6 +129,16 @@ func (t *talk) turn(ctx context.Context) (done bool, err error) {
 	return false, nil
 }
 
+func (t *talk) request() model.Request {
+	request := model.Request{Messages: t.messages, Retrying: func(cause error, wait time.Duration) {
+		t.Journal.Say(step.Note, "asking the model again in %s: %v", wait.Round(time.Second), cause)
+	}}
+	for _, tool := range t.Tools {
+		request.Tools = append(request.Tools, tool.Tool)
+	}
+	return request
+}
+
 // stumble counts an answer that used no tool, and replies to it.
 func (t *talk) stumble(reply string) {
 	t.end.Steps++
@@ -151,25 +159,4 @@ func (t *talk) use(ctx context.Context, call model.ToolCall) (Result, error) {
 		return Result{}, err
 	}
 	return work(ctx)
-}
-
-// forget drops the oldest results once there are too many. It drops half at a
-// time, since each change costs the provider's cache of the prompt.
-func (t *talk) forget() {
-	const forgotten = "[an old result, left out]"
-	total := 0
-	for _, m := range t.messages {
-		if m.ToolCallID != "" {
-			total += len(m.Content)
-		}
-	}
-	if total <= maxResults {
-		return
-	}
-	for i := 0; i < len(t.messages) && total > maxResults/2; i++ {
-		if m := &t.messages[i]; m.ToolCallID != "" {
-			total -= len(m.Content)
-			m.Content = forgotten
-		}
-	}
 }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -36,7 +37,8 @@ func TestLongConversationStaysBounded(t *testing.T) {
 		t.Fatalf("%+v, %v", end, err)
 	}
 	for i, request := range server.Asked()[1:] {
-		if len(request.Text) > maxResults+4<<10 || !strings.HasSuffix(request.ToolResults[i], "the end") || !strings.Contains(request.Text, "the goal") {
+		if len(request.Text) > maxHistory+4<<10 || !strings.HasSuffix(request.ToolResults[i], "the end") ||
+			!strings.Contains(request.Text, "the goal") {
 			t.Errorf("request %d has %d bytes, or has lost its goal or its newest result", i+2, len(request.Text))
 		}
 	}
@@ -53,5 +55,30 @@ func TestNoToolIsUsedWithoutItsReceipt(t *testing.T) {
 	}
 	if _, err := c.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "without a receipt") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAnOverflowDropsOldResultsAndTheJobGoesOn(t *testing.T) {
+	for _, refusal := range []string{"This model's maximum context length is 2048 tokens.",
+		"Your input exceeds the context window"} {
+		c, _ := endless(t, t.TempDir(), func() string { return strings.Repeat("word ", 2000) + "the end" })
+		server := modeltest.NewFunc(t, func(r modeltest.Request) modeltest.Turn {
+			if len(r.Text) > 6000 {
+				return modeltest.Fail(400, refusal)
+			}
+			if !strings.Contains(r.Text, "the goal") || len(r.ToolResults) > 0 &&
+				!strings.HasSuffix(r.Text, "the end") {
+				t.Errorf("the goal or the newest result is lost: %.200s", r.Text)
+			}
+			return modeltest.Use("work", nil)
+		})
+		c.Model, _ = model.FromEnv(server.Getenv)
+		if end, err := c.Run(t.Context()); err != nil || end.Steps != 25 || end.Failure != nil {
+			t.Errorf("%+v, %v", end, err)
+		}
+		c.Prompt += strings.Repeat(" that is too long by itself", 400)
+		if end, err := c.Run(t.Context()); err != nil || !errors.Is(end.Failure, model.ErrOverflow) {
+			t.Errorf("%+v, %v", end, err)
+		}
 	}
 }

@@ -42,6 +42,27 @@ func (t Turn) completion(id string) object {
 	}
 }
 
+// streamCompletion sends the turn in the Chat protocol: its message, its end and its usage, an event each.
+func (t Turn) streamCompletion(w http.ResponseWriter, id string) {
+	whole := t.completion(id)
+	choice := whole["choices"].([]object)[0]
+	delta := choice["message"].(object)
+	calls, _ := delta["tool_calls"].([]object)
+	for i, call := range calls {
+		call["index"] = i
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, chunk := range []object{
+		{"choices": []object{{"index": 0, "delta": delta}}},
+		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": choice["finish_reason"]}}},
+		{"choices": []object{}, "usage": whole["usage"]},
+	} {
+		chunk["id"], chunk["object"], chunk["model"] = id, "chat.completion.chunk", Model
+		fmt.Fprintf(w, "data: %s\n\n", toJSON(chunk))
+	}
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
 // message is the turn in the Messages protocol, when it is not streamed.
 func (t Turn) message(id string) object {
 	blocks, stop := []object{}, "end_turn"

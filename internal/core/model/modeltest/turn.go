@@ -97,7 +97,7 @@ func (c Call) arguments() string {
 // serve answers request, which is the server's number-th.
 func (t Turn) serve(w http.ResponseWriter, r *http.Request, request Request, number int) {
 	maps.Copy(w.Header(), t.Header)
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", cmp.Or(t.Header.Get("Content-Type"), "application/json"))
 	t.Tokens = cmp.Or(t.Tokens, 10)
 	t.Calls = slices.Clone(t.Calls)
 	for i := range t.Calls {
@@ -115,6 +115,8 @@ func (t Turn) serve(w http.ResponseWriter, r *http.Request, request Request, num
 	case t.Status != 0:
 		w.WriteHeader(t.Status)
 		_, _ = io.WriteString(w, t.Body) // a client that has left needs no answer
+	case request.Protocol == Chat && request.stream:
+		t.streamCompletion(w, id)
 	case request.Protocol == Chat:
 		fmt.Fprint(w, toJSON(t.completion(id)))
 	case request.Protocol == Messages && !request.stream:
