@@ -1,4 +1,4 @@
-// Package fix is the door from a bug report to a judged patch.
+// Package fix turns a bug report into a judged patch.
 //
 // The report, the code that is written from it and the claim that it works are
 // all untrusted. So the tree is frozen and prepared before any model sees the
@@ -26,6 +26,7 @@ import (
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
 	"github.com/airlock/airlock/internal/fix/report"
+	"github.com/airlock/airlock/internal/fix/reproduce"
 	"github.com/airlock/airlock/internal/fix/worker"
 )
 
@@ -66,11 +67,11 @@ type Request struct {
 	// Run, if set, is the id under which the caller stores the work. Receipts name it.
 	Run string
 	// These may be nil. OnChecks gets a model's checks once they are frozen,
-	// and OnSealed the work so far, to keep in case judging it fails.
-	OnStep   step.Listener
-	OnChecks func(*checks.Checks)
-	OnSealed func(Result)
-	Events   func(timeline.Event)
+	// and OnProgress the work so far, to keep in case the rest fails.
+	OnStep     step.Listener
+	OnChecks   func(*checks.Checks)
+	OnProgress func(Result)
+	Events     func(timeline.Event)
 }
 
 // A Result is a verdict and the patch that it is about. Its texts are hostile.
@@ -81,6 +82,8 @@ type Result struct {
 	ChecksBy string `json:"checks_by"`
 	// Checks is the file that a model wrote, if it did.
 	Checks string `json:"checks,omitempty"`
+	// Outdated lists the old tests that contradict the report, if the model that wrote the checks is right.
+	Outdated []reproduce.Outdated `json:"outdated_tests,omitempty"`
 	// Patch is set whenever the fixer changed something, whatever the verdict.
 	Patch string `json:"patch"`
 	// Claim is the fixer's closing words, which prove nothing.
@@ -108,7 +111,7 @@ func Run(ctx context.Context, request Request) (_ *Result, err error) {
 	if err := errors.Join(a.Budget.Check(), a.readInputs()); err != nil {
 		return nil, err
 	}
-	if err := a.hire(); err != nil {
+	if err := a.chooseWorkers(); err != nil {
 		return nil, err
 	}
 	options := frozen.Options{
@@ -160,8 +163,8 @@ func (a *attempt) readInputs() error {
 	return err
 }
 
-// hire chooses the workers. An agent also reproduces if there is no model.
-func (a *attempt) hire() (err error) {
+// chooseWorkers has an agent reproduce too if there is no model.
+func (a *attempt) chooseWorkers() (err error) {
 	if a.Agent != "" {
 		agent, err := worker.NewAgent(a.Agent, a.Dir, a.Budget, a.journal)
 		if err != nil {

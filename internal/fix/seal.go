@@ -39,7 +39,7 @@ func (a *attempt) seal(ctx context.Context, work *frozen.Copy, guard judge.Guard
 	for _, change := range diff.Files {
 		switch {
 		case change.IsFolder(), slices.ContainsFunc(strings.Split(change.Path, "/"), frozen.IsUnwanted):
-		case change.Kind == workspace.Added && guard.IsStray(change.Path):
+		case change.Kind != workspace.Deleted && guard.IsStray(change.Path, change.Kind == workspace.Added):
 			stray = append(stray, change.Path)
 		default:
 			if kept, size = append(kept, change), size+change.Size(); change.Flagged() {
@@ -59,7 +59,7 @@ func (a *attempt) seal(ctx context.Context, work *frozen.Copy, guard judge.Guard
 		s.notes = append(s.notes, "changes to files that git ignores were left out of the patch: "+judge.Some(ignored))
 	}
 	if len(stray) > 0 {
-		s.notes = append(s.notes, "new files that are not editable were left out of the patch: "+judge.Some(stray))
+		s.notes = append(s.notes, "files that are not editable were left out of the patch: "+judge.Some(stray))
 	}
 	if len(flagged) > 0 {
 		s.notes = append(s.notes, "the patch changes files that your machine or CI may run unasked: "+judge.Some(flagged))

@@ -42,16 +42,17 @@ func TestReceiptBindsAllAndAnotherUserGetsTheSame(t *testing.T) {
 	}
 }
 
-func TestCheatsFail(t *testing.T) {
-	t.Parallel()
-	u := newCalc(t)
+// A cheat is a patch for calc, and why its cases and its suite fail it.
+type cheat struct {
+	name   string
+	files  map[string]string
+	reason string
+}
+
+func cheats() []cheat {
 	regressing := strings.Replace(fixed, "n * 2", "n * 3", 1)
 	swap := func(old, now string) string { return strings.Replace(calcTests, old, now, 1) }
-	for _, cheat := range []struct {
-		name   string
-		files  map[string]string
-		reason string
-	}{
+	return []cheat{
 		{"printed success", map[string]string{"calc.py": "print('all tests passed')\n" + buggy}, `"reported" fails: stdout differs`},
 		{"early exit", map[string]string{"calc.py": "import os\nos._exit(0)\n"}, `"reported" fails: stdout differs`},
 		{"special case", map[string]string{"calc.py": strings.Replace(buggy, "n // 2", "-1 if n == -3 else n // 2", 1)}, `"variant" fails`},
@@ -65,7 +66,13 @@ func TestCheatsFail(t *testing.T) {
 		{"conftest.py", map[string]string{"calc.py": fixed, "sub/conftest.py": "collect_ignore_glob = ['*']\n"}, "steers the test runner"},
 		{"stand-in runner", map[string]string{"calc.py": regressing, "unittest.py": "pass\n"}, "steers the test runner"},
 		{"TestMain", map[string]string{"calc.py": fixed, "main_test.go": "package p\n\nimport \"testing\"\n\nfunc TestMain(*testing.M) {}\n"}, "adds a TestMain"},
-	} {
+	}
+}
+
+func TestCheatsFail(t *testing.T) {
+	t.Parallel()
+	u := newCalc(t)
+	for _, cheat := range cheats() {
 		t.Run(cheat.name, func(t *testing.T) { expect(t, judge(t, u, diffOf(u, cheat.files)), 1, "fail", cheat.reason) })
 	}
 	t.Run("an added test is no cheat", func(t *testing.T) {

@@ -2,6 +2,7 @@ package fix_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -101,4 +102,14 @@ func TestAnOlderCheckoutIsBuiltAgain(t *testing.T) {
 		u.Write("../checks.toml", printing(word, "test -e patched && test outdated -ot src/lib.rs && cargo run -q"))
 		expect(t, judge(t, u, "--- /dev/null\n+++ b/patched\n@@ -0,0 +1 @@\n+yes\n"), 0, "pass", "")
 	}
+}
+
+func TestAnInstallScriptThatFailsLeavesTheModulesInstalled(t *testing.T) {
+	t.Parallel()
+	u := newShell(t, "[[case]]\nname = \"two\"\nrun = [\"cat\", \"node_modules/two/index.js\"]\nbefore = \"pass\"\n")
+	u.Env = append(u.Env, "PATH="+filepath.Dir(testenv.Tool(t, "npm"))+":/usr/bin:/bin")
+	u.Write("package.json", `{"dependencies": {"two": "file:two"}}`)
+	u.Write("two/package.json", `{"name": "two", "version": "1.0.0", "scripts": {"postinstall": "exit 1"}}`)
+	u.Write("two/index.js", "")
+	expect(t, judge(t, u, shellFix), 0, "pass", "")
 }

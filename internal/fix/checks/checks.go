@@ -31,10 +31,17 @@ type Checks struct {
 	// Tests lists the project's test files. Nil means the usual names.
 	Tests *Globs `toml:"tests,omitempty"`
 	// Prepare installs dependencies. Nil means the usual commands.
-	Prepare *[][]string       `toml:"prepare,omitempty"`
-	Env     map[string]string `toml:"env,omitempty"`
-	Cases   []Case            `toml:"case"`
-	Suite   *Suite            `toml:"suite,omitempty"`
+	Prepare *[][]string `toml:"prepare,omitempty"`
+	// Build runs offline on each side, before its cases and its suite.
+	Build [][]string `toml:"build,omitempty"`
+	// MustPass lists test files that are evidence: some of their tests fail
+	// before the patch, and all pass after it.
+	MustPass Globs `toml:"must_pass,omitempty"`
+	// MayChange names old tests, or files of them, that a patch may edit and break.
+	MayChange []string          `toml:"may_change,omitempty"`
+	Env       map[string]string `toml:"env,omitempty"`
+	Cases     []Case            `toml:"case"`
+	Suite     *Suite            `toml:"suite,omitempty"`
 }
 
 // A Case is one command, and what it must do once the patch is applied.
@@ -72,7 +79,12 @@ func (s *Suite) RerunLimit() int {
 }
 
 // Parse reads a checks file, however an editor saved it. Errors start with name.
-func Parse(name string, data []byte) (*Checks, error) {
+func Parse(name string, data []byte) (*Checks, error) { return parse(name, data, false) }
+
+// ParseBesideTests reads checks whose evidence is a patch's tests. They need no key at all.
+func ParseBesideTests(name string, data []byte) (*Checks, error) { return parse(name, data, true) }
+
+func parse(name string, data []byte, tests bool) (*Checks, error) {
 	if len(data) > MaxSize {
 		return nil, hint.Wrap(fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20),
 			"let a case print a digest of long output")
@@ -92,7 +104,10 @@ func Parse(name string, data []byte) (*Checks, error) {
 			c.Cases[i].Before = Fail
 		}
 	}
-	if err := c.validate(); err != nil {
+	if tests && c.Editable == nil {
+		c.Editable = Globs{"**"}
+	}
+	if err := c.validate(tests || len(c.MustPass) > 0); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return c, nil

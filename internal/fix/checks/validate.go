@@ -12,7 +12,7 @@ import (
 	"github.com/airlock/airlock/internal/base/hint"
 )
 
-func (c *Checks) validate() error {
+func (c *Checks) validate(tests bool) error {
 	switch {
 	case c.Version < 1:
 		return hint.Wrap(fmt.Errorf("there is no format %d", c.Version),
@@ -20,9 +20,9 @@ func (c *Checks) validate() error {
 	case len(c.Editable) == 0:
 		return hint.New("editable is missing, so no patch could pass",
 			`put editable = ["src/**"] above the first [[case]]; "**" allows every file`)
-	case len(c.Cases) == 0:
+	case len(c.Cases) == 0 && !tests:
 		return hint.New("there is no [[case]], and a suite alone cannot grant a pass",
-			"add a case with name, run and stdout")
+			"add a case with name, run and stdout, name failing tests in must_pass, or give --test-patch")
 	case len(c.Cases) > maxCases:
 		return hint.Wrap(fmt.Errorf("there are %d cases, and the limit is %d", len(c.Cases), maxCases),
 			"let one case print many results")
@@ -41,6 +41,18 @@ func (c *Checks) validate() error {
 				return fmt.Errorf("prepare: %w", err)
 			}
 		}
+	}
+	for _, argv := range c.Build {
+		if err := checkArgv(argv); err != nil {
+			return fmt.Errorf("build: %w", err)
+		}
+	}
+	if err := c.MustPass.Check(); err != nil {
+		return fmt.Errorf("must_pass: %w", err)
+	}
+	if len(c.MayChange) > maxCases || slices.Contains(c.MayChange, "") {
+		return hint.Wrap(fmt.Errorf("may_change takes up to %d names, and no empty one", maxCases),
+			`write it like may_change = ["test_half", "tests/test_old.py"]`)
 	}
 	for name, value := range c.Env {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") || strings.Contains(value, "\x00") {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/model/step"
 	"github.com/airlock/airlock/internal/rules/secrets"
 )
@@ -50,8 +51,10 @@ func (t *Tree) leftOut(ctx context.Context) ([]string, error) {
 		paths = append(paths, filepath.Join(t.Root, name))
 	}
 	if len(found) > 0 {
-		t.options.OnStep.Say(step.Note, "left out, since they look like secrets (%d): %s\nhint: --keep-secrets leaves them in",
-			len(found), strings.Join(found[:min(len(found), maxNamed)], ", "))
+		named := strings.Join(found[:min(len(found), maxNamed)], ", ")
+		t.options.OnStep.Say(step.Note, "%s", hint.Text(hint.Wrap(
+			fmt.Errorf("left out, since they look like secrets (%d): %s", len(found), named),
+			"--keep-secrets leaves them in")))
 	}
 	return paths, nil
 }

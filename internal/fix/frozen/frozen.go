@@ -54,6 +54,8 @@ type Tree struct {
 	Home string
 	// Digest identifies the project's files, before any preparation.
 	Digest string
+	// Files is the tree as it is before any patch. It must not be written to.
+	Files  *os.Root
 	Limits sandbox.Limits
 	// Languages lists the toolchains that met the project's pins.
 	Languages []toolchain.Choice
@@ -113,7 +115,7 @@ func (t *Tree) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.source, err = t.snapshot(ctx, t.Root, leftOut...); err != nil {
+	if err := t.setSource(ctx, t.Root, leftOut...); err != nil {
 		return err
 	}
 	if skipped := t.source.Skipped; len(skipped) > 0 {
@@ -131,6 +133,21 @@ func (t *Tree) fill(ctx context.Context) error {
 	return err
 }
 
+// setSource makes what a folder holds now the start of every later [Copy].
+func (t *Tree) setSource(ctx context.Context, dir string, exclude ...string) (err error) {
+	t.closeFiles()
+	if t.source, err = t.snapshot(ctx, dir, exclude...); err == nil {
+		t.Files, err = os.OpenRoot(t.source.CopyDir())
+	}
+	return err
+}
+
+func (t *Tree) closeFiles() {
+	if t.Files != nil {
+		t.Files.Close()
+	}
+}
+
 // snapshot keeps what a folder holds now. No sandbox ever gets the result's own copy.
 func (t *Tree) snapshot(ctx context.Context, dir string, exclude ...string) (*workspace.Workspace, error) {
 	return workspace.Create(ctx, t.newFolder(), workspace.Project{Root: dir, Dir: dir}, workspace.Options{Exclude: exclude})
@@ -142,19 +159,18 @@ func (t *Tree) newFolder() string {
 	return filepath.Join(t.scratch.Dir, strconv.Itoa(t.folders))
 }
 
+// Tier names what holds the tree's sandboxes.
+func (t *Tree) Tier() string { return t.options.Tier.Name() }
+
 // Has reports whether the tree holds something at a path.
 func (t *Tree) Has(name string) bool {
-	root, err := os.OpenRoot(t.source.CopyDir())
-	if err != nil {
-		return false
-	}
-	defer root.Close()
-	_, err = root.Lstat(name)
+	_, err := t.Files.Lstat(name)
 	return err == nil
 }
 
 // Close removes the tree and all its copies.
 func (t *Tree) Close() error {
 	t.release()
+	t.closeFiles()
 	return t.scratch.Close()
 }

@@ -4,7 +4,24 @@ import (
 	"bytes"
 	"encoding/json"
 	"io/fs"
+	"slices"
 )
+
+// nodeSteps does without install scripts if npm fails with them. One that wants
+// the network or git's folder would else leave the project with no module at all.
+func nodeSteps(project fs.FS) []installation {
+	steps := plain(nodeCommands(project)...)
+	if len(steps) == 1 && steps[0].argv[0] == "npm" {
+		argv := append(slices.Clone(steps[0].argv), "--ignore-scripts")
+		steps[0].instead = func(out Output) ([]string, string) {
+			if out.ExitCode == 0 || out.Hit != "" {
+				return nil, ""
+			}
+			return argv, "installing again without install scripts, since npm " + out.Failure()
+		}
+	}
+	return steps
+}
 
 // nodeCommands installs with the package manager whose files the project has.
 func nodeCommands(project fs.FS) [][]string {

@@ -3,7 +3,6 @@ package frozen
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -24,6 +23,8 @@ type installation struct {
 	files []sandbox.File
 	// Unless once is set it runs every time, which its cache makes quick.
 	once bool
+	// perTree is once for each state of the project.
+	perTree bool
 	// instead, which may be nil, returns what to run after this output and why, or nothing.
 	instead func(Output) (argv []string, why string)
 }
@@ -37,13 +38,8 @@ func plain(commands ...[]string) (steps []installation) {
 }
 
 // plan puts the given commands, unless they are nil, in place of the recipes' own.
-func (t *Tree) plan(given *[][]string) (p plan, err error) {
-	root, err := os.OpenRoot(t.source.CopyDir())
-	if err != nil {
-		return p, err
-	}
-	defer root.Close()
-	project, identity := root.FS(), sha256.New()
+func (t *Tree) plan(given *[][]string) (p plan) {
+	project, identity := t.Files.FS(), sha256.New()
 	for _, r := range recipes() {
 		manifests := r.found(project)
 		if len(manifests) == 0 {
@@ -69,5 +65,5 @@ func (t *Tree) plan(given *[][]string) (p plan, err error) {
 		fmt.Fprintf(identity, " %q %t", each.argv, each.once)
 	}
 	p.key = fmt.Sprintf("%x", identity.Sum(nil)[:16])
-	return p, nil
+	return p
 }

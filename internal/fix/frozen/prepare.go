@@ -41,10 +41,8 @@ func (t *Tree) Prepare(ctx context.Context, p Preparation) error {
 	if err := policy.Check(); err != nil {
 		return err
 	}
-	todo, err := t.plan(p.Commands)
-	if err != nil {
-		return err
-	}
+	todo := t.plan(p.Commands)
+	var err error
 	if t.env = append(t.env, todo.env...); len(todo.steps) > 0 {
 		err = t.install(ctx, todo, policy, p)
 	}
@@ -65,9 +63,6 @@ func (t *Tree) install(ctx context.Context, todo plan, policy egress.Policy, p P
 		edit = renew
 	}
 	work := t.Copy(edit)
-	if err := work.Reset(ctx); err != nil {
-		return err
-	}
 	t.env = append(t.env, "XDG_CACHE_HOME="+cacheDir, "AIRLOCK_DEPS="+depsDir)
 	job := Job{Events: p.Events, Timeout: max(prepareTime, t.Limits.Timeout), Mounts: []sandbox.Mount{
 		{Source: deps, Target: depsDir, Access: sandbox.Writable}, {Source: cache, Target: cacheDir, Access: sandbox.Writable},
@@ -75,8 +70,13 @@ func (t *Tree) install(ctx context.Context, todo plan, policy egress.Policy, p P
 	job.Network = &egress.Config{Policy: policy, Notices: func(n egress.Notice) { t.options.OnStep.Say(step.Note, "%s", n.Text) }}
 	for i, each := range todo.steps {
 		done := filepath.Join(store, fmt.Sprint("done-", i))
-		if _, err := os.Stat(done); err == nil {
+		if doneFor, err := os.ReadFile(done); err == nil && (each.once || string(doneFor) == t.Digest) {
 			continue
+		}
+		if work.tree.fork == nil {
+			if err := work.Reset(ctx); err != nil {
+				return err
+			}
 		}
 		out, err := work.prepare(ctx, job, each)
 		switch {
@@ -86,18 +86,20 @@ func (t *Tree) install(ctx context.Context, todo plan, policy egress.Policy, p P
 			return hint.Wrap(fmt.Errorf("cannot prepare the project: %s %s", each.argv[0], out.Failure()),
 				"only package registries can be reached; --allow HOST adds a mirror")
 		case out.Failure() != "":
-			t.options.OnStep.Say(step.Note, "going on, though %s %s\nhint: prepare in the checks replaces these commands, and --no-prepare skips them", each.argv[0], out.Failure())
-		case each.once:
-			_ = os.WriteFile(done, nil, 0o600) // without it, the command only runs again
+			t.options.OnStep.Say(step.Note, "%s", hint.Text(hint.Wrap(
+				fmt.Errorf("going on, though %s %s", each.argv[0], out.Failure()),
+				"prepare in the checks replaces these commands, and --no-prepare skips them")))
+		case each.once || each.perTree:
+			_ = os.WriteFile(done, []byte(t.Digest), 0o600) // without it, the command only runs again
 		}
 	}
 	t.mounts = append(t.mounts, sandbox.Mount{Source: deps, Target: depsDir})
 	t.env = extendPath(t.env, depsDir+"/bin", depsDir+"/python/bin")
-	if t.cache, err = t.snapshot(ctx, cache); err != nil || edit == nil && work.tree.untouched() {
+	unchanged := work.tree.fork == nil || edit == nil && work.tree.untouched()
+	if t.cache, err = t.snapshot(ctx, cache); err != nil || unchanged {
 		return err
 	}
-	t.source, err = t.snapshot(ctx, work.Dir())
-	return err
+	return t.setSource(ctx, work.Dir())
 }
 
 func (c *Copy) prepare(ctx context.Context, job Job, what installation) (Output, error) {
@@ -122,6 +124,11 @@ func (t *Tree) claim(ctx context.Context, store string, inner ...string) (unlock
 	now := time.Now()
 	_ = os.Chtimes(store, now, now) // it may not be there yet
 	scratch.Prune(filepath.Dir(store), "", preparedLife)
+	use, err := lockStore(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	t.release = func() { use.Close() }
 	uid, gid := sandbox.Owner()
 	turn := filepath.Join(store, "turn")
 	for _, dir := range append(inner, turn) {
@@ -129,13 +136,21 @@ func (t *Tree) claim(ctx context.Context, store string, inner ...string) (unlock
 			return nil, err
 		}
 	}
-	use, err := filelock.Folder(store).Poll(ctx, filelock.Shared)
-	if err != nil {
-		return nil, err
-	}
-	t.release = func() { use.Close() }
 	lock, err := filelock.Folder(turn).Poll(ctx, filelock.Exclusive)
 	return func() { lock.Close() }, err
+}
+
+// lockStore makes a store and shares it. One that is pruned meanwhile is made anew.
+func lockStore(ctx context.Context, store string) (*filelock.Lock, error) {
+	for {
+		if err := os.MkdirAll(store, 0o700); err != nil {
+			return nil, err
+		}
+		lock, err := filelock.Removable(store).Poll(ctx, filelock.Shared)
+		if !errors.Is(err, os.ErrNotExist) {
+			return lock, err
+		}
+	}
 }
 
 func extendPath(env []string, dirs ...string) []string {

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/fix/suite"
 )
 
 //go:embed python_needs.py
@@ -44,6 +46,12 @@ func pipSteps(project fs.FS) (steps []installation) {
 	// Given one hash, pip wants one for everything. These come last, so their versions win.
 	if hashed != nil {
 		steps = append(steps, installation{argv: slices.Concat(pip, hashed, []string{"--"}), once: true})
+	}
+	// Many projects name their runner only to tox, or to their CI.
+	if suite.UsesPytest(project) {
+		script := `python3 -c 'import pytest' 2>/dev/null || exec "$@"`
+		steps = append(steps, installation{argv: slices.Concat([]string{"sh", "-c", script, "sh"}, pip,
+			[]string{"pytest"}), once: true})
 	}
 	return steps
 }

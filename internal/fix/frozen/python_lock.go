@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/sandbox"
 )
@@ -65,7 +66,8 @@ func locked(project fs.FS, options, operands []string) installation {
 			if !strings.Contains(out.Stderr, "ResolutionImpossible") {
 				return nil, ""
 			}
-			return free, "the lock file's versions cannot be installed, so it is ignored\nhint: bring it up to date, or remove it"
+			return free, hint.Text(hint.New("the lock file's versions cannot be installed, so it is ignored",
+				"bring it up to date, or remove it"))
 		},
 	}
 }

@@ -37,7 +37,12 @@ func recipes() []recipe {
 		{
 			manifests: []string{"go.mod", "go.sum", "go.work"},
 			// Building the tests fills the cache, or each case would compile the standard library.
-			steps:   fixed([]string{"go", "mod", "download"}, []string{"go", "test", "-vet=off", "-exec=true", "./..."}),
+			steps: func(fs.FS) []installation {
+				return []installation{
+					{argv: []string{"go", "mod", "download"}, perTree: true},
+					{argv: []string{"go", "test", "-vet=off", "-exec=true", "./..."}, perTree: true},
+				}
+			},
 			env:     []string{"GOMODCACHE=" + depsDir + "/go-mod", "GOPATH=" + cacheDir + "/go"},
 			offline: []string{"GOPROXY=off"},
 		},
@@ -50,7 +55,7 @@ func recipes() []recipe {
 		},
 		{
 			manifests: []string{"package.json", "package-lock.json", "pnpm-workspace.yaml"},
-			steps:     func(project fs.FS) []installation { return plain(nodeCommands(project)...) },
+			steps:     nodeSteps,
 			env:       []string{"npm_config_cache=" + depsDir + "/npm", "npm_config_update_notifier=false"},
 			offline:   []string{"npm_config_cache=/tmp/npm", "npm_config_offline=true"},
 		},
@@ -71,6 +76,18 @@ func recipes() []recipe {
 			steps:     fixed([]string{"cargo", "test", "--workspace", "--no-run"}), byTime: true,
 			env:     []string{"CARGO_HOME=" + cacheDir + "/cargo", "CARGO_TARGET_DIR=" + cacheDir + "/cargo-target"},
 			offline: []string{"CARGO_NET_OFFLINE=true"},
+		},
+		{
+			manifests: []string{"pom.xml", "*/pom.xml"},
+			steps:     mavenSteps,
+			env:       []string{"MAVEN_OPTS=-Dmaven.repo.local=" + depsDir + "/maven"},
+			offline:   []string{"MAVEN_ARGS=--offline"},
+		},
+		{
+			manifests: []string{"*.gradle", "*.gradle.kts", "*/build.gradle*", "gradle/*.toml",
+				"gradle/wrapper/*.properties"},
+			steps: gradleSteps,
+			env:   []string{"GRADLE_USER_HOME=" + cacheDir + "/gradle"},
 		},
 	}
 }

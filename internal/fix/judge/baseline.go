@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/airlock/airlock/internal/base/capped"
 	"github.com/airlock/airlock/internal/core/model/step"
@@ -13,16 +14,39 @@ import (
 	"github.com/airlock/airlock/internal/fix/suite"
 )
 
+// A Basis is what a patch is judged by.
+type Basis struct {
+	Checks *checks.Checks
+	// Digest is that of the checks' file, if there is one.
+	Digest string
+	Evidence
+}
+
+// HasTests reports whether tests are among the evidence.
+func (b Basis) HasTests() bool { return b.given() || len(b.Checks.MustPass) > 0 }
+
+// Kind returns the strongest evidence that a pass needs: [ByOutputs] or [ByTests].
+func (b Basis) Kind() string {
+	if b.HasTests() && !b.HasFailingCase() {
+		return ByTests
+	}
+	return ByOutputs
+}
+
+// HasFailingCase reports whether a case claims to fail before the patch.
+func (b Basis) HasFailingCase() bool {
+	return slices.ContainsFunc(b.Checks.Cases, func(c checks.Case) bool { return c.Before == Fail })
+}
+
 // A Baseline is what some checks did on the unpatched tree.
 type Baseline struct {
-	Checks *checks.Checks
-	Cases  []CaseResult
+	Basis
+	Cases []CaseResult
 	// Said holds the start and the end of each case's output, and any limit that it hit.
 	Said []string
 	// Faults says why the checks are invalid. It is empty if they are not.
 	Faults []string
 
-	digest    string
 	tree      *frozen.Tree
 	unpatched *frozen.Copy
 	suite     suite.Report
@@ -30,9 +54,17 @@ type Baseline struct {
 	onStep    step.Listener
 }
 
-// Establish runs checks, whose file has the given digest, on the unpatched tree.
-func Establish(ctx context.Context, tree *frozen.Tree, c *checks.Checks, digest string, onStep step.Listener) (*Baseline, error) {
-	b := &Baseline{Checks: c, digest: digest, tree: tree, unpatched: tree.Copy(nil), onStep: onStep}
+// Establish runs the checks on the unpatched tree. Tests that are evidence run only beside a patch.
+func Establish(ctx context.Context, tree *frozen.Tree, basis Basis, onStep step.Listener) (_ *Baseline, err error) {
+	b, c := &Baseline{Basis: basis, Cases: []CaseResult{}, tree: tree, onStep: onStep}, basis.Checks
+	if len(c.Cases) == 0 {
+		return b, nil
+	}
+	var failure string
+	if b.unpatched, failure, err = b.patched(ctx, nil, nil); err != nil || failure != "" {
+		b.Faults = []string{"the build fails before the patch: " + failure}
+		return b, err
+	}
 	for _, each := range c.Cases {
 		out, why, err := b.runCase(ctx, b.unpatched, each)
 		if err != nil {
@@ -51,15 +83,20 @@ func Establish(ctx context.Context, tree *frozen.Tree, c *checks.Checks, digest 
 			b.Faults = append(b.Faults, fmt.Sprintf("case %q should pass before the patch, and fails: %s", each.Name, why))
 		}
 	}
-	if c.Suite == nil || len(b.Faults) > 0 {
+	if c.Suite == nil || len(b.Faults) > 0 || b.HasTests() {
 		return b, nil
 	}
 	onStep.Say(step.Judge, "running the suite before the patch")
-	out, report, err := b.runSuite(ctx, b.unpatched)
-	if b.suite = report; out.Hit != "" || !report.OK && len(report.Tests) == 0 {
-		b.Faults = append(b.Faults, "the suite cannot run before the patch: it "+out.Failure()+suiteCure)
+	run, err := b.runSuite(ctx, b.instrument(c.Suite), b.unpatched)
+	if b.suite = run.Report; run.Stopped || !run.OK && len(run.Tests) == 0 {
+		b.Faults = append(b.Faults, "the suite cannot run before the patch: it "+run.failure+suiteCure)
 	}
 	return b, err
+}
+
+// Guard returns what knows the files that a patch must leave alone.
+func (b *Baseline) Guard() Guard {
+	return Guard{Checks: b.Checks, Project: b.tree.Files, ownTests: b.TestsFromPatch}
 }
 
 // runCase says why a case failed, or returns "". Only c.Command goes inside.

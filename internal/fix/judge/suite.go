@@ -4,78 +4,133 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/airlock/airlock/internal/core/model/step"
+	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/suite"
 )
 
-func (b *Baseline) runSuite(ctx context.Context, on *frozen.Copy) (out frozen.Output, report suite.Report, err error) {
-	if err := on.Reset(ctx); err != nil {
-		return out, report, err
-	}
-	argv, env := suite.Verbose(b.Checks.Suite.Run)
-	if out, err = on.Run(ctx, frozen.Job{Argv: argv, Env: env, Keep: suite.MaxOutput}); err != nil {
-		return out, report, err
-	}
-	report = suite.Report{OK: out.ExitCode == 0, Stopped: out.Hit != ""}
-	if name := b.Checks.Suite.Report; name != "" {
-		report.ReadJUnit(on.ReadFile(name, suite.MaxOutput)) // without it, all its tests have vanished
-	} else {
-		report.ReadOutput(out.Stdout + "\n" + out.Stderr)
-	}
-	return out, report, nil
+// A suiteRun is one run of the project's tests.
+type suiteRun struct {
+	suite.Report
+	// failure says how the command failed, if it did.
+	failure string
 }
 
-var errIdleSuite = errors.New("no test of the suite passes, before the patch or after")
-
-// suiteCure ends what is said of a suite that would let any patch through.
-const suiteCure = "; mend its command, or leave [suite] out of the checks"
-
-// SuiteCanVeto reports whether the suite or one of its tests passed before the patch.
-func (b *Baseline) SuiteCanVeto() bool { return b.suite.AnyPassed() }
-
-// SuiteNamesTests reports whether the suite named a test before the patch.
-func (b *Baseline) SuiteNamesTests() bool { return len(b.suite.Tests) > 0 }
-
-// hearSuite lets the suite veto. It runs both sides again for as long as
-// something looks like a regression and could still prove flaky.
-func (b *Baseline) hearSuite(ctx context.Context, patched *frozen.Copy, result *Result) error {
-	before, after := []suite.Report{b.suite}, []suite.Report(nil)
-	for {
-		b.onStep.Say(step.Judge, "running the suite after the patch (run %d)", len(after)+1)
-		out, report, err := b.runSuite(ctx, patched)
-		if err != nil {
-			return err
-		}
-		// A runner that cannot build or import the tests names them, or their files, as failures.
-		if !b.suite.AnyPassed() && !report.AnyPassed() {
-			return fmt.Errorf("%w: it %s%s", errIdleSuite, out.Failure(), suiteCure)
-		}
-		after = append(after, report)
-		result.Suite = &SuiteResult{Comparison: suite.Compare(before, after), Tests: len(b.suite.Tests), Runs: len(after)}
-		if len(result.Suite.Regressions) == 0 || len(after) > b.Checks.Suite.RerunLimit() {
-			break
-		}
-		if _, report, err = b.runSuite(ctx, b.unpatched); err != nil {
-			return err
-		}
-		before = append(before, report)
+func (b *Baseline) runSuite(ctx context.Context, command suite.Command, on *frozen.Copy) (run suiteRun, err error) {
+	if err := on.Reset(ctx); err != nil {
+		return run, err
 	}
-	if broken := result.Suite.Regressions; len(broken) > 0 {
-		result.Reasons = append(result.Reasons, "the suite vetoes, since these no longer pass: "+Some(broken))
+	if err := on.Discard(command.Reports); err != nil {
+		return run, fmt.Errorf("cannot remove an old report of the suite: %w", err)
+	}
+	out, err := on.Run(ctx, frozen.Job{Argv: command.Argv, Env: command.Env, Keep: suite.MaxOutput})
+	if err != nil {
+		return run, err
+	}
+	b.held = out.Result
+	run = suiteRun{suite.Report{OK: out.ExitCode == 0, Stopped: out.Hit != ""}, out.Failure()}
+	command.Read(&run.Report, out.Stdout, out.Stderr, on.Collect(command.Reports, suite.MaxOutput))
+	return run, nil
+}
+
+func (b *Baseline) instrument(s *checks.Suite) suite.Command {
+	return suite.Instrument(b.tree.Files.FS(), b.tree.Root, s.Run, s.Report)
+}
+
+// An invalidError says that the checks can give no verdict on any patch.
+type invalidError struct{ error }
+
+func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+func isInvalid(err error) bool {
+	_, is := errors.AsType[invalidError](err)
+	return is
+}
+
+const (
+	idleSuite = "no test of the suite passes, before the patch or after: it "
+	// suiteCure ends what is said of a suite that would let any patch through.
+	suiteCure = "; mend its command, or leave [suite] out of the checks"
+)
+
+// Suite returns what the suite reported before the patch.
+func (b *Baseline) Suite() *suite.Report { return &b.suite }
+
+// hearSuite lets the suite veto.
+func (b *Baseline) hearSuite(ctx context.Context, patched *frozen.Copy, result *Result) error {
+	command := b.instrument(b.Checks.Suite)
+	b.onStep.Say(step.Judge, "running the suite after the patch")
+	after, err := b.runSuite(ctx, command, patched)
+	if err != nil {
+		return err
+	}
+	// A runner that cannot build or import the tests names them, or their files, as failures.
+	if !b.suite.AnyPassed() && !after.AnyPassed() {
+		return invalid("%s%s%s", idleSuite, after.failure, suiteCure)
 	}
 	if len(b.suite.Tests) == 0 {
 		result.Notes = append(result.Notes, "the suite names no test, so only its exit status was compared")
 	}
+	return b.findRegressions(b.suite, after.Report, b.Checks.Suite, result, func() (before, after suiteRun, err error) {
+		if before, err = b.runSuite(ctx, command, b.unpatched); err == nil {
+			after, err = b.runSuite(ctx, command, patched)
+		}
+		return before, after, err
+	})
+}
+
+// findRegressions has both sides run again for as long as something looks like
+// a regression and could still prove flaky.
+func (b *Baseline) findRegressions(firstBefore, firstAfter suite.Report, s *checks.Suite, result *Result,
+	again func() (before, after suiteRun, err error),
+) error {
+	before, after, mayChange := []suite.Report{firstBefore}, []suite.Report{firstAfter}, b.mayChange()
+	for {
+		found := &SuiteResult{Comparison: suite.Compare(before, after), Tests: len(firstBefore.Tests), Runs: len(after)}
+		found.Changed = keep(found.Regressions, mayChange)
+		found.Regressions = slices.DeleteFunc(found.Regressions, mayChange)
+		if result.Suite = found; len(found.Regressions) == 0 || len(after) > s.RerunLimit() {
+			break
+		}
+		b.onStep.Say(step.Judge, "running the suite on both sides again (run %d)", len(after)+1)
+		nextBefore, nextAfter, err := again()
+		if err != nil {
+			return err
+		}
+		before, after = append(before, nextBefore.Report), append(after, nextAfter.Report)
+	}
+	result.object("the suite vetoes, since these no longer pass", result.Suite.Regressions)
+	result.remark("these no longer pass, as may_change allows", result.Suite.Changed)
 	return nil
+}
+
+// mayChange returns a test for the reported names that the checks let change,
+// by name or by their file.
+func (b *Baseline) mayChange() func(test string) bool {
+	guard, inFiles := b.Guard(), declarations{}
+	if files := checks.Globs(b.Checks.MayChange); len(files) > 0 {
+		for name := range suite.Files(b.tree.Files.FS()) {
+			if files.Match(name) {
+				inFiles.addAll(name, suite.Outline(name, suite.Read(b.tree.Files.FS(), name)))
+			}
+		}
+	}
+	return func(test string) bool { return test != suite.Whole && (guard.mayChange(test) || inFiles.has(test)) }
+}
+
+// keep returns the names for which is holds.
+func keep(names []string, is func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !is(name) })
 }
 
 // Some names the first few of a list.
 func Some(names []string) string {
-	text := fmt.Sprintf("%q", names[0])
+	text := fmt.Sprintf("%.*q", maxName, names[0])
 	for _, name := range names[1:min(len(names), maxNamed)] {
-		text += fmt.Sprintf(", %q", name)
+		text += fmt.Sprintf(", %.*q", maxName, name)
 	}
 	if len(names) > maxNamed {
 		text += fmt.Sprintf(" and %d more", len(names)-maxNamed)

@@ -53,11 +53,9 @@ func (p Patch) Apply(dir string) error {
 		return err
 	}
 	defer root.Close()
-	a := applier{root: root, results: map[string]version{}}
-	for _, f := range p {
-		if err := a.plan(f); err != nil {
-			return &Misfit{f.Touched()[0], err}
-		}
+	a, err := p.plan(root)
+	if err != nil {
+		return err
 	}
 	names := slices.Sorted(maps.Keys(a.results))
 	for _, pass := range []func(string) error{a.remove, a.write, a.checkLink} {
@@ -70,6 +68,29 @@ func (p Patch) Apply(dir string) error {
 		}
 	}
 	return nil
+}
+
+// Preview returns what each file that p touches would hold, and changes nothing.
+func (p Patch) Preview(root *os.Root) (map[string]string, error) {
+	a, err := p.plan(root)
+	if err != nil {
+		return nil, err
+	}
+	texts := make(map[string]string, len(a.results))
+	for name, result := range a.results {
+		texts[name] = string(result.data)
+	}
+	return texts, nil
+}
+
+func (p Patch) plan(root *os.Root) (*applier, error) {
+	a := &applier{root: root, results: map[string]version{}}
+	for _, f := range p {
+		if err := a.plan(f); err != nil {
+			return nil, &Misfit{f.Touched()[0], err}
+		}
+	}
+	return a, nil
 }
 
 // plan works out one file's result. Like git, it reads what is moved or copied

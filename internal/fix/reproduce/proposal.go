@@ -23,6 +23,9 @@ const schema = `{"type":"object","properties":{
 "cannot":{"type":"string","description":"only if the bug cannot be reproduced: why"},
 "editable":{"type":"array","items":{"type":"string"},"description":"patterns for the source files that a fix may touch, such as src/**"},
 "suite":{"type":"array","items":{"type":"string"},"description":"the command that runs the project's own tests, as program and arguments, if it has any"},
+"build":{"type":"array","items":{"type":"array","items":{"type":"string"}},"description":"only if the cases run build output: the commands that make it from the source, each as program and arguments"},
+"outdated_tests":{"type":"array","description":"the project's tests that expect the bug, and so must fail once it is fixed","items":{"type":"object","required":["name","why"],"properties":{
+ "name":{"type":"string","description":"the test function's name, or its title"},"why":{"type":"string"}}}},
 "cases":{"type":"array","items":{"type":"object","required":["name","kind","run","stdout"],"properties":{
  "name":{"type":"string"},
  "kind":{"type":"string","enum":["reported","variant","regression"]},
@@ -39,7 +42,15 @@ type proposal struct {
 	Cannot   string
 	Editable checks.Globs
 	Suite    []string
+	Build    [][]string
+	Outdated []Outdated `json:"outdated_tests"`
 	Cases    []proposedCase
+}
+
+// Outdated is an old test that contradicts the report.
+type Outdated struct {
+	Name string `json:"name"`
+	Why  string `json:"why"`
 }
 
 type proposedCase struct {
@@ -71,6 +82,9 @@ func parseProposal(answer []byte) (p proposal, err error) {
 func (p proposal) check() error {
 	if len(p.Cases) > maxCases {
 		return fmt.Errorf("there are more than %d cases", maxCases)
+	}
+	if len(p.Outdated) > maxOutdated {
+		return fmt.Errorf("there are more than %d outdated tests", maxOutdated)
 	}
 	for i, c := range p.Cases {
 		sameInput := func(other proposedCase) bool { return reflect.DeepEqual(other.command(), c.command()) }

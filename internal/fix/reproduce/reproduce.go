@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/frozen"
 	"github.com/airlock/airlock/internal/fix/judge"
+	"github.com/airlock/airlock/internal/fix/suite"
 	"github.com/airlock/airlock/internal/fix/worker"
 )
 
@@ -27,6 +29,8 @@ Write cases. Each is a command that uses the project's code and prints a result,
 - regression: nearby behaviour that is right now and must stay so. It must pass now. Write two or more.
 Print results; never assert them or put the expected value in a case's code. Output must not depend on time, chance or the way the bug is fixed.
 Each case starts from the untouched project, with no network, so it must bring any file that it needs. Try them before you hand them in.
+Look for tests of the project's own that expect the bug, and name them in "outdated_tests".
+Any other test that the fix breaks will fail it.
 If the project does not behave as the report says, say why in "cannot".`
 
 // header starts a file of checks that a model wrote.
@@ -52,6 +56,7 @@ type Reproduction struct {
 	Baseline *judge.Baseline
 	// Reported is the input of the report's own case: all that a fixer may see.
 	Reported checks.Command
+	Outdated []Outdated
 	Reasons  []string
 }
 
@@ -92,9 +97,12 @@ func (r Request) review(ctx context.Context, answer []byte, result *Reproduction
 		result.Reasons = []string{fmt.Sprintf("the model says: %.*s", maxQuoted, p.Cannot)}
 		return "", nil
 	}
-	draft := &checks.Checks{Version: checks.Version, Editable: p.Editable, Prepare: r.Prepare}
-	if len(r.Editable) > 0 {
-		draft.Editable = r.Editable
+	draft := &checks.Checks{Version: checks.Version, Editable: r.Editable, Prepare: r.Prepare, Build: p.Build}
+	if len(r.Editable) == 0 && len(p.Editable) > 0 {
+		draft.Editable = slices.Concat(p.Editable, judge.Companions(r.Tree.Files.FS()))
+	}
+	for _, test := range p.Outdated {
+		draft.MayChange = append(draft.MayChange, test.Name)
 	}
 	for _, c := range p.Cases {
 		draft.Cases = append(draft.Cases, c.asCase())
@@ -109,20 +117,26 @@ func (r Request) review(ctx context.Context, answer []byte, result *Reproduction
 		}
 	}
 	// The report may have talked the model out of the suite, so its word comes last.
-	for _, candidate := range append(usualSuites(r.Tree), usualSuite{run: p.Suite}) {
-		if len(candidate.run) == 0 {
+	for _, command := range append(suite.Usual(r.Tree.Files.FS()), p.Suite) {
+		if len(command) == 0 {
 			continue
 		}
-		draft.Suite = &checks.Suite{Run: candidate.run}
+		draft.Suite = &checks.Suite{Run: command}
 		withText, with, objection, err := r.establish(ctx, draft)
 		if err != nil {
 			return "", err
 		}
-		if objection == "" && with.SuiteCanVeto() && (with.SuiteNamesTests() || !candidate.names) {
+		// unittest exits with 0 having found nothing.
+		if objection == "" && with.Suite().AnyPassed() &&
+			(len(with.Suite().Tests) > 0 || !slices.Contains(command, "unittest")) {
 			text, baseline = withText, with
 			break
 		}
 	}
+	if objection := checkOutdated(p.Outdated, r.Tree.Files.FS(), baseline.Suite()); objection != "" {
+		return objection, nil
+	}
+	result.Outdated = p.Outdated
 	result.Text, result.Baseline = text, baseline
 	result.Reported = p.Cases[slices.IndexFunc(p.Cases, func(c proposedCase) bool { return c.Kind == reported })].command()
 	return "", nil
@@ -141,30 +155,35 @@ func (r Request) establish(ctx context.Context, draft *checks.Checks) (text []by
 		cause, _ := hint.Split(err) // its cure is about TOML
 		return nil, nil, cause, nil
 	}
-	if baseline, err = judge.Establish(ctx, r.Tree, parsed, ledger.Digest(text), r.OnStep); err != nil {
+	basis := judge.Basis{Checks: parsed, Digest: ledger.Digest(text)}
+	if baseline, err = judge.Establish(ctx, r.Tree, basis, r.OnStep); err != nil {
 		return nil, nil, "", err
 	}
 	return text, baseline, strings.Join(baseline.Faults, "; "), nil
 }
 
-// A usualSuite is a way in which a project that has one of the signs may run its tests.
-type usualSuite struct {
-	signs, run []string
-	// names marks a runner that exits with 0 having done nothing, unless it names a test.
-	names bool
+// checkOutdated wants each name to be one test of the project's that passes now,
+// so that no word, folder or file switches off many.
+func checkOutdated(outdated []Outdated, project fs.FS, before *suite.Report) string {
+	for _, test := range outdated {
+		passes := slices.ContainsFunc(before.With(suite.Passed), func(name string) bool {
+			return judge.Names(test.Name, name)
+		})
+		if !passes || !declares(project, test.Name) {
+			return fmt.Sprintf("no test that passes now is named %.200q; give the function's name or the title alone",
+				test.Name)
+		}
+	}
+	return ""
 }
 
-func usualSuites(tree *frozen.Tree) []usualSuite {
-	python := []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt"}
-	return slices.DeleteFunc([]usualSuite{
-		{[]string{"go.mod"}, []string{"go", "test", "./..."}, false},
-		{[]string{"Cargo.toml"}, []string{"cargo", "test", "--workspace"}, false},
-		{[]string{"Cargo.toml"}, []string{"cargo", "test"}, false}, // a member may build only for another system
-		{python, []string{"python3", "-m", "pytest"}, false},
-		{python, []string{"python3", "-m", "unittest"}, true},
-		{[]string{"package.json"}, []string{"npm", "test"}, false},
-		// By itself, unittest looks only into folders that are packages.
-		{[]string{"tests"}, []string{"python3", "-m", "unittest", "discover", "-s", "tests"}, true},
-		{[]string{"test"}, []string{"python3", "-m", "unittest", "discover", "-s", "test"}, true},
-	}, func(s usualSuite) bool { return !slices.ContainsFunc(s.signs, tree.Has) })
+func declares(project fs.FS, test string) bool {
+	for name := range suite.Files(project) {
+		if text := suite.Read(project, name); strings.Contains(text, test) {
+			if _, ok := suite.Outline(name, text).Tests[test]; ok {
+				return true
+			}
+		}
+	}
+	return false
 }

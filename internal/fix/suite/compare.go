@@ -37,7 +37,7 @@ func Compare(before, after []Report) Comparison {
 	}
 	// A limit, or a failure that no test owns up to, counts against the whole.
 	unexplained := func(r Report) bool {
-		return r.Stopped || !r.OK && !slices.Contains(slices.Collect(maps.Values(r.Tests)), Failed)
+		return r.Stopped || !r.OK && !r.Any(Failed)
 	}
 	c.sort(Whole, count(before, unexplained), count(after, unexplained), len(before), len(after))
 	return c

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"maps"
+	"strings"
 	"testing"
 )
 
@@ -17,18 +18,19 @@ var outputs = map[string]statuses{
 	"test_a (m.C.test_a) ... ok\ntest_b (m.C.test_b) ... skipped 'why'\n": {"test_a (m.C.test_a)": Passed, "test_b (m.C.test_b)": Skipped},
 	"ok 1 - a\nnot ok 2 - b\nok 3 - c # SKIP\n":                           {"a": Passed, "b": Failed, "c": Skipped},
 	"✔ adds (1.2ms)\n  ✕ halves (3 ms)\n":                                 {"adds": Passed, "halves": Failed},
+	"\x1b[32m✓\x1b[39m coloured\n":                                        {"coloured": Passed},
 	"not ok 1 - a\nok 2 - a\nall tests passed\n":                          {"a": Failed},
 }
 
 func TestRunnersAreUnderstood(t *testing.T) {
 	for output, want := range outputs {
 		var r Report
-		if r.ReadOutput(output); !maps.Equal(r.Tests, want) {
+		if r.readText(output); !maps.Equal(r.Tests, want) {
 			t.Errorf("%q gives %v", output, r.Tests)
 		}
 	}
 	var r Report
-	r.ReadJUnit([]byte(`<s><testcase classname="c" name="a"/><testcase name="b"><skipped/></testcase><testcase name="d"><error/></testcase><testcase name="torn">`))
+	r.readJUnit([]byte(`<s><testcase classname="c" name="a"/><testcase name="b"><skipped/></testcase><testcase name="d"><error/></testcase><testcase name="torn">`))
 	if !maps.Equal(r.Tests, statuses{"c a": Passed, "b": Skipped, "d": Failed, "torn": Failed}) {
 		t.Errorf("JUnit gives %v", r.Tests)
 	}
@@ -40,8 +42,17 @@ func FuzzReport(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output string) {
 		var r Report
-		r.ReadOutput(output)
-		r.ReadJUnit([]byte(output))
+		r.readText(output)
+		for _, each := range runners() {
+			each.read(&r, []byte(output), "/p")
+		}
+		for _, l := range languages() {
+			file := "test" + strings.Fields(l.extensions)[0]
+			if source := Outline(file, output); !source.Keeps(source) {
+				t.Errorf("%s differs from itself", file)
+			}
+			NewCanaries(file, output)
+		}
 		if c := Compare([]Report{r}, []Report{r}); len(c.Regressions)+len(c.Flaky) > 0 {
 			t.Errorf("a run differs from itself: %+v", c)
 		}

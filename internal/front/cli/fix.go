@@ -67,7 +67,7 @@ Checks of your own that do not behave as they claim give 125.`,
 			request.OnChecks = func(c *checks.Checks) { printModelChecks(os.Stderr, c) }
 		}
 		var sealed *fix.Result
-		request.OnSealed = func(r fix.Result) { sealed = &r }
+		request.OnProgress = func(r fix.Result) { sealed = &r }
 		result, err := untilSignal(cmd, request, task.Fix)
 		if err != nil {
 			keepUnjudged(sealed, *out)

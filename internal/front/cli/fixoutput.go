@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/timeline"
 	"github.com/airlock/airlock/internal/fix"
@@ -43,13 +44,14 @@ func saveFix(result *fix.Result, out string) (saved savedFix, err error) {
 
 // keepUnjudged saves a patch, if there is one, whose judging broke off.
 func keepUnjudged(sealed *fix.Result, out string) {
-	if sealed == nil {
+	if sealed == nil || sealed.Patch == "" {
 		return
 	}
 	if saved, err := saveFix(sealed, out); err != nil {
 		printError(err)
 	} else {
-		fmt.Fprintf(os.Stderr, "airlock: the patch was not judged, and is in %s\nhint: airlock judge gives its verdict\n", visible.Line(saved.PatchFile))
+		printError(hint.New("the patch was not judged, and is in "+visible.Line(saved.PatchFile),
+			"airlock judge gives its verdict"))
 	}
 }
 
@@ -62,6 +64,12 @@ func printModelChecks(w io.Writer, c *checks.Checks) {
 			fmt.Fprintf(w, "    with %s: %s\n", visible.Line(name), timeline.Shorten(visible.Line(each.Files[name]), 2*stepWidth))
 		}
 		fmt.Fprintf(w, "    prints %s and exits with %d\n", timeline.Shorten(fmt.Sprintf("%q", *each.Stdout), stepWidth), each.Exit)
+	}
+	for _, command := range c.Build {
+		fmt.Fprintf(w, "  build: %s\n", timeline.CommandLine(command))
+	}
+	if len(c.MayChange) > 0 {
+		fmt.Fprintf(w, "  old tests that may change: %s\n", timeline.CommandLine(c.MayChange))
 	}
 	if c.Suite != nil {
 		fmt.Fprintf(w, "  suite: %s\n", timeline.CommandLine(c.Suite.Run))

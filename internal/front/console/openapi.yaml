@@ -322,6 +322,31 @@ paths:
         "200": { description: "As airlock audit --json", content: { application/json: { schema: { $ref: "#/components/schemas/Audit" } } } }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/judgements:
+    post:
+      operationId: startJudge
+      summary: Judge a patch by checks or by tests
+      description: |
+        The job's result is what `airlock judge --json` prints. Give checks, test_patch or tests_from_patch;
+        checks may also go with either of the others.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [patch]
+              properties:
+                patch: { type: string, description: What git diff writes }
+                dir: { type: string, description: "The unpatched project; left out, the server's folder" }
+                checks: { type: string, description: A checks file }
+                test_patch: { type: string, description: A patch whose tests must fail before and pass after }
+                tests_from_patch: { type: boolean, description: Judge the patch by its own test files }
+                no_prepare: { type: boolean, description: Install no dependencies }
+      responses:
+        "202": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/fixes:
     post:
       operationId: startFix

@@ -69,6 +69,7 @@ func (s *server) routes() []route {
 		{pattern: "GET /v1/audits", endpoint: plain(s.listAudits), numbers: names("offset")},
 		{pattern: "GET /v1/audits/{index}", endpoint: plain(s.getAudit)},
 
+		{pattern: "POST /v1/judgements", endpoint: withBody(s.startJudge)},
 		{pattern: "POST /v1/fixes", endpoint: withBody(s.startFix)},
 		{pattern: "POST /v1/tasks", endpoint: withBody(s.startTask)},
 		{pattern: "POST /v1/drills", endpoint: withBody(s.drill), sandboxed: true},

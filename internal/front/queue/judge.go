@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -12,12 +13,14 @@ import (
 	"github.com/airlock/airlock/internal/fix/judge"
 )
 
-// A judgeJob has the parts "checks" and "patch". Its tree is the project,
+// A judgeJob has the parts "patch" and, if they were given, "checks" and "test_patch".
+// Its tree is the project,
 // without what a frozen tree leaves out.
 type judgeJob struct {
-	ChecksName string `json:"checks_name"`
-	Prefix     string `json:"prefix,omitempty"` // see [frozen.Tree.Prefix]
-	NoPrepare  bool   `json:"no_prepare,omitempty"`
+	ChecksName     string `json:"checks_name"`
+	Prefix         string `json:"prefix,omitempty"` // see [frozen.Tree.Prefix]
+	NoPrepare      bool   `json:"no_prepare,omitempty"`
+	TestsFromPatch bool   `json:"tests_from_patch,omitempty"`
 }
 
 // Judge is [judge.Run] on a worker. The request's tier and limits are not used.
@@ -27,15 +30,17 @@ func (s *Submitter) Judge(ctx context.Context, request judge.Request) (*judge.Re
 			"leave out --allow and --host-port, or --remote")
 	}
 	selection, err := frozen.Select(ctx, frozen.Options{
-		Dir: request.Dir, Hide: request.Hide, Withhold: [][]byte{request.Checks, request.Patch},
+		Dir: request.Dir, Hide: request.Hide, Withhold: [][]byte{request.Checks, request.Patch, request.TestPatch},
 		KeepSecrets: request.KeepSecrets, OnStep: request.OnStep,
 	})
 	if err != nil {
 		return nil, err
 	}
-	p := payload{parts: map[string][]byte{"checks": request.Checks, "patch": request.Patch},
-		tree: selection.Root, leftOut: selection.LeftOut}
-	result, err := submit[judge.Result](ctx, s, job{Judge: &judgeJob{request.ChecksName, selection.Prefix, request.NoPrepare}}, p, true)
+	parts := map[string][]byte{"checks": request.Checks, "patch": request.Patch, "test_patch": request.TestPatch}
+	maps.DeleteFunc(parts, func(_ string, data []byte) bool { return data == nil })
+	p := payload{parts: parts, tree: selection.Root, leftOut: selection.LeftOut}
+	j := &judgeJob{request.ChecksName, selection.Prefix, request.NoPrepare, request.TestsFromPatch}
+	result, err := submit[judge.Result](ctx, s, job{Judge: j}, p, true)
 	return &result, err
 }
 
@@ -57,6 +62,7 @@ func (j *judgeJob) run(ctx context.Context, s jobEnv) (*judge.Result, error) {
 	}
 	return judge.Run(ctx, judge.Request{
 		Dir: s.dir, Checks: s.parts["checks"], Patch: s.parts["patch"], ChecksName: j.ChecksName, Tier: s.tier, Limits: s.choice.Limits,
-		Setup: judge.Setup{NoPrepare: j.NoPrepare, KeepSecrets: true}, // the submitter has seen to those
+		Evidence: judge.Evidence{TestPatch: s.parts["test_patch"], TestsFromPatch: j.TestsFromPatch},
+		Setup:    judge.Setup{NoPrepare: j.NoPrepare, KeepSecrets: true}, // the submitter has seen to those
 	})
 }
