@@ -43,7 +43,7 @@ type sighted struct {
 func (b *Baseline) hearTests(ctx context.Context, change *testChange, source patch.Patch, result *Result) error {
 	t := &testTrial{Baseline: b, result: result, change: change, settings: b.Checks.Suite}
 	if t.settings == nil {
-		t.settings = &checks.Suite{Run: suite.Find(b.tree.Files.FS(), change.paths())}
+		t.settings = &checks.Suite{Run: suite.Find(b.tree.Files.FS(), change.texts)}
 	}
 	if len(t.settings.Run) == 0 {
 		return invalid("no suite was found to run the tests; name its command under [suite] in the checks")

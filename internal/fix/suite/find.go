@@ -3,6 +3,7 @@ package suite
 import (
 	"io/fs"
 	"iter"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,28 +14,29 @@ import (
 // Usual returns the commands by which a project may run its tests, the likeliest first.
 func Usual(project fs.FS) (commands [][]string) {
 	for _, l := range languages() {
-		commands = append(commands, usual(project, l)...)
+		commands = append(commands, usual(project, l, nil)...)
 	}
 	return commands
 }
 
-// Find returns the likeliest command that runs the given files, or nil.
-func Find(project fs.FS, files []string) []string {
+// Find returns the likeliest command that runs some test files, or nil. They are
+// given by path with their text, since the project may not have them yet.
+func Find(project fs.FS, files map[string]string) []string {
 	count := map[*language]int{}
-	for _, file := range files {
+	for file := range files {
 		count[languageOf(file)]++
 	}
 	likeliest := languages()
 	slices.SortStableFunc(likeliest, func(a, b *language) int { return count[b] - count[a] })
 	for _, l := range likeliest {
-		if commands := usual(project, l); len(commands) > 0 {
+		if commands := usual(project, l, files); len(commands) > 0 {
 			return commands[0]
 		}
 	}
 	return nil
 }
 
-func usual(project fs.FS, l *language) [][]string {
+func usual(project fs.FS, l *language, coming map[string]string) [][]string {
 	switch {
 	case l == &golang && has(project, "go.mod"):
 		return [][]string{{"go", "test", "-vet=off", "./..."}}
@@ -45,9 +47,9 @@ func usual(project fs.FS, l *language) [][]string {
 	case l == &java && has(project, "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
 		return [][]string{{Gradle(project), "test"}}
 	case l == &python:
-		return pythonSuites(project)
+		return pythonSuites(project, coming)
 	case l == &javascript:
-		return nodeSuites(project)
+		return nodeSuites(project, coming)
 	}
 	return nil
 }
@@ -60,8 +62,9 @@ func Gradle(project fs.FS) string {
 	return "gradle"
 }
 
-func pythonSuites(project fs.FS) [][]string {
-	files := pythonTests(project)
+func pythonSuites(project fs.FS, coming map[string]string) [][]string {
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(coming)), func(name string) bool { return !isPythonTest(name) })
+	files := append(own, pythonTests(project)...)
 	if len(files) == 0 && !has(project, "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "requirements.txt") {
 		return nil
 	}
@@ -77,7 +80,7 @@ func pythonSuites(project fs.FS) [][]string {
 	if top != "." {
 		unittest = append(unittest, "discover", "-s", top)
 	}
-	if UsesPytest(project) {
+	if UsesPytest(project) || slices.ContainsFunc(own, func(name string) bool { return needsPytest(name, coming[name]) }) {
 		return [][]string{pytest, unittest}
 	}
 	return [][]string{unittest, pytest}
@@ -86,11 +89,8 @@ func pythonSuites(project fs.FS) [][]string {
 // pythonTests returns the first few files that a runner would collect, the shallowest first.
 func pythonTests(project fs.FS) (files []string) {
 	for name := range Files(project) {
-		base := path.Base(name)
-		if strings.HasSuffix(base, "_test.py") || strings.HasPrefix(base, "test") && strings.HasSuffix(base, ".py") {
-			if len(files) < maxSampled && len(Outline(name, Read(project, name)).Tests) > 0 {
-				files = append(files, name)
-			}
+		if isPythonTest(name) && len(files) < maxSampled && len(Outline(name, Read(project, name)).Tests) > 0 {
+			files = append(files, name)
 		}
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
@@ -103,11 +103,17 @@ func UsesPytest(project fs.FS) bool {
 	return has(project, "pytest.ini", "conftest.py", "tests/conftest.py") ||
 		slices.ContainsFunc([]string{"pyproject.toml", "setup.cfg", "tox.ini", "setup.py"}, named) ||
 		slices.ContainsFunc(pythonTests(project), func(name string) bool {
-			text := Read(project, name)
-			return strings.Contains(text, "pytest") || strings.Contains("\n"+text, "\ndef test") ||
-				!strings.HasPrefix(path.Base(name), "test") ||
-				!strings.Contains(text, "(unittest.") && !strings.Contains(text, "TestCase")
+			return needsPytest(name, Read(project, name))
 		})
+}
+
+func isPythonTest(name string) bool {
+	return strings.HasSuffix(name, "_test.py") || strings.HasPrefix(path.Base(name), "test") && path.Ext(name) == ".py"
+}
+
+func needsPytest(name, text string) bool {
+	return strings.Contains(text, "pytest") || strings.Contains("\n"+text, "\ndef test") ||
+		!strings.HasPrefix(path.Base(name), "test") || !strings.Contains(text, "TestCase")
 }
 
 // linter matches the steps of a test script that neither build nor test.
@@ -117,7 +123,7 @@ var firstMocha = lazily(`^"[~^]?1\.`)
 
 // nodeSuites takes from the test script its runner and what builds for it. A
 // failed build does not stop the runner, since new tests may not compile yet.
-func nodeSuites(project fs.FS) [][]string {
+func nodeSuites(project fs.FS, coming map[string]string) [][]string {
 	whole, m := []string{"npm", "test"}, readManifest(project)
 	steps, _ := scriptOf(project, whole)
 	if i := slices.IndexFunc(steps, func(s scriptStep) bool { r, _ := runnerOf(s.words); return r != nil }); i >= 0 {
@@ -145,6 +151,11 @@ func nodeSuites(project fs.FS) [][]string {
 	}
 	if m.Scripts["test"] != "" {
 		commands = append(commands, whole)
+	}
+	for _, text := range coming {
+		if strings.Contains(text, "node:test") {
+			return append(commands, []string{"node", "--test"})
+		}
 	}
 	for name := range Files(project) {
 		if languageOf(name) == &javascript && strings.Contains(name, "test") &&
