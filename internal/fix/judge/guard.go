@@ -12,15 +12,10 @@ import (
 	"github.com/airlock/airlock/internal/fix/checks"
 	"github.com/airlock/airlock/internal/fix/patch"
 	"github.com/airlock/airlock/internal/fix/suite"
+	"github.com/airlock/airlock/internal/rules/testfile"
 )
 
-// usualTests is matched in lower case, as some file systems would.
-var usualTests = checks.Globs{
-	"**/test/**", "**/tests/**", "**/__tests__/**", "spec/**", "**/testdata/**", "**/__snapshots__/**",
-	"**/test_*.*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.rb", "**/test.py", "**/tests.py", "**/test.js",
-}
-
-// changelogs are where a fix is announced, in lower case too.
+// changelogs are where a fix is announced, in lower case.
 var changelogs = checks.Globs{
 	"changelog*", "changes", "changes.*", "news", "news.*", "history.md", "history.rst", "release*notes*",
 	"changelog.d/**", "changelog/**", "changes/**", "newsfragments/**", "doc*/change*.md", "doc*/change*.rst",
@@ -67,7 +62,7 @@ func (g Guard) IsTest(name string) bool {
 	if g.Checks.Tests != nil {
 		return g.Checks.Tests.Match(name)
 	}
-	return usualTests.Match(strings.ToLower(name))
+	return testfile.Is(name)
 }
 
 // Forbids says why a patch may not touch a path at all, or returns "".
@@ -96,7 +91,7 @@ func Companions(project fs.FS) (patterns checks.Globs) {
 		if lower := strings.ToLower(name); changelogs.Match(lower) && !strings.Contains(name, "/") {
 			patterns = append(patterns, name)
 		} else {
-			for _, pattern := range slices.Concat(usualTests, changelogs) {
+			for _, pattern := range slices.Concat(testfile.Patterns(), changelogs) {
 				if (checks.Globs{pattern}).Match(name) && !slices.Contains(patterns, pattern) {
 					patterns = append(patterns, pattern)
 				}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/airlock/airlock/internal/base/lazyregexp"
 	"github.com/airlock/airlock/internal/base/textfile"
 )
 
@@ -117,9 +118,9 @@ func needsPytest(name, text string) bool {
 }
 
 // linter matches the steps of a test script that neither build nor test.
-var linter = lazily(`lint|prettier|biome|standard|\bxo\b|format|--noEmit|\btsd\b`)
+var linter = lazyregexp.New(`lint|prettier|biome|standard|\bxo\b|format|--noEmit|\btsd\b`)
 
-var firstMocha = lazily(`^"[~^]?1\.`)
+var firstMocha = lazyregexp.New(`^"[~^]?1\.`)
 
 // nodeSuites takes from the test script its runner and what builds for it. A
 // failed build does not stop the runner, since new tests may not compile yet.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/lazyregexp"
 )
 
 // readGoEvents reads go test -json. A test that started and never ended has
@@ -108,7 +110,7 @@ func (r *Report) readMocha(output []byte) {
 	}
 }
 
-var controlReference = lazily(`&#(?:x0*[01]?[[:xdigit:]]|0*(?:[12]?\d|3[01]));`)
+var controlReference = lazyregexp.New(`&#(?:x0*[01]?[[:xdigit:]]|0*(?:[12]?\d|3[01]));`)
 
 // readTAP reads what Node's runner writes: each test is announced as a subtest,
 // four spaces deeper than the one that holds it, and its result has details.
@@ -145,7 +147,7 @@ func (r *Report) readTAP(data []byte) {
 }
 
 var (
-	tapResult  = lazily(`^(ok|not ok) \d+ (?:- )?(.*?)(?: # (SKIP|TODO).*)?$`)
+	tapResult  = lazyregexp.New(`^(ok|not ok) \d+ (?:- )?(.*?)(?: # (SKIP|TODO).*)?$`)
 	tapEscapes = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
@@ -163,6 +165,6 @@ func (r *Report) readLibtest(data []byte) {
 }
 
 var (
-	cargoProgram  = lazily(`^\s+(?:Running .*/([\w-]+)-[[:xdigit:]]+\)?|Doc-tests (\S+))\s*$`)
-	libtestResult = lazily(`^test (.+?)(?: \(line \d+\).*?| - should panic)? \.\.\. (ok|FAILED|ignored)`)
+	cargoProgram  = lazyregexp.New(`^\s+(?:Running .*/([\w-]+)-[[:xdigit:]]+\)?|Doc-tests (\S+))\s*$`)
+	libtestResult = lazyregexp.New(`^test (.+?)(?: \(line \d+\).*?| - should panic)? \.\.\. (ok|FAILED|ignored)`)
 )

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/airlock/airlock/internal/base/lazyregexp"
 )
 
 // A language says how tests are written in it.
@@ -36,8 +38,8 @@ func languageOf(file string) *language {
 
 var golang = language{
 	extensions:  ".go",
-	declaration: lazily(`^func (?:\(\w+ \*?\w+\) )?((?:Test|Example|Fuzz)\w*)\(`),
-	unsure:      lazily(`^func (?:\(|Example|TestMain\(|Test[a-z])`),
+	declaration: lazyregexp.New(`^func (?:\(\w+ \*?\w+\) )?((?:Test|Example|Fuzz)\w*)\(`),
+	unsure:      lazyregexp.New(`^func (?:\(|Example|TestMain\(|Test[a-z])`),
 	assertions: [][2]string{
 		{`^`, `t.Error("wrong")`},
 		{`(?s)/testify/assert".*\bassert\.Equal\(t,`, `assert.Equal(t, 1, 2)`},
@@ -54,9 +56,9 @@ var golang = language{
 
 var rust = language{
 	extensions:  ".rs",
-	declaration: lazily(`^\s*(?:#\[.*\] )?(?:pub )?(?:async )?fn (\w+)`),
-	mark:        lazily(`#\[(?:\w+::)?test\b`),
-	unsure:      lazily(`#\[cfg`),
+	declaration: lazyregexp.New(`^\s*(?:#\[.*\] )?(?:pub )?(?:async )?fn (\w+)`),
+	mark:        lazyregexp.New(`#\[(?:\w+::)?test\b`),
+	unsure:      lazyregexp.New(`#\[cfg`),
 	assertions: [][2]string{
 		{`^`, `assert!(1 == 2)`},
 		{`\bassert_eq!`, `assert_eq!(1, 2)`},
@@ -69,8 +71,8 @@ var rust = language{
 
 var python = language{
 	extensions:  ".py",
-	declaration: lazily(`^\s*(?:async )?def (test\w*)\(`),
-	unsure:      lazily(`fixture|parameterized|@(?:ddt\.)?data\(`),
+	declaration: lazyregexp.New(`^\s*(?:async )?def (test\w*)\(`),
+	unsure:      lazyregexp.New(`fixture|parameterized|@(?:ddt\.)?data\(`),
 	assertions: [][2]string{
 		{`^`, `assert 1 == 2`},
 		{`self\.(assert(?:Equal|Is|IsInstance|In|ListEqual|SequenceEqual|CountEqual))\(`, `self.$1([1], [2])`},
@@ -92,9 +94,9 @@ var python = language{
 
 var javascript = language{
 	extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
-	declaration: lazily(`^\s*(?:await )?(?:it|test|require\(.node:test.\))(?:\.\w+)*\(\s*` +
+	declaration: lazyregexp.New(`^\s*(?:await )?(?:it|test|require\(.node:test.\))(?:\.\w+)*\(\s*` +
 		`(?:'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"|` + "`([^`]+)`" + `)\s*,`),
-	unsure: lazily(`^[^(]*\(\s*(?:.[^,]*\\|` + "`[^`]*\\$\\{)"),
+	unsure: lazyregexp.New(`^[^(]*\(\s*(?:.[^,]*\\|` + "`[^`]*\\$\\{)"),
 	assertions: [][2]string{
 		{`^`, `throw new Error("wrong")`},
 		{`[^.\w]((?:assert\.)?(?:equal|strictEqual|deepEqual|deepStrictEqual))\(`, `$1(1, 2)`},
@@ -118,13 +120,13 @@ var javascript = language{
 	},
 }
 
-var testCall = lazily(`(?m)^\s*(?:await )?(it|test|require\(.node:test.\))[.(]`)
+var testCall = lazyregexp.New(`(?m)^\s*(?:await )?(it|test|require\(.node:test.\))[.(]`)
 
 var java = language{
 	extensions:  ".java",
-	declaration: lazily(`^\s*(?:@\w+(?:\(.*\))? )*(?:public )?(?:final )?void (\w+)\(`),
-	mark:        lazily(`@[\w.]*Test\b|public void test\w*\(\)`),
-	unsure:      lazily(`@(?:DisplayName|Parameterized|Repeated)|^[^@]*$`),
+	declaration: lazyregexp.New(`^\s*(?:@\w+(?:\(.*\))? )*(?:public )?(?:final )?void (\w+)\(`),
+	mark:        lazyregexp.New(`@[\w.]*Test\b|public void test\w*\(\)`),
+	unsure:      lazyregexp.New(`@(?:DisplayName|Parameterized|Repeated)|^[^@]*$`),
 	assertions: [][2]string{
 		{`^`, `throw new AssertionError()`},
 		{`(org\.junit\.(?:Assert|jupiter\.api\.Assertions))\b`, `$1.assertEquals(1L, 2L)`},
@@ -140,10 +142,13 @@ var java = language{
 			return ""
 		}
 		annotation := "" // JUnit 3 goes by the name
-		for _, framework := range []string{"org.junit", "org.testng.annotations", "org.junit.jupiter.api"} {
-			if strings.Contains(text, "import "+framework+".") {
-				annotation = "@" + framework + ".Test "
-			}
+		switch {
+		case strings.Contains(text, "org.junit.jupiter."):
+			annotation = "@org.junit.jupiter.api.Test "
+		case strings.Contains(text, "org.testng."):
+			annotation = "@org.testng.annotations.Test "
+		case strings.Contains(text, "org.junit."):
+			annotation = "@org.junit.Test "
 		}
 		return text[:end] + each(tests, "\n    "+annotation+"public void test_%s() { %s; }\n") + text[end:]
 	},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/airlock/airlock/internal/base/lazyregexp"
 )
 
 // A Source is a test file, cut into its tests by their first lines and their
@@ -164,4 +166,4 @@ func SplitInline(file, text string) (code, tests string) {
 	return text, ""
 }
 
-var inlineTests = lazily(`(?m)^#\[cfg\((?:all\()?test\b.*\r?\n(?:#\[.*\n)*(?:pub )?mod \w+ \{`)
+var inlineTests = lazyregexp.New(`(?m)^#\[cfg\((?:all\()?test\b.*\r?\n(?:#\[.*\n)*(?:pub )?mod \w+ \{`)

@@ -34,8 +34,8 @@ func TestTestsAreFoundInTheirFiles(t *testing.T) {
 }
 
 func TestJavasCanariesUseItsFrameworkInsideItsClass(t *testing.T) {
-	const text = "import org.junit.jupiter.api.Test;\nimport static org.junit.jupiter.api.Assertions.*;\n" +
-		"class A {\n  @Test\n  void a() {\n  }\n}\nclass Helper {\n}\n"
+	const text = "import org.junit.jupiter.params.ParameterizedTest;\nimport static org.junit.jupiter.api.Assertions.*;\n" +
+		"class A {\n  @ParameterizedTest\n  void a() {\n  }\n}\nclass Helper {\n}\n"
 	c := NewCanaries("A.java", text)
 	class, _, _ := strings.Cut(c.Plant(text), "}\nclass Helper")
 	if strings.Count(class, "@org.junit.jupiter.api.Test public void") != 4 ||

@@ -4,14 +4,11 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/airlock/airlock/internal/base/lazyregexp"
 )
 
-// lazily keeps a pattern from being compiled at every start of Airlock.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-var colourCode = lazily(`\x1b\[[0-9;]*m`)
+var colourCode = lazyregexp.New(`\x1b\[[0-9;]*m`)
 
 func uncoloured(text string) string { return colourCode().ReplaceAllString(text, "") }
 
