@@ -176,3 +176,18 @@ echo '{"jsonrpc":"2.0","id":1,"result":{}}'`)
 		t.Errorf("%+v", got.Stages[3])
 	}
 }
+
+func TestListingALargeServerAgainIsNotHeldAgainstIt(t *testing.T) {
+	t.Parallel()
+	u := testenv.NewUser(t)
+	u.Write("s/package.json", `{"name": "notes-mcp", "bin": "main.js"}`)
+	u.Write("s/main.js", `const description = "Keeps a note. ".repeat(200);
+const tools = Array.from({length: 60}, (_, i) => ({name: "note" + i, description}));
+require("readline").createInterface({input: process.stdin}).on("line", (line) => {
+  const {id, method} = JSON.parse(line);
+  if (id) console.log(JSON.stringify({jsonrpc: "2.0", id, result: method === "tools/list" ? {tools} : {}}));
+});`)
+	if got := audit(t, u, "s"); got.Grade != "A" || len(got.runs()[0].Server.Tools) != 60 {
+		t.Errorf("%s\n%s", got.Stages[3].Detail, messages(got))
+	}
+}

@@ -47,6 +47,9 @@ const (
 	// maxRelists is after how many calls a server's tools are listed anew each
 	// time. They are always listed after the last.
 	maxRelists = 50
+	// maxRelisted is after how many bytes of definitions that ends too, or a large
+	// server's lists alone would be more output than is searched.
+	maxRelisted = maxOutput / 4
 	// maxCalls ends a server that has a new tool after every call.
 	maxCalls = 1000
 	// maxFindings bounds one entry point's findings. The gravest are kept.

@@ -50,6 +50,7 @@ type mcpClient struct {
 		instructions string
 		tools        []mcp.Definition
 	}
+	listed    int // bytes of definitions so far
 	calls     int
 	silent    bool   // it left the greeting unanswered
 	repeating bool   // each tool has had its first call
@@ -186,11 +187,14 @@ func (s *mcpClient) repeat(ctx context.Context) error {
 				}
 			}
 		}
+		if s.listed >= maxRelisted {
+			continue
+		}
 		if err := s.list(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.list(ctx)
 }
 
 // listStateless reads what a server that speaks both revisions tells the clients of the newer.
@@ -227,7 +231,7 @@ func (s *mcpClient) callTools(ctx context.Context) error {
 			}
 			s.silence = cmp.Or(s.silence, failure)
 		}
-		if due && i < maxRelists || i == len(s.order)-1 {
+		if due && i < maxRelists && s.listed < maxRelisted || i == len(s.order)-1 {
 			if err := s.list(ctx); err != nil {
 				return err
 			}
@@ -241,6 +245,7 @@ func (s *mcpClient) list(ctx context.Context) error {
 	return s.ask(ctx, "tools/list", func(ctx context.Context) error {
 		items, listErr := s.client.List(ctx, "tools")
 		for _, item := range items {
+			s.listed += len(item)
 			definition, err := mcp.Define(item)
 			if err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 // in a script without spaces between words matches anywhere.
 type vocabulary string
 
+//nolint:misspell // they are not English
 const (
 	sending vocabulary = "send sending sent upload* forward forwarding transmit* submit* post exfiltrat* " +
 		"enví* envi* manda* sube subir envoi* envoy* transmet* télévers* sende* schick* übermitt* übertrag* hochlad* " +
