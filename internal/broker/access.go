@@ -15,7 +15,8 @@ type ChannelAccess struct {
 	Send    bool           `json:"send"`
 	Receive bool           `json:"receive"`
 	Message string         `json:"message"`
-	Schema  map[string]any `json:"schema"` // a JSON Schema, which must not be changed
+	Schema  map[string]any `json:"schema"`          // a JSON Schema, which must not be changed
+	Reply   map[string]any `json:"reply,omitempty"` // and that of its replies
 }
 
 // Access returns the caller's name, labels and channels.
@@ -29,7 +30,8 @@ func (b *Broker) Access(who Credentials) (Access, error) {
 		ch := c.policy.channels[name]
 		send, receive := slices.Contains(ch.From, c.agent.name), slices.Contains(ch.To, c.agent.name)
 		if send || receive {
-			access.Channels = append(access.Channels, ChannelAccess{name, send, receive, ch.schema.Name(), ch.jsonSchema})
+			access.Channels = append(access.Channels,
+				ChannelAccess{name, send, receive, ch.schema.Name(), ch.jsonSchema, ch.replyJSONSchema})
 		}
 	}
 	return access, nil

@@ -25,6 +25,7 @@ type candidate struct {
 	repeated bool         // its key has been used for the same message before
 	place    *store.Queue // where a place is reserved for it
 	message  store.Message
+	cleared  []string // the labels that the channel took off
 	shadow   *schema.Violation
 }
 
@@ -80,6 +81,7 @@ func (c *call) validate(ctx context.Context, m *candidate) error {
 		return err
 	}
 	m.message.ID, m.message.From, m.message.Body = rand.Text(), c.agent.name, body
+	m.labels, m.cleared = without(m.labels, ch.ClearLabels)
 	m.message.Labels = union(m.labels, ch.Labels)
 	return nil
 }
@@ -149,6 +151,9 @@ func (c *call) verdict(m *candidate) ledger.Entry {
 	}
 	if len(m.message.Labels) > 0 {
 		context["labels"] = m.message.Labels
+	}
+	if len(m.cleared) > 0 {
+		context["cleared"] = m.cleared
 	}
 	if m.shadow != nil {
 		context["shadow_rule"], context["shadow_field"] = m.shadow.Rule, m.shadow.Field

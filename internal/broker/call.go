@@ -14,7 +14,8 @@ import (
 // A Refusal is a decision against a caller. Any other error means that the
 // broker could not decide, and the call may be repeated.
 type Refusal struct {
-	Status  int             `json:"-"` // as HTTP has it
+	Status  int             `json:"-"`            // as HTTP has it
+	ID      string          `json:"id,omitempty"` // of what still waits
 	Rule    string          `json:"rule"`
 	Field   string          `json:"field,omitempty"`
 	Message string          `json:"message"`
@@ -53,12 +54,13 @@ func (b *Broker) beginOn(kind string, who Credentials, name string) (*call, erro
 	if err != nil {
 		return nil, err
 	}
+	asSender := kind == kindSend || kind == kindCollect
 	switch c.channel = c.policy.channels[name]; {
 	case c.channel == nil:
 		return nil, c.refuse(refusal(http.StatusNotFound, "channel", "there is no such channel: GET /v1/channels lists yours"))
-	case kind == kindSend && !slices.Contains(c.channel.From, c.agent.name):
+	case asSender && !slices.Contains(c.channel.From, c.agent.name):
 		return nil, c.refuse(refusal(http.StatusForbidden, "sender", "%s may not send on %s", c.agent.name, name))
-	case kind != kindSend && !slices.Contains(c.channel.To, c.agent.name):
+	case !asSender && !slices.Contains(c.channel.To, c.agent.name):
 		return nil, c.refuse(refusal(http.StatusForbidden, "receiver", "%s may not receive from %s", c.agent.name, name))
 	}
 	return c, nil

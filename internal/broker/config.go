@@ -55,12 +55,18 @@ type Channel struct {
 	From []string `toml:"from"`
 	To   []string `toml:"to"`
 
-	Schema        string   `toml:"schema"`
-	Message       string   `toml:"message"`
-	ShadowSchema  string   `toml:"shadow_schema"`
-	ShadowMessage string   `toml:"shadow_message"`
-	AllowBreaking bool     `toml:"allow_breaking"`
-	Filters       []Filter `toml:"filter"`
+	Schema        string        `toml:"schema"`
+	Message       string        `toml:"message"`
+	ShadowSchema  string        `toml:"shadow_schema"`
+	ShadowMessage string        `toml:"shadow_message"`
+	Reply         string        `toml:"reply"`
+	ReplyMessage  string        `toml:"reply_message"`
+	Rules         []schema.Rule `toml:"rule"`
+	ReplyRules    []schema.Rule `toml:"reply_rule"`
+	ZeroValues    bool          `toml:"zero_values"`
+	JSONNames     bool          `toml:"json_names"`
+	AllowBreaking bool          `toml:"allow_breaking"`
+	Filters       []Filter      `toml:"filter"`
 
 	MaxBytes   int64   `toml:"max_bytes"`
 	MaxDepth   int64   `toml:"max_depth"`
@@ -70,10 +76,13 @@ type Channel struct {
 	Burst      int64   `toml:"burst"`
 	MaxBacklog int64   `toml:"max_backlog"`
 
-	Labels       []string `toml:"labels"`
-	RefuseLabels []string `toml:"refuse_labels"`
-	OneWay       bool     `toml:"one_way"`
-	Tick         Duration `toml:"tick"`
+	Labels           []string `toml:"labels"`
+	RefuseLabels     []string `toml:"refuse_labels"`
+	ClearLabels      []string `toml:"clear_labels"`
+	ReplyClearLabels []string `toml:"reply_clear_labels"`
+	Traceparent      bool     `toml:"traceparent"`
+	OneWay           bool     `toml:"one_way"`
+	Tick             Duration `toml:"tick"`
 
 	AckWait     Duration `toml:"ack_wait"`
 	MaxAttempts int64    `toml:"max_attempts"`
@@ -138,7 +147,7 @@ func (c *Config) complete(dir string) {
 		c.Agents[name] = agent
 	}
 	for name, channel := range c.Channels {
-		resolve(&channel.Schema, &channel.ShadowSchema)
+		resolve(&channel.Schema, &channel.ShadowSchema, &channel.Reply)
 		for i := range channel.Filters {
 			f := &channel.Filters[i]
 			resolve(&f.Module)
@@ -151,7 +160,9 @@ func (c *Config) complete(dir string) {
 
 func (c Channel) withDefaults() Channel {
 	caps := schema.DefaultCaps()
-	c.ShadowMessage = cmp.Or(c.ShadowMessage, c.Message)
+	if filepath.Ext(c.ShadowSchema) != ".json" {
+		c.ShadowMessage = cmp.Or(c.ShadowMessage, c.Message)
+	}
 	c.MaxBytes = cmp.Or(c.MaxBytes, int64(caps.Bytes))
 	c.MaxDepth = cmp.Or(c.MaxDepth, int64(caps.Depth))
 	c.MaxFields = cmp.Or(c.MaxFields, int64(caps.Fields))
@@ -168,4 +179,15 @@ func (c Channel) withDefaults() Channel {
 // Caps returns the channel's caps on one message.
 func (c Channel) Caps() schema.Caps {
 	return schema.Caps{Bytes: int(c.MaxBytes), Depth: int(c.MaxDepth), Fields: int(c.MaxFields), Cost: uint64(c.MaxCost)}
+}
+
+// Source returns the schema of the channel's messages.
+func (c Channel) Source() schema.Source { return c.source(c.Schema, c.Message, c.Rules) }
+
+// ReplySource returns the schema of its replies.
+func (c Channel) ReplySource() schema.Source { return c.source(c.Reply, c.ReplyMessage, c.ReplyRules) }
+
+func (c Channel) source(path, message string, rules []schema.Rule) schema.Source {
+	form := schema.Form{ZeroValues: c.ZeroValues, JSONNames: c.JSONNames}
+	return schema.Source{Path: path, Message: message, Rules: rules, Form: form, Caps: c.Caps()}
 }

@@ -90,10 +90,12 @@ func (c *Config) check() error {
 		requirement{c.NATS != "" || c.NATSCredentials+c.NATSCA == "" && c.NATSReplicas == 0,
 			"the nats_ settings need nats, the cluster's URL"},
 		atMost("nats_replicas", c.NATSReplicas, natsconn.MaxReplicas),
-		requirement{len(c.Channels) > 0, "there is no [channel.NAME]\nhint: airlock-broker init writes an example"},
 	)
 	if err != nil {
 		return err
+	}
+	if len(c.Channels) == 0 {
+		return hint.New("there is no [channel.NAME]", "airlock-broker init writes an example")
 	}
 	owners := map[string]string{}
 	for _, name := range sortedKeys(c.Agents) {
@@ -118,20 +120,26 @@ func (a Agent) identities() []string {
 }
 
 func (c *Config) checkAgent(name string, owners map[string]string) error {
-	const newToken = "\nhint: airlock-broker token makes a token and its digest"
+	const newToken = "airlock-broker token makes a token and its digest"
 	agent := c.Agents[name]
 	for _, identity := range agent.identities() {
 		if other, taken := owners[identity]; taken {
-			return fmt.Errorf("has the same credential as %q, so the two could not be told apart"+newToken, other)
+			return hint.Wrap(fmt.Errorf("has the same credential as %q, so the two could not be told apart", other), newToken)
 		}
 		owners[identity] = name
 	}
+	if !validName(name) {
+		return errors.New("the name " + nameRule)
+	}
+	err := firstUnmet(
+		requirement{len(agent.identities()) > 0, "needs token_sha256, cert_sha256 or cert_name"},
+		requirement{agent.TokenSHA256 == "" || validDigest(agent.TokenSHA256), "token_sha256 must be 64 hex digits"},
+		requirement{agent.TokenSHA256 != TokenDigest(""), "token_sha256 is the digest of an empty token"},
+	)
+	if err != nil {
+		return hint.Wrap(err, newToken)
+	}
 	return firstUnmet(
-		requirement{validName(name), "the name " + nameRule},
-		requirement{len(agent.identities()) > 0, "needs token_sha256, cert_sha256 or cert_name" + newToken},
-		requirement{agent.TokenSHA256 == "" || validDigest(agent.TokenSHA256),
-			"token_sha256 must be 64 hex digits" + newToken},
-		requirement{agent.TokenSHA256 != TokenDigest(""), "token_sha256 is the digest of an empty token" + newToken},
 		requirement{agent.CertSHA256 == "" || validDigest(agent.CertSHA256), "cert_sha256 must be 64 hex digits"},
 		requirement{agent.CertSHA256 == "" || c.TLS.Cert != "", "cert_sha256 needs [tls] cert and key"},
 		requirement{agent.CertName == "" || c.TLS.ClientCA != "", "cert_name needs [tls] client_ca"},
@@ -165,10 +173,14 @@ func (c *Config) checkChannel(name string) error {
 		requirement{validName(name), "the name " + nameRule},
 		requirement{len(channel.From) > 0, "needs from, the agents that may send"},
 		requirement{len(channel.To) > 0, "needs to, the agents that may receive"},
-		requirement{channel.Schema != "", "needs schema, the path of a .proto file"},
+		requirement{channel.Schema != "", "needs schema, the path of a .proto or .json file"},
+		requirement{channel.Reply != "" || channel.ReplyMessage == "" && len(channel.ReplyRules) == 0 &&
+			len(channel.ReplyClearLabels) == 0, "the reply_ settings need reply, the path of a schema"},
+		requirement{channel.Reply == "" || !channel.OneWay, "is one_way, so it cannot have a reply"},
 		requirement{channel.ShadowSchema != "" || channel.ShadowMessage == channel.Message,
 			"shadow_message needs shadow_schema"},
-		requirement{validNames(channel.Labels) && validNames(channel.RefuseLabels), "a label " + nameRule},
+		requirement{validNames(slices.Concat(channel.Labels, channel.RefuseLabels, channel.ClearLabels,
+			channel.ReplyClearLabels)), "a label " + nameRule},
 		atMost("max_bytes", channel.MaxBytes, MaxMessageBytes),
 		atMost("max_depth", channel.MaxDepth, MaxDepth),
 		atMost("max_backlog", channel.MaxBacklog, maxBacklog),

@@ -25,7 +25,8 @@ func (b *Broker) sweep(ctx context.Context) {
 		case <-ticks:
 		}
 		for name, c := range b.policy.Load().channels {
-			err := errors.Join(b.deadLetterExhausted(ctx, c), b.dropOverflow(c), c.queue.Trim(ctx), c.dead.Trim(ctx))
+			err := errors.Join(b.deadLetterExhausted(ctx, c), b.dropOverflow(c), b.dropOldReplies(ctx, c),
+				c.queue.Trim(ctx), c.dead.Trim(ctx))
 			if err != nil && !failing[name] && ctx.Err() == nil {
 				b.log.Error("housekeeping failed and will be tried again", "channel", name, "cause", err)
 			}
@@ -92,18 +93,23 @@ func (b *Broker) dropOverflow(c *channel) error {
 	c.moving.Lock()
 	defer c.moving.Unlock()
 	for ids := range slices.Chunk(c.dead.Oldest(c.dead.Len()-int(c.MaxDead)), MaxBatch) {
-		entries := make([]ledger.Entry, len(ids))
-		for i, id := range ids {
-			entries[i] = c.entry(kindDrop, id, "max_dead")
-		}
-		if _, err := b.record(entries...); err != nil {
-			return err
-		}
-		if err := c.dead.Settle(ids...); err != nil {
+		if err := b.drop(c, c.dead, ids, "max_dead"); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// drop removes messages, each with a receipt that names the rule.
+func (b *Broker) drop(c *channel, queue *store.Queue, ids []string, rule string) error {
+	entries := make([]ledger.Entry, len(ids))
+	for i, id := range ids {
+		entries[i] = c.entry(kindDrop, id, rule)
+	}
+	if _, err := b.record(entries...); err != nil {
+		return err
+	}
+	return queue.Settle(ids...)
 }
 
 // Retry puts a dead letter back at the end of its channel.

@@ -52,6 +52,19 @@ func union(sets ...[]string) []string {
 	return slices.Compact(all)
 }
 
+// without splits labels into those that are not in toClear and those that are.
+func without(labels, toClear []string) (kept, cleared []string) {
+	kept = []string{}
+	for _, label := range labels {
+		if slices.Contains(toClear, label) {
+			cleared = append(cleared, label)
+		} else {
+			kept = append(kept, label)
+		}
+	}
+	return kept, cleared
+}
+
 // of returns the labels on whatever the agent sends now.
 func (l *labels) of(a *agent) []string {
 	l.mu.RLock()

@@ -43,6 +43,9 @@ const (
 	MaxWait = 55 * time.Second
 
 	maxKeyBytes = 256
+
+	// maxLease bounds a nack's delay and one extension, so that a slip cannot hide a message for good.
+	maxLease = 12 * time.Hour
 )
 
 const (

@@ -11,6 +11,7 @@ import (
 // A mailbox is the part of a channel that outlives a reload.
 type mailbox struct {
 	queue, dead *store.Queue
+	replies     *store.Queue // by the id of their request; nil until the channel has a reply schema
 	keys        store.Keys
 	busyKeys    keyLocks
 
@@ -20,6 +21,14 @@ type mailbox struct {
 	moving sync.RWMutex
 }
 
+// settle removes messages from the queue and the dead letters. The caller shares moving.
+func (m *mailbox) settle(ids ...string) error {
+	if err := m.queue.Settle(ids...); err != nil {
+		return err
+	}
+	return m.dead.Settle(ids...)
+}
+
 func (c *channel) timing() store.Timing {
 	return store.Timing{Tick: c.Tick.Duration, AckWait: c.AckWait.Duration, MaxAttempts: int(c.MaxAttempts)}
 }
@@ -27,21 +36,31 @@ func (c *channel) timing() store.Timing {
 // deadTiming lets dead letters be read any number of times, by anyone who may.
 func (c *channel) deadTiming() store.Timing { return store.Timing{Tick: c.Tick.Duration} }
 
-func (b *Broker) openMailbox(ctx context.Context, c *channel) (*mailbox, error) {
-	box := new(mailbox)
-	var forged, forgedDead int
-	var err error
-	if box.queue, forged, err = b.store.Queue(ctx, "Q_"+c.name, &box.keys, c.timing()); err != nil {
-		return nil, err
+// openMailbox opens those of a channel's queues that are not open yet.
+func (b *Broker) openMailbox(ctx context.Context, c *channel) error {
+	open := func(queue **store.Queue, prefix string, timing store.Timing) error {
+		if *queue != nil {
+			return nil
+		}
+		opened, forged, err := b.store.Queue(ctx, prefix+c.name, &c.keys, timing)
+		if err == nil && forged > 0 {
+			b.log.Error("passed over queue records that this broker did not write", "channel", c.name, "records", forged)
+			context := details{"channel": c.name, "rule": "damaged", "records": forged}
+			_, err = b.record(ledger.Entry{Kind: kindDrop, Decision: deny, Context: context})
+		}
+		if err == nil {
+			*queue = opened
+		}
+		return err
 	}
-	if box.dead, forgedDead, err = b.store.Queue(ctx, "D_"+c.name, &box.keys, c.deadTiming()); err != nil {
-		return nil, err
+	err := open(&c.queue, "Q_", c.timing())
+	if err == nil {
+		err = open(&c.dead, "D_", c.deadTiming())
 	}
-	if forged += forgedDead; forged > 0 {
-		b.log.Error("passed over queue records that this broker did not write", "channel", c.name, "records", forged)
-		_, err = b.record(ledger.Entry{Kind: kindDrop, Decision: deny, Context: details{"channel": c.name, "rule": "damaged", "records": forged}})
+	if err == nil && c.replySchema != nil {
+		err = open(&c.replies, "R_", store.Timing{})
 	}
-	return box, err
+	return err
 }
 
 // entry returns the receipt for something that the broker does to a message by itself.

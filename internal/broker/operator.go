@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+
+	"github.com/airlock/airlock/internal/base/hint"
 )
 
 // beginAsOperator is begin for a call that only an operator may make.
@@ -25,7 +27,7 @@ func (b *Broker) ReloadAs(ctx context.Context, who Credentials) error {
 		return err
 	}
 	if err = b.Reload(ctx); err != nil && !errors.Is(err, ErrLedger) {
-		return c.refuse(refusal(http.StatusUnprocessableEntity, "config", "%v", err))
+		return c.refuse(refusal(http.StatusUnprocessableEntity, "config", "%s", hint.Text(err)))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/pemfile"
 	"github.com/airlock/airlock/internal/broker/filter"
 	"github.com/airlock/airlock/internal/broker/schema"
@@ -48,11 +50,13 @@ func newAgent(name string, config Agent) *agent {
 type channel struct {
 	Channel
 	*mailbox
-	name           string
-	schema, shadow *schema.Schema
-	jsonSchema     map[string]any
-	filters        []*filter.Filter
-	rates          map[string]*rate.Limiter // by sender, so that one cannot starve or signal another
+	name            string
+	schema, shadow  schema.Schema
+	replySchema     schema.Schema // or nil
+	replyJSONSchema map[string]any
+	jsonSchema      map[string]any
+	filters         []*filter.Filter
+	rates           map[string]*rate.Limiter // by sender, so that one cannot starve or signal another
 }
 
 // filterCache keeps compiled filters across reloads, since a request may still
@@ -131,14 +135,23 @@ func (p *policy) loadTLS() (err error) {
 }
 
 func (c *channel) load(ctx context.Context, filters filterCache) (err error) {
-	if c.schema, err = schema.Compile(ctx, c.Schema, c.Message, c.Caps()); err != nil {
+	if c.schema, err = schema.Load(ctx, c.Source()); err != nil {
 		return err
 	}
 	c.jsonSchema = c.schema.JSONSchema()
 	if c.ShadowSchema != "" {
-		if c.shadow, err = schema.Compile(ctx, c.ShadowSchema, c.ShadowMessage, c.Caps()); err != nil {
+		if c.shadow, err = schema.Load(ctx, c.source(c.ShadowSchema, c.ShadowMessage, c.Rules)); err != nil {
 			return fmt.Errorf("shadow_schema: %w", err)
 		}
+	}
+	if c.Reply != "" {
+		if c.replySchema, err = schema.Load(ctx, c.ReplySource()); err != nil {
+			return fmt.Errorf("reply: %w", err)
+		}
+		c.replyJSONSchema = c.replySchema.JSONSchema()
+	}
+	if err := cmp.Or(mayClear(c.schema, c.ClearLabels), mayClear(c.replySchema, c.ReplyClearLabels)); err != nil {
+		return err
 	}
 	for _, f := range c.Filters {
 		key := filterKey{f.SHA256, filter.Limits{Fuel: f.Fuel, Memory: f.MaxMemory, Output: int(c.MaxBytes)}}
@@ -156,4 +169,14 @@ func (c *channel) load(ctx context.Context, filters filterCache) (err error) {
 		c.filters = append(c.filters, filters[key])
 	}
 	return nil
+}
+
+// mayClear lets labels be cleared only where a sender has no words of its own.
+func mayClear(s schema.Schema, labels []string) error {
+	if len(labels) == 0 || !s.HasFreeText() {
+		return nil
+	}
+	return hint.Wrap(fmt.Errorf("%s can carry free text, so it cannot clear the label %s", s.Name(), labels[0]),
+		"give each string a list of values or a short anchored pattern, and each list a length; "+
+			"airlock-broker schema check shows the fields")
 }

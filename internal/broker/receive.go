@@ -19,7 +19,12 @@ type Delivery struct {
 	From    string          `json:"from"`
 	Body    json.RawMessage `json:"body"`
 	Labels  []string        `json:"labels"`
+	Trace   string          `json:"traceparent,omitempty"`
 	Attempt int             `json:"attempt,omitempty"`
+}
+
+func (c *channel) delivery(m store.Message, moreLabels []string) Delivery {
+	return Delivery{ID: m.ID, From: m.From, Body: m.Body, Labels: union(m.Labels, moreLabels), Trace: c.trace(m.Trace)}
 }
 
 // A ReceiveRequest is a request for messages.
@@ -65,6 +70,7 @@ func (b *Broker) Receive(ctx context.Context, who Credentials, r ReceiveRequest,
 		queue.Return(leases...)
 		return err
 	}
+	queue.Assign(c.agent.name, leases...)
 	hand(deliveries)
 	return nil
 }
@@ -83,7 +89,7 @@ func (c *call) deliver(ctx context.Context, queue *store.Queue, leases []store.L
 		if !ok {
 			continue
 		}
-		d := Delivery{ID: m.ID, From: m.From, Body: m.Body, Labels: union(m.Labels, c.channel.Labels)}
+		d := c.channel.delivery(m, c.channel.Labels)
 		context := details{"id": d.ID, "from": d.From}
 		if queue == c.channel.dead {
 			context["dead"] = true
@@ -150,8 +156,5 @@ func (b *Broker) Ack(who Credentials, channel string, ids ...string) error {
 	if _, err := c.record(entries...); err != nil {
 		return err
 	}
-	if err := c.channel.queue.Settle(ids...); err != nil {
-		return err
-	}
-	return c.channel.dead.Settle(ids...)
+	return c.channel.settle(ids...)
 }

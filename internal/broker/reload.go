@@ -40,7 +40,11 @@ func mayReplace(current, next *policy) error {
 			continue
 		}
 		var breaks []string
-		for _, change := range schema.Compare(old.schema, c.schema) {
+		changes := schema.Compare(old.schema, c.schema)
+		if old.replySchema != nil && c.replySchema != nil {
+			changes = append(changes, schema.Compare(old.replySchema, c.replySchema)...)
+		}
+		for _, change := range changes {
 			if change.Breaking {
 				breaks = append(breaks, change.Field+" "+change.What)
 			}
@@ -58,13 +62,15 @@ func (b *Broker) installPolicy(ctx context.Context, p *policy) error {
 	subject := map[string]string{"config": p.config.digest}
 	for name, c := range p.channels {
 		if b.mailboxes[name] == nil {
-			box, err := b.openMailbox(ctx, c)
-			if err != nil {
-				return err
-			}
-			b.mailboxes[name] = box
+			b.mailboxes[name] = new(mailbox)
 		}
 		c.mailbox = b.mailboxes[name]
+		if err := b.openMailbox(ctx, c); err != nil {
+			return err
+		}
+		if c.replySchema != nil {
+			subject["reply:"+name] = "sha256:" + c.replySchema.Digest()
+		}
 		subject["schema:"+name] = "sha256:" + c.schema.Digest()
 	}
 	if _, err := b.record(ledger.Entry{Kind: kindConfig, Decision: allow, Subject: subject}); err != nil {

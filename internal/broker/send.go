@@ -17,6 +17,7 @@ type SendRequest struct {
 	Channel string
 	Body    io.Reader // read only once the caller is known, and only up to the cap
 	Key     string    // an idempotency key, or empty
+	Trace   string    // a W3C traceparent, or empty
 	Labels  []string  // more labels, which only a relay may add
 }
 
@@ -80,7 +81,7 @@ func (b *Broker) send(ctx context.Context, who Credentials, s SendRequest, batch
 	}
 	candidates := make([]*candidate, len(texts))
 	for i, text := range texts {
-		candidates[i] = &candidate{text: text, labels: labels}
+		candidates[i] = &candidate{text: text, labels: labels, message: store.Message{Trace: c.channel.trace(s.Trace)}}
 		if s.Key != "" {
 			place := ""
 			if batch {

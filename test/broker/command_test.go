@@ -34,7 +34,7 @@ func TestInitWritesAWorkingExample(t *testing.T) {
 			last = u.Must("sh", "-c", "cd shop &&"+strings.ReplaceAll(line, "http://127.0.0.1:7400", s.url))
 		}
 	}
-	if want := `"from":"reader","body":{"order_id":"ORD-123456","cents":500,"reason":"LATE"},"labels":["untrusted"]`; !strings.Contains(last, want) {
+	if want := `"from":"reader","body":{"order_id":"ORD-123456","cents":500,"reason":"LATE"},"labels":[]`; !strings.Contains(last, want) {
 		t.Errorf("got %s", last)
 	}
 	if receipts := u.Must("airlock", "receipts", "--json"); strings.Count(receipts, "\n") != 3 || !strings.Contains(receipts, "broker-receive") {

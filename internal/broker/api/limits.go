@@ -32,6 +32,9 @@ const (
 	// defaultToolReceive is lower, since a model takes its time over each.
 	defaultToolReceive = 10
 
+	// defaultReplyWait is how long a request waits unless it says.
+	defaultReplyWait = 30 * time.Second
+
 	// maxAckBytes fits [broker.MaxBatch] ids.
 	maxAckBytes = 64 << 10
 

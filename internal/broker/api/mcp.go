@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -78,7 +77,7 @@ func (t *tools) serverFor(who broker.Credentials, access broker.Access) *mcp.Ser
 	})
 	offered := map[string]bool{}
 	server.AddReceivingMiddleware(t.refuseOthers(who, offered))
-	add := func(name, description string, input any, do func(context.Context, json.RawMessage) (any, error)) {
+	add := func(name, description string, input any, do toolFunc) {
 		offered[name] = true
 		tool := &mcp.Tool{Name: name, Description: description, InputSchema: input}
 		server.AddTool(tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -91,14 +90,7 @@ func (t *tools) serverFor(who broker.Credentials, access broker.Access) *mcp.Ser
 	}
 	for _, channel := range access.Channels {
 		c := toolChannel{t.service, who, channel.Name}
-		if channel.Send {
-			add("send_"+c.name, fmt.Sprintf("Send one %s on the channel %s.", channel.Message, c.name), channel.Schema, c.send)
-		}
-		if channel.Receive {
-			add("receive_"+c.name, fmt.Sprintf("Receive messages of type %s from the channel %s. Each comes again until it is acked.", channel.Message, c.name),
-				json.RawMessage(receiveInput), c.receive)
-			add("ack_"+c.name, fmt.Sprintf("Say that a message from the channel %s has been dealt with.", c.name), json.RawMessage(ackInput), c.ack)
-		}
+		c.offer(channel, add)
 	}
 	return server
 }
@@ -122,47 +114,4 @@ func (t *tools) result(answer any, err error) *mcp.CallToolResult {
 	}
 	text := bytes.TrimSpace(encode(answer))
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: err != nil}
-}
-
-const (
-	receiveInput = `{"type":"object","additionalProperties":false,"properties":{` +
-		`"wait_seconds":{"type":"number","minimum":0,"description":"how long to wait for a first message"},` +
-		`"max":{"type":"integer","minimum":1,"description":"how many messages to take at most"}}}`
-	ackInput = `{"type":"object","additionalProperties":false,"required":["id"],"properties":{"id":{"type":"string"}}}`
-)
-
-// A toolChannel is one agent's use of one channel.
-type toolChannel struct {
-	service *service
-	who     broker.Credentials
-	name    string
-}
-
-func (c toolChannel) send(ctx context.Context, arguments json.RawMessage) (any, error) {
-	return c.service.Send(ctx, c.who, broker.SendRequest{Channel: c.name, Body: bytes.NewReader(arguments)})
-}
-
-func (c toolChannel) receive(ctx context.Context, arguments json.RawMessage) (any, error) {
-	var input struct {
-		Wait float64 `json:"wait_seconds"`
-		Max  int     `json:"max"`
-	}
-	if decodeStrictly(arguments, &input) != nil || input.Wait < 0 || input.Max < 0 {
-		return nil, c.service.Refuse(c.who, http.StatusBadRequest, "request", "the arguments are wait_seconds and max, both optional numbers")
-	}
-	wait := time.Duration(min(input.Wait, broker.MaxWait.Seconds()) * float64(time.Second))
-	receiving := broker.ReceiveRequest{Channel: c.name, Max: cmp.Or(input.Max, defaultToolReceive), Wait: wait}
-	var answer deliveries // maxMCPRequests bounds how many are in memory
-	err := c.service.Receive(ctx, c.who, receiving, func(messages []broker.Delivery) { answer.Messages = messages })
-	return answer, err
-}
-
-func (c toolChannel) ack(_ context.Context, arguments json.RawMessage) (any, error) {
-	var input struct {
-		ID string `json:"id"`
-	}
-	if decodeStrictly(arguments, &input) != nil {
-		return nil, c.service.Refuse(c.who, http.StatusBadRequest, "request", "the one argument is id, a string")
-	}
-	return map[string]string{"acked": input.ID}, c.service.Ack(c.who, c.name, input.ID)
 }

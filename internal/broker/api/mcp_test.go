@@ -21,14 +21,33 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return b.RoundTripper.RoundTrip(r)
 }
 
+func (f *fixture) connect(agent, path string) *mcp.ClientSession {
+	client := &http.Client{Transport: bearer{agent, f.http.Transport}}
+	transport := &mcp.StreamableClientTransport{Endpoint: f.url + path, HTTPClient: client}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(f.t.Context(), transport, nil)
+	f.ok(err)
+	f.t.Cleanup(func() { session.Close() })
+	return session
+}
+
+// callTool returns a result's text, after "error: " if the call failed.
+func (f *fixture) callTool(session *mcp.ClientSession, tool, arguments string) string {
+	result, err := session.CallTool(f.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		return "error: " + text
+	}
+	return text
+}
+
 func TestMCP(t *testing.T) {
 	t.Parallel()
 	f := start(t, notes)
 	connect := func(agent string, want ...string) *mcp.ClientSession {
-		transport := &mcp.StreamableClientTransport{Endpoint: f.url + "/mcp", HTTPClient: &http.Client{Transport: bearer{agent, f.http.Transport}}}
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
-		f.ok(err)
-		t.Cleanup(func() { session.Close() })
+		session := f.connect(agent, "/mcp")
 		var names []string
 		for tool, err := range session.Tools(t.Context(), nil) {
 			f.ok(err)
@@ -52,7 +71,7 @@ func TestMCP(t *testing.T) {
 		}
 		return text
 	}
-	reader, payer := connect("reader", "send_notes"), connect("payer", "ack_notes", "receive_notes")
+	reader, payer := connect("reader", "send_notes"), connect("payer", "ack_notes", "extend_notes", "nack_notes", "receive_notes")
 
 	if list, err := reader.ListTools(t.Context(), nil); err != nil || list.CacheScope != "private" {
 		t.Errorf("one agent's tools may be cached for all: %+v, %v", list, err)

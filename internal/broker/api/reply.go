@@ -50,6 +50,13 @@ func reply(w http.ResponseWriter, status int, v any) {
 	_, _ = w.Write(encode(v)) // nobody is left to tell of a failure
 }
 
+func replyUnless(err error, w http.ResponseWriter, status int, v any) error {
+	if err == nil {
+		reply(w, status, v)
+	}
+	return err
+}
+
 func noContent(w http.ResponseWriter, err error) error {
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)

@@ -18,6 +18,7 @@ import (
 // Headers of a send.
 const (
 	keyHeader    = "Idempotency-Key"
+	traceHeader  = "Traceparent"
 	labelsHeader = "Airlock-Labels"
 )
 
@@ -34,21 +35,26 @@ func Handler(b *broker.Broker, log *slog.Logger) http.Handler {
 	s := &service{b, log}
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]route{
-		"POST /v1/channels/{name}/messages":          s.send,
-		"POST /v1/channels/{name}/batch":             s.sendBatch,
-		"GET /v1/channels/{name}/messages":           s.receive(false),
-		"GET /v1/channels/{name}/dead":               s.receive(true),
-		"POST /v1/channels/{name}/messages/{id}/ack": s.ack,
-		"POST /v1/channels/{name}/dead/{id}/ack":     s.ack,
-		"POST /v1/channels/{name}/acks":              s.ackBatch,
-		"POST /v1/channels/{name}/dead/{id}/retry":   s.retry,
-		"GET /v1/channels":                           s.access,
-		"POST /v1/reload":                            s.reload,
-		"DELETE /v1/agents/{name}/labels":            s.clearLabels,
-		"GET /metrics":                               s.metrics,
-		"GET /healthz":                               s.health,
-		"/mcp":                                       newTools(s).serve,
-		"/":                                          s.unknown,
+		"POST /v1/channels/{name}/messages":             s.send,
+		"POST /v1/channels/{name}/batch":                s.sendBatch,
+		"GET /v1/channels/{name}/messages":              s.receive(false),
+		"GET /v1/channels/{name}/dead":                  s.receive(true),
+		"POST /v1/channels/{name}/messages/{id}/ack":    s.ack,
+		"POST /v1/channels/{name}/dead/{id}/ack":        s.ack,
+		"POST /v1/channels/{name}/messages/{id}/nack":   s.lease("delay", s.Nack),
+		"POST /v1/channels/{name}/messages/{id}/extend": s.lease("by", s.Extend),
+		"POST /v1/channels/{name}/messages/{id}/reply":  s.answer,
+		"POST /v1/channels/{name}/requests":             s.request,
+		"GET /v1/channels/{name}/requests/{id}":         s.awaitReply,
+		"POST /v1/channels/{name}/acks":                 s.ackBatch,
+		"POST /v1/channels/{name}/dead/{id}/retry":      s.retry,
+		"GET /v1/channels":                              s.access,
+		"POST /v1/reload":                               s.reload,
+		"DELETE /v1/agents/{name}/labels":               s.clearLabels,
+		"GET /metrics":                                  s.metrics,
+		"GET /healthz":                                  s.health,
+		"/mcp":                                          newTools(s).serve,
+		"/":                                             s.unknown,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if r.Body != http.NoBody {
@@ -80,16 +86,15 @@ func credentials(r *http.Request) broker.Credentials {
 
 func sending(r *http.Request) broker.SendRequest {
 	labels := strings.FieldsFunc(strings.Join(r.Header.Values(labelsHeader), ","), func(c rune) bool { return c == ',' || c == ' ' })
-	return broker.SendRequest{Channel: r.PathValue("name"), Body: r.Body, Key: r.Header.Get(keyHeader), Labels: labels}
+	return broker.SendRequest{
+		Channel: r.PathValue("name"), Body: r.Body, Key: r.Header.Get(keyHeader), Labels: labels,
+		Trace: r.Header.Get(traceHeader),
+	}
 }
 
 func (s *service) send(w http.ResponseWriter, r *http.Request, who broker.Credentials) error {
 	accepted, err := s.Send(r.Context(), who, sending(r))
-	if err != nil {
-		return err
-	}
-	reply(w, http.StatusAccepted, accepted)
-	return nil
+	return replyUnless(err, w, http.StatusAccepted, accepted)
 }
 
 // A Result is what became of one message of a batch.
@@ -175,11 +180,7 @@ func (s *service) retry(w http.ResponseWriter, r *http.Request, who broker.Crede
 
 func (s *service) access(w http.ResponseWriter, _ *http.Request, who broker.Credentials) error {
 	access, err := s.Access(who)
-	if err != nil {
-		return err
-	}
-	reply(w, http.StatusOK, access)
-	return nil
+	return replyUnless(err, w, http.StatusOK, access)
 }
 
 func (s *service) reload(w http.ResponseWriter, r *http.Request, who broker.Credentials) error {

@@ -94,7 +94,7 @@ func withUsageHint(cmd *cobra.Command, err error) error {
 }
 
 func printError(err error) {
-	fmt.Fprintf(os.Stderr, "airlock-broker: %s\n", visible.Text(err.Error()))
+	fmt.Fprintf(os.Stderr, "airlock-broker: %s\n", visible.Text(hint.Text(err)))
 }
 
 func wantsJSON(cmd *cobra.Command) bool {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -51,13 +50,13 @@ func addDiodeFlags(cmd *cobra.Command, brokerUsage string) *diodeFlags {
 
 // load returns the link's key, and a client unless no broker is named.
 func (f *diodeFlags) load() (*seal.Key, *api.Client, error) {
-	const newKey = "\nhint: airlock-broker diode key FILE writes one, for --key at both ends"
+	const newKey = "airlock-broker diode key FILE writes one, for --key at both ends"
 	if f.key == "" {
-		return nil, nil, errors.New("the link needs a key" + newKey)
+		return nil, nil, hint.New("the link needs a key", newKey)
 	}
 	key, err := seal.Load(f.key)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w"+newKey, err)
+		return nil, nil, hint.Wrap(err, newKey)
 	}
 	if f.broker+f.tokenFile+f.ca == "" {
 		return key, nil, nil

@@ -17,12 +17,13 @@ import (
 
 type channelCapacity struct {
 	Channel string `json:"channel,omitempty"`
+	Reply   bool   `json:"reply,omitempty"`
 	schema.Capacity
 }
 
 func newSchemaCheck() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check [FILE.proto]",
+		Use:   "check [FILE]",
 		Short: "Compile a schema, and say how many bits a valid message can carry and where",
 		Long: "Compile a schema, and say how many bits a valid message can carry and where.\n" +
 			"Without a file, do so for each channel of the config. With --max-bits, exit 1 if a message can carry more.",
@@ -33,7 +34,7 @@ func newSchemaCheck() *cobra.Command {
 	maxBits := cmd.Flags().Float64("max-bits", 0, "exit 1 if a message can carry more than `N` bits")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && cmd.Flags().Changed("config") || len(args) == 0 && *message != "" {
-			return withUsageHint(cmd, errors.New("give either a .proto file, with --message if need be, or --config"))
+			return withUsageHint(cmd, errors.New("give either a schema's file, with --message if need be, or --config"))
 		}
 		if usable := *maxBits >= 0; !usable { // NaN too, which nothing would be over
 			return withUsageHint(cmd, errors.New("--max-bits must be a number from 0 up"))
@@ -61,9 +62,13 @@ func messageFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("message", "", "the message type's full `NAME`, if the file has several")
 }
 
+func loadSchema(ctx context.Context, path, message string) (schema.Schema, error) {
+	return schema.Load(ctx, schema.Source{Path: path, Message: message, Caps: schema.DefaultCaps()})
+}
+
 func capacitiesOf(ctx context.Context, files []string, message, configPath string) ([]channelCapacity, error) {
 	if len(files) == 1 {
-		s, err := schema.Compile(ctx, files[0], message, schema.DefaultCaps())
+		s, err := loadSchema(ctx, files[0], message)
 		if err != nil {
 			return nil, err
 		}
@@ -76,17 +81,31 @@ func capacitiesOf(ctx context.Context, files []string, message, configPath strin
 	var capacities []channelCapacity
 	for _, name := range slices.Sorted(maps.Keys(config.Channels)) {
 		channel := config.Channels[name]
-		s, err := schema.Compile(ctx, channel.Schema, channel.Message, channel.Caps())
-		if err != nil {
-			return nil, fmt.Errorf("channel %q: %w", name, err)
+		for i, source := range []schema.Source{channel.Source(), channel.ReplySource()} {
+			if source.Path == "" {
+				continue
+			}
+			s, err := schema.Load(ctx, source)
+			if err != nil {
+				return nil, fmt.Errorf("channel %q: %w", name, err)
+			}
+			capacity := s.Capacity()
+			if channel.Traceparent {
+				capacity.Bits += broker.TraceBits
+				capacity.Fields = append(capacity.Fields,
+					schema.FieldCapacity{Field: "traceparent", Type: "header", Bits: broker.TraceBits})
+			}
+			capacities = append(capacities, channelCapacity{name, i > 0, capacity})
 		}
-		capacities = append(capacities, channelCapacity{name, s.Capacity()})
 	}
 	return capacities, nil
 }
 
 func capacityTable(c channelCapacity) string {
 	var text strings.Builder
+	if c.Reply {
+		text.WriteString("reply on ")
+	}
 	if c.Channel != "" {
 		text.WriteString(c.Channel + ": ")
 	}

@@ -11,7 +11,7 @@ import (
 
 func newSchemaCompat() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "compat OLD.proto NEW.proto",
+		Use:   "compat OLD NEW",
 		Short: "Say whether a new schema accepts all that the old one did",
 		Long: "Say whether a new schema accepts all that the old one did, and exit 1 if it may not.\n" +
 			"Swap the files to ask whether old receivers understand all that the new one lets through.",
@@ -21,11 +21,11 @@ func newSchemaCompat() *cobra.Command {
 	message := messageFlag(cmd)
 	newMessage := cmd.Flags().String("new-message", "", "its `NAME` in the new file, if that differs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		before, err := schema.Compile(cmd.Context(), args[0], *message, schema.DefaultCaps())
+		before, err := loadSchema(cmd.Context(), args[0], *message)
 		if err != nil {
 			return err
 		}
-		after, err := schema.Compile(cmd.Context(), args[1], cmp.Or(*newMessage, *message), schema.DefaultCaps())
+		after, err := loadSchema(cmd.Context(), args[1], cmp.Or(*newMessage, *message))
 		if err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func reloadOn(ctx context.Context, signals <-chan os.Signal, b *broker.Broker, l
 		case <-signals:
 		}
 		if err := b.Reload(ctx); err != nil {
-			log.Error("not reloaded, so the old config stays in force", "cause", err)
+			log.Error("not reloaded, so the old config stays in force", "cause", hint.Text(err))
 		} else {
 			log.Info("reloaded", "channels", len(b.Config().Channels))
 		}

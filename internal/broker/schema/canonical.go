@@ -8,34 +8,44 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
-
-	"github.com/airlock/airlock/internal/base/visible"
 )
 
-// appendMessage writes the canonical form: proto3 JSON with the schema's own
-// field names in the schema's order, sorted map keys, no spaces and the
+// A Form chooses among the ways to write a protobuf message as JSON.
+type Form struct {
+	ZeroValues bool // write a field without presence even at its zero value
+	JSONNames  bool // write userName for user_name
+}
+
+func (f Form) name(field protoreflect.FieldDescriptor) string {
+	if f.JSONNames {
+		return field.JSONName()
+	}
+	return field.TextName()
+}
+
+// appendMessage writes the canonical form: proto3 JSON with the
+// fields in the schema's order, sorted map keys, no spaces and the
 // shortest escapes. (protojson varies its output on purpose.) It refuses
 // values that could carry more than the schema shows.
-func appendMessage(out []byte, message protoreflect.Message) ([]byte, *Violation) {
+func (f Form) appendMessage(out []byte, message protoreflect.Message) ([]byte, *Violation) {
 	out = append(out, '{')
 	start := len(out)
 	for field := range fieldsOf(message.Descriptor()) {
-		if !message.Has(field) || !field.HasPresence() && isFloatZero(message.Get(field)) {
+		unset := !message.Has(field) || !field.HasPresence() && isFloatZero(message.Get(field))
+		if unset && (field.HasPresence() || !f.ZeroValues) {
 			continue
 		}
 		if len(out) > start {
 			out = append(out, ',')
 		}
-		out = append(out, '"')
-		out = append(out, field.TextName()...)
-		out = append(out, '"', ':')
 		var v *Violation
-		if out, v = appendField(out, field, message.Get(field)); v != nil {
+		if out, v = appendString(out, f.name(field)); v == nil {
+			out, v = f.appendField(append(out, ':'), field, message.Get(field))
+		}
+		if v != nil {
 			v.Field = strings.TrimSuffix(field.TextName()+"."+v.Field, ".")
 			return nil, v
 		}
@@ -54,31 +64,37 @@ func isFloatZero(value protoreflect.Value) bool {
 	return false
 }
 
-func appendField(out []byte, field protoreflect.FieldDescriptor, value protoreflect.Value) ([]byte, *Violation) {
+func (f Form) appendField(
+	out []byte, field protoreflect.FieldDescriptor, value protoreflect.Value,
+) ([]byte, *Violation) {
 	switch {
 	case field.IsList():
-		return appendList(out, field, value.List())
+		return f.appendList(out, field, value.List())
 	case field.IsMap():
-		return appendMap(out, field, value.Map())
+		return f.appendMap(out, field, value.Map())
 	default:
-		return appendValue(out, field, value)
+		return f.appendValue(out, field, value)
 	}
 }
 
-func appendList(out []byte, field protoreflect.FieldDescriptor, list protoreflect.List) (_ []byte, v *Violation) {
+func (f Form) appendList(
+	out []byte, field protoreflect.FieldDescriptor, list protoreflect.List,
+) (_ []byte, v *Violation) {
 	out = append(out, '[')
 	for i := range list.Len() {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if out, v = appendValue(out, field, list.Get(i)); v != nil {
+		if out, v = f.appendValue(out, field, list.Get(i)); v != nil {
 			return nil, v
 		}
 	}
 	return append(out, ']'), nil
 }
 
-func appendMap(out []byte, field protoreflect.FieldDescriptor, entries protoreflect.Map) (_ []byte, v *Violation) {
+func (f Form) appendMap(
+	out []byte, field protoreflect.FieldDescriptor, entries protoreflect.Map,
+) (_ []byte, v *Violation) {
 	keys := make([]protoreflect.MapKey, 0, entries.Len())
 	for key := range entries.Range {
 		keys = append(keys, key)
@@ -92,14 +108,16 @@ func appendMap(out []byte, field protoreflect.FieldDescriptor, entries protorefl
 		if out, v = appendString(out, key.String()); v != nil {
 			return nil, v
 		}
-		if out, v = appendValue(append(out, ':'), field.MapValue(), entries.Get(key)); v != nil {
+		if out, v = f.appendValue(append(out, ':'), field.MapValue(), entries.Get(key)); v != nil {
 			return nil, v
 		}
 	}
 	return append(out, '}'), nil
 }
 
-func appendValue(out []byte, field protoreflect.FieldDescriptor, value protoreflect.Value) ([]byte, *Violation) {
+func (f Form) appendValue(
+	out []byte, field protoreflect.FieldDescriptor, value protoreflect.Value,
+) ([]byte, *Violation) {
 	switch v := value.Interface().(type) {
 	case bool:
 		return strconv.AppendBool(out, v), nil
@@ -121,9 +139,9 @@ func appendValue(out []byte, field protoreflect.FieldDescriptor, value protorefl
 		return appendEnum(out, field.Enum(), v)
 	}
 	if wellKnown(field.Message()) {
-		return appendWellKnown(out, value.Message())
+		return f.appendWellKnown(out, value.Message())
 	}
-	return appendMessage(out, value.Message())
+	return f.appendMessage(out, value.Message())
 }
 
 // appendInteger quotes the integers that some JSON readers would round.
@@ -158,7 +176,7 @@ func appendEnum(out []byte, enum protoreflect.EnumDescriptor, number protoreflec
 	return strconv.AppendQuote(out, string(named.Name())), nil
 }
 
-func appendWellKnown(out []byte, message protoreflect.Message) ([]byte, *Violation) {
+func (f Form) appendWellKnown(out []byte, message protoreflect.Message) ([]byte, *Violation) {
 	descriptor := message.Descriptor()
 	only := wrapped(descriptor)
 	switch descriptor.Name() {
@@ -168,7 +186,7 @@ func appendWellKnown(out []byte, message protoreflect.Message) ([]byte, *Violati
 		only = message.WhichOneof(descriptor.Oneofs().Get(0))
 	}
 	if only != nil {
-		return appendField(out, only, message.Get(only))
+		return f.appendField(out, only, message.Get(only))
 	}
 	text, err := protojson.Marshal(message.Interface())
 	if err != nil {
@@ -179,35 +197,4 @@ func appendWellKnown(out []byte, message protoreflect.Message) ([]byte, *Violati
 		return nil, violation("type", "", "%v", err)
 	}
 	return compact.Bytes(), nil
-}
-
-func appendString(out []byte, text string) ([]byte, *Violation) {
-	out = append(out, '"')
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			out = append(out, '\\', byte(r))
-		case r == '\n':
-			out = append(out, `\n`...)
-		case r == '\t':
-			out = append(out, `\t`...)
-		case invisible(r):
-			return nil, violation("invisible_character", "", "holds the invisible character %U: remove it", r)
-		default:
-			out = utf8.AppendRune(out, r)
-		}
-	}
-	return append(out, '"'), nil
-}
-
-// invisible reports whether a person who reads the text would miss r. Beyond
-// what package visible escapes, that is the characters in which data is
-// smuggled past a reviewer.
-func invisible(r rune) bool {
-	const blanks = "\u200a\u2800\ufffc\U0001d159" // hair space, empty Braille cell, object replacement, null notehead
-	if ' ' <= r && r <= '~' {
-		return false
-	}
-	return visible.Text(string(r)) != string(r) || strings.ContainsRune(blanks, r) ||
-		unicode.In(r, unicode.Variation_Selector, unicode.Noncharacter_Code_Point, unicode.Co)
 }

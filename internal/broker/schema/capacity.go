@@ -26,8 +26,8 @@ type FieldCapacity struct {
 }
 
 // Capacity says how many bits a message can carry, and in which fields.
-func (s *Schema) Capacity() Capacity {
-	c := newCounter(s)
+func (s *Proto) Capacity() Capacity {
+	c := newCounter(s, false)
 	ceiling := 8 * float64(s.caps.Bytes)
 	capacity := Capacity{Message: s.Name(), Bits: roundUp(min(c.message(s.message), ceiling)), Fields: []FieldCapacity{}}
 	var list func(c *counter, prefix string, message protoreflect.MessageDescriptor)
@@ -46,6 +46,9 @@ func (s *Schema) Capacity() Capacity {
 	list(c, "", s.message)
 	return capacity
 }
+
+// HasFreeText implements [Schema].
+func (s *Proto) HasFreeText() bool { return newCounter(s, true).message(s.message) > maxTextBits }
 
 func roundUp(bits float64) float64 { return math.Abs(math.Ceil(bits*10-1e-9) / 10) }
 
@@ -68,17 +71,19 @@ func typeName(field protoreflect.FieldDescriptor) string {
 
 // A counter works in bits, so sums of bits are products of counts.
 type counter struct {
+	textOnly bool // count only what can spell words
 	rulesOf  func(protoreflect.FieldDescriptor) *validate.FieldRules
 	ruleless *counter // counts what lies inside an [unchecked] field
 	known    map[protoreflect.MessageDescriptor]float64
 	listed   []protoreflect.MessageDescriptor
 }
 
-func newCounter(s *Schema) *counter {
+func newCounter(s *Proto, textOnly bool) *counter {
 	none := func(protoreflect.FieldDescriptor) *validate.FieldRules { return nil }
-	ruleless := &counter{rulesOf: none, known: map[protoreflect.MessageDescriptor]float64{}}
+	ruleless := &counter{textOnly: textOnly, rulesOf: none, known: map[protoreflect.MessageDescriptor]float64{}}
 	ruleless.ruleless = ruleless
-	return &counter{rulesOf: s.rulesOf, ruleless: ruleless, known: map[protoreflect.MessageDescriptor]float64{}}
+	known := map[protoreflect.MessageDescriptor]float64{}
+	return &counter{textOnly: textOnly, rulesOf: s.rulesOf, ruleless: ruleless, known: known}
 }
 
 // inside returns the counter for a field's values.
@@ -173,13 +178,16 @@ func (c *counter) value(field protoreflect.FieldDescriptor, rules *validate.Fiel
 }
 
 func (c *counter) checkedValue(field protoreflect.FieldDescriptor, rules *validate.FieldRules) float64 {
-	if _, ok := ruleValue(rules, "const"); ok {
+	_, constant := ruleValue(rules, "const")
+	kind := field.Kind()
+	holdsText := kind == protoreflect.StringKind || kind == protoreflect.BytesKind || field.Message() != nil
+	if constant || c.textOnly && !holdsText {
 		return 0
 	}
 	if choices, ok := ruleValue(rules, "in"); ok && rules.GetFieldMask() == nil {
 		return math.Log2(float64(choices.List().Len()))
 	}
-	switch field.Kind() {
+	switch kind {
 	case protoreflect.BoolKind:
 		return 1
 	case protoreflect.EnumKind:
@@ -191,6 +199,9 @@ func (c *counter) checkedValue(field protoreflect.FieldDescriptor, rules *valida
 	case protoreflect.BytesKind:
 		return sequences(8, 0, limit(rules, "len", "max_len"))
 	case protoreflect.StringKind:
+		if text := rules.GetString(); c.textOnly {
+			return textBits(stringBits(rules), text.GetPattern(), text.GetUuid() || text.GetTuuid())
+		}
 		return stringBits(rules)
 	case protoreflect.MessageKind, protoreflect.GroupKind:
 		if inner := wrapped(field.Message()); inner != nil {

@@ -19,10 +19,24 @@ type Change struct {
 	Breaking bool `json:"breaking"`
 }
 
-// Compare lists the changes from one version to the next. Messages travel as
-// JSON, so names count and field numbers do not. What cannot be shown to be
-// harmless, such as a new pattern, is called breaking.
-func Compare(before, after *Schema) []Change {
+// Compare lists the changes from one version to the next. What cannot be shown
+// to be harmless, such as a new pattern, is called breaking.
+func Compare(before, after Schema) []Change {
+	switch old := before.(type) {
+	case *Proto:
+		if next, ok := after.(*Proto); ok {
+			return compareProtos(old, next)
+		}
+	case *JSON:
+		if next, ok := after.(*JSON); ok {
+			return compareJSON(old, next)
+		}
+	}
+	return []Change{{after.Name(), "is in another schema language", true}}
+}
+
+// compareProtos goes by names and not by field numbers, since messages travel as JSON.
+func compareProtos(before, after *Proto) []Change {
 	c := comparison{before: before, after: after, changes: []Change{}, seen: map[[2]protoreflect.MessageDescriptor]bool{}}
 	c.message("", before.message, after.message)
 	slices.SortFunc(c.changes, func(a, b Change) int {
@@ -32,7 +46,7 @@ func Compare(before, after *Schema) []Change {
 }
 
 type comparison struct {
-	before, after *Schema
+	before, after *Proto
 	changes       []Change
 	seen          map[[2]protoreflect.MessageDescriptor]bool
 }

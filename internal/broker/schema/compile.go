@@ -31,9 +31,9 @@ const rulesPath = "airlock/rules.proto"
 //go:embed rules.proto
 var rulesSource []byte
 
-// Compile reads a .proto file and its imports, which are found beside it. The
+// compileProto reads a .proto file and its imports, which are found beside it. The
 // message's name may be empty if the file has only one that no other uses.
-func Compile(ctx context.Context, path, message string, caps Caps) (*Schema, error) {
+func compileProto(ctx context.Context, path, message string, caps Caps) (*Proto, error) {
 	compiler := protocompile.Compiler{
 		Resolver: protocompile.WithStandardImports(importsFrom(filepath.Dir(path))),
 	}
@@ -46,7 +46,7 @@ func Compile(ctx context.Context, path, message string, caps Caps) (*Schema, err
 	if err != nil {
 		return nil, fmt.Errorf("cannot compile the schema: %w", err)
 	}
-	s := &Schema{types: dynamicpb.NewTypes(files), caps: caps}
+	s := &Proto{types: dynamicpb.NewTypes(files), caps: caps}
 	if s.message, err = findMessage(files, file, message); err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func reachable(root protoreflect.MessageDescriptor) []protoreflect.MessageDescri
 }
 
 // compileRules makes a faulty rule an error now and not at the first message.
-func (s *Schema) compileRules() error {
+func (s *Proto) compileRules() error {
 	messages := reachable(s.message)
 	for _, message := range messages {
 		if message.FullName() == "google.protobuf.Any" || message.ExtensionRanges().Len() > 0 {

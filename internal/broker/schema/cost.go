@@ -39,7 +39,7 @@ type program struct {
 	rule, rules any
 }
 
-func newMeter(s *Schema, messages []protoreflect.MessageDescriptor) (*meter, error) {
+func newMeter(s *Proto, messages []protoreflect.MessageDescriptor) (*meter, error) {
 	m := &meter{
 		limit:    s.caps.Cost,
 		messages: map[protoreflect.MessageDescriptor][]program{},
@@ -71,7 +71,7 @@ func hasMap(message protoreflect.MessageDescriptor) bool {
 	return slices.ContainsFunc(slices.Collect(fieldsOf(message)), protoreflect.FieldDescriptor.IsMap)
 }
 
-func (m *meter) add(s *Schema, message protoreflect.MessageDescriptor) error {
+func (m *meter) add(s *Proto, message protoreflect.MessageDescriptor) error {
 	own, err := protovalidate.ResolveMessageRules(message)
 	if err != nil {
 		return err

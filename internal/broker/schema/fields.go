@@ -47,7 +47,7 @@ func wrapped(message protoreflect.MessageDescriptor) protoreflect.FieldDescripto
 }
 
 // rulesOf returns the rules in force on a field, predefined ones included, or nil.
-func (s *Schema) rulesOf(field protoreflect.FieldDescriptor) *validate.FieldRules {
+func (s *Proto) rulesOf(field protoreflect.FieldDescriptor) *validate.FieldRules {
 	rules, err := protovalidate.ResolveFieldRules(field)
 	if err != nil || rules == nil {
 		return nil
@@ -113,7 +113,7 @@ func ruleValue(rules *validate.FieldRules, name protoreflect.Name) (protoreflect
 }
 
 // mustBeSent reports whether a field breaks a rule by its absence.
-func (s *Schema) mustBeSent(field protoreflect.FieldDescriptor) bool {
+func (s *Proto) mustBeSent(field protoreflect.FieldDescriptor) bool {
 	if field.Cardinality() == protoreflect.Required {
 		return true
 	}

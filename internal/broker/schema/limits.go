@@ -1,5 +1,7 @@
 package schema
 
+import "time"
+
 // Caps bound the size of one message and the work of checking it. They count
 // and never time, so a message meets them on every machine or on none.
 type Caps struct {
@@ -20,6 +22,17 @@ const (
 
 	// maxDetailBytes keeps a refusal from echoing a whole message.
 	maxDetailBytes = 300
+
+	// maxTextBits is the most that a message's strings may carry together and
+	// not count as free text: a few codes, or thirteen letters.
+	maxTextBits = 64
+
+	// maxNumberBytes fits a 128-bit integer, and keeps exact arithmetic cheap.
+	maxNumberBytes = 40
+
+	// patternTimeout ends a match that backtracks. Only a pattern that RE2
+	// cannot run, such as one that looks ahead, is matched that way.
+	patternTimeout = time.Second
 
 	// maxExactInteger is the largest integer that JavaScript reads exactly.
 	maxExactInteger = 1<<53 - 1

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 )
 
@@ -17,6 +18,27 @@ func patternBits(pattern string, length float64) float64 {
 		return unbounded() // anything may stand beside the match
 	}
 	return min(structureBits(re), sequences(math.Log2(alphabetSize(re)), 0, length))
+}
+
+// textBits returns how many of a string's bits can spell words: none in a
+// number, date or id of digits, and without end if no pattern holds it.
+func textBits(bits float64, pattern string, isID bool) float64 {
+	const numerals = "0123456789abcdefABCDEF+-.:"
+	re, err := syntax.Parse(pattern, syntax.Perl)
+	switch {
+	case isID:
+		return 0
+	case err != nil || !anchored(re, syntax.OpBeginText) || !anchored(re, syntax.OpEndText):
+		return unbounded()
+	}
+	for _, span := range appendRanges(nil, re) {
+		for r := span[0]; r <= span[1]; r++ {
+			if !strings.ContainsRune(numerals, r) {
+				return bits
+			}
+		}
+	}
+	return 0
 }
 
 // anchored reports whether every match of re touches one end of the text.

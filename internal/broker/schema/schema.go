@@ -1,37 +1,76 @@
 // Package schema decides whether a JSON text is a valid message of a protobuf
-// type, and rebuilds it in a canonical form that keeps nothing but its value.
+// type or a JSON Schema, and rebuilds it in a canonical form that keeps nothing
+// but its value.
 //
-// A message passes four stages, each of which bounds the work of the next: a
-// scan that counts bytes, depth and fields and allocates nothing; a strict
-// parse; the schema's CEL rules under a cost limit; and protovalidate.
+// A message passes stages, each of which bounds the work of the next: a scan
+// that counts bytes, depth and fields and allocates nothing; a strict parse;
+// and the schema's rules, under a cost limit.
 package schema
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
-	"buf.build/go/protovalidate"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
+	"github.com/airlock/airlock/internal/base/hint"
+	"github.com/airlock/airlock/internal/base/textfile"
 )
 
 // A Schema checks messages of one type. It is safe for concurrent use.
-type Schema struct {
-	message   protoreflect.MessageDescriptor
-	types     *dynamicpb.Types
-	validator protovalidate.Validator
-	meter     *meter
-	caps      Caps
-	digest    string
+type Schema interface {
+	// Name returns the name of the message type.
+	Name() string
+	// Digest identifies the schema. The layout of its file does not change it.
+	Digest() string
+	// Canonical checks a message and returns its canonical form.
+	Canonical(text []byte) ([]byte, *Violation)
+	// Capacity says how many bits a message can carry, and in which fields.
+	Capacity() Capacity
+	// HasFreeText reports whether a sender can put words of its own in a message.
+	HasFreeText() bool
+	// JSONSchema describes the message to a model that is to write one.
+	JSONSchema() map[string]any
 }
 
-// Name returns the full name of the message type.
-func (s *Schema) Name() string { return string(s.message.FullName()) }
+// A Source says where a schema is and how to apply it.
+type Source struct {
+	Path    string // a JSON Schema if it ends in .json, else a .proto file
+	Caps    Caps
+	Message string // protobuf only
+	Form    Form   // protobuf only; a JSON Schema's names and values always stay as sent
+	Rules   []Rule // JSON Schema only
+}
 
-// Digest identifies the compiled schema. Comments and layout do not change it.
-func (s *Schema) Digest() string { return s.digest }
+// Load reads and compiles a schema.
+func Load(ctx context.Context, source Source) (Schema, error) {
+	if !strings.EqualFold(filepath.Ext(source.Path), ".json") {
+		if len(source.Rules) > 0 {
+			return nil, hint.New("rules are for a JSON Schema",
+				"write them in the .proto file, as option (buf.validate.message).cel")
+		}
+		s, err := compileProto(ctx, source.Path, source.Message, source.Caps)
+		if err != nil {
+			return nil, err
+		}
+		s.form = source.Form
+		return s, nil
+	}
+	if source.Message != "" {
+		return nil, hint.Wrap(fmt.Errorf("%s is a JSON Schema, which describes one message", source.Path),
+			"leave out the message's name")
+	}
+	text, err := textfile.Read(source.Path, maxSourceBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the schema: %w", err)
+	}
+	name, _, _ := strings.Cut(filepath.Base(source.Path), ".")
+	s, err := CompileJSON(name, text, source.Rules, source.Caps)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Path, err)
+	}
+	return s, nil
+}
 
 // A Violation is why a message is refused. Rule and Field come from the schema
 // alone and may be logged. Detail may quote the message, so it is only for
@@ -55,61 +94,14 @@ func violation(rule, field, format string, args ...any) *Violation {
 	return &Violation{Rule: rule, Field: field, Detail: detail}
 }
 
-// Canonical checks a message and returns its canonical form.
-func (s *Schema) Canonical(text []byte) ([]byte, *Violation) {
-	if v := scan(text, s.caps); v != nil {
-		return nil, v
+func (c Caps) checkCanonical(canonical []byte) *Violation {
+	if len(canonical) <= c.Bytes {
+		return nil
 	}
-	message := dynamicpb.NewMessage(s.message)
-	if err := protojson.Unmarshal(text, message); err != nil {
-		return nil, parseViolation(err)
-	}
-	canonical, v := appendMessage(make([]byte, 0, len(text)), message)
-	if v != nil {
-		return nil, v
-	}
-	if len(canonical) > s.caps.Bytes {
-		return nil, violation("max_bytes", "", "the message is %d bytes in canonical form, and the limit is %d", len(canonical), s.caps.Bytes)
-	}
-	if !s.meter.withinCostLimit(message) {
-		return nil, violation("max_cost", "", "checking the message would cost more than %d: send fewer or shorter values", s.caps.Cost)
-	}
-	if err := s.validator.Validate(message, protovalidate.WithFailFast()); err != nil {
-		return nil, ruleViolation(err)
-	}
-	return canonical, nil
+	return violation("max_bytes", "", "the message is %d bytes in canonical form, and the limit is %d",
+		len(canonical), c.Bytes)
 }
 
-// parseViolation names the rule behind an error of protojson, which has no
-// error types. Its wording decides only the name, never the refusal.
-func parseViolation(err error) *Violation {
-	_, cause, found := strings.Cut(err.Error(), "): ")
-	if !found {
-		cause = err.Error()
-	}
-	switch {
-	case strings.HasPrefix(cause, "unknown field"):
-		return violation("unknown_field", "", "%s: keys must be spelled as in the schema", cause)
-	case strings.HasPrefix(cause, "duplicate"):
-		return violation("duplicate_field", "", "%s: give each key once", cause)
-	default:
-		return violation("type", "", "%s", cause)
-	}
-}
-
-func ruleViolation(err error) *Violation {
-	invalid, ok := errors.AsType[*protovalidate.ValidationError](err)
-	if !ok || len(invalid.Violations) == 0 {
-		return violation("rule_error", "", "a rule could not be evaluated: %v", err)
-	}
-	first := invalid.Violations[0].Proto
-	var path []string // without subscripts, since a map's keys are the sender's text
-	for _, element := range first.GetField().GetElements() {
-		path = append(path, element.GetFieldName())
-	}
-	rule := first.GetRuleId()
-	if rule == "" {
-		rule = "cel"
-	}
-	return violation(rule, strings.Join(path, "."), "%s", first.GetMessage())
+func (c Caps) tooCostly() *Violation {
+	return violation("max_cost", "", "checking the message would cost more than %d: send fewer or shorter values", c.Cost)
 }

@@ -39,16 +39,16 @@ message M {
   google.protobuf.Struct extra = 13;
 }`
 
-func tryCompile(t testing.TB, source string) (*Schema, error) {
+func tryCompile(t testing.TB, source string) (*Proto, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "m.proto")
 	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Compile(t.Context(), path, "shop.M", DefaultCaps())
+	return compileProto(t.Context(), path, "shop.M", DefaultCaps())
 }
 
-func compile(t testing.TB, source string) *Schema {
+func compile(t testing.TB, source string) *Proto {
 	t.Helper()
 	s, err := tryCompile(t, header+source)
 	if err != nil {
@@ -205,7 +205,7 @@ func TestCostLimit(t *testing.T) {
 	})
 }
 
-func checkCost(t *testing.T, s *Schema, text func(int) string) {
+func checkCost(t *testing.T, s *Proto, text func(int) string) {
 	t.Helper()
 	if _, v := s.Canonical([]byte(text(10))); v != nil {
 		t.Errorf("a small message: %v", v)
@@ -219,7 +219,7 @@ func TestFaultySchemas(t *testing.T) {
 	for source, want := range map[string]string{
 		`message M { strin a = 1; }`: "m.proto:7:",
 		`message N {}`:               "name one of: shop.N",
-		`enum E { A = 0; }`:          "has no message\nhint: declare",
+		`enum E { A = 0; }`:          "has no message",
 		`import "gone.proto";`:       "gone.proto",
 		`import "google/protobuf/any.proto"; message M { google.protobuf.Any a = 1; }`:                      "any type",
 		`message M { string a = 1 [(buf.validate.field).int32.gt = 1]; }`:                                   "faulty",
@@ -309,7 +309,7 @@ func TestCompare(t *testing.T) {
 		{`string %s [(buf.validate.field).string.pattern = "a"]`, `string %s [(buf.validate.field).string.pattern = "b"]`, true},
 		{`optional string %s [(buf.validate.field).string.len = 1]`, `string %s [(buf.validate.field).string.len = 1]`, true},
 	}
-	version := func(pick func(i int) string) *Schema {
+	version := func(pick func(i int) string) *Proto {
 		source := "message S { enum E { A = 0; } } message B { enum E { A = 0; B = 1; } } message M {"
 		for i := range cases {
 			if field := pick(i); field != "" {

@@ -74,7 +74,7 @@ func (q *Queue) takeReady(count, maxBytes int) (leases []Lease, next time.Time, 
 	now := time.Now()
 	q.schedule.advance(now, q.timing)
 	for e := q.schedule.ready.first(); e != nil && len(leases) < count && maxBytes > 0; e = q.schedule.ready.first() {
-		e.attempts++
+		e.attempts, e.holder = e.attempts+1, ""
 		q.schedule.set(e, now.Add(q.timing.AckWait))
 		maxBytes -= e.size
 		leases = append(leases, e.lease())
@@ -95,12 +95,55 @@ func (q *Queue) Return(leases ...Lease) {
 	for _, lease := range leases {
 		if element := q.entries[lease.ID]; element != nil {
 			if e := element.Value.(*entry); e.attempts == lease.Attempt {
-				e.attempts--
+				e.attempts, e.holder = e.attempts-1, ""
 				q.schedule.set(e, time.Now())
 			}
 		}
 	}
 	q.wake()
+}
+
+// Assign notes who has been handed the leases.
+func (q *Queue) Assign(holder string, leases ...Lease) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, lease := range leases {
+		if e := q.entry(lease.ID); e != nil && e.attempts == lease.Attempt {
+			e.holder = holder
+		}
+	}
+}
+
+// Holder returns who holds a message. A lease that has run out counts until the message is taken again.
+func (q *Queue) Holder(id string) string {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if e := q.entry(id); e != nil {
+		return e.holder
+	}
+	return ""
+}
+
+// Reschedule makes a message due after a time, and next's until then. It
+// reports whether holder held it; if not, it does nothing.
+func (q *Queue) Reschedule(id, holder, next string, after time.Duration) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e := q.entry(id)
+	if e == nil || e.holder != holder {
+		return false
+	}
+	e.holder = next
+	q.schedule.set(e, time.Now().Add(after))
+	q.wake()
+	return true
+}
+
+func (q *Queue) entry(id string) *entry {
+	if element := q.entries[id]; element != nil {
+		return element.Value.(*entry)
+	}
+	return nil
 }
 
 // Exhausted returns the leases that were a message's last and have run out.

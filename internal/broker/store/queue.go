@@ -47,6 +47,7 @@ type entry struct {
 	key      *Key
 	due      time.Time // when it may next be handed out
 	attempts int
+	holder   string // who was last handed it and has not given it back
 
 	arrival uint64     // its place in the order
 	heap    *entryHeap // where the schedule has it
@@ -146,10 +147,10 @@ func (q *Queue) Reserve(limit int) bool {
 func (q *Queue) Unreserve() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.reserved--
+	q.reserved = max(q.reserved-1, 0)
 }
 
-// Put adds messages for which places are reserved. It returns an error for
+// Put adds messages, in reserved places if the queue has a limit. It returns an error for
 // each, which is nil if the message is on disk.
 func (q *Queue) Put(messages ...Message) []error {
 	errs := q.puts.write(messages)
@@ -214,6 +215,23 @@ func (q *Queue) Find(id string) (present, lately bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.entries[id] != nil, q.settled[0][id] || q.settled[1][id]
+}
+
+// Await reports whether a message is in the queue, or comes before ctx ends.
+func (q *Queue) Await(ctx context.Context, id string) bool {
+	for {
+		q.mu.Lock()
+		present, changed := q.entries[id] != nil, q.changed
+		q.mu.Unlock()
+		if present {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-changed:
+		}
+	}
 }
 
 // ErrGone means that a message has been settled.

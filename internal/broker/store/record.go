@@ -23,6 +23,8 @@ var (
 type Message struct {
 	ID     string          `json:"id"`
 	From   string          `json:"from,omitempty"`
+	To     string          `json:"to,omitempty"` // only in a reply
+	Trace  string          `json:"traceparent,omitempty"`
 	Labels []string        `json:"labels,omitempty"`
 	Body   json.RawMessage `json:"body,omitempty"`
 	Key    *Key            `json:"key,omitempty"`
@@ -30,8 +32,8 @@ type Message struct {
 
 // size is an upper bound on a message's bytes in a record.
 func (m Message) size() int {
-	const framing = 320
-	size := framing + len(m.From) + len(m.Body)
+	const framing = 352
+	size := framing + len(m.From) + len(m.To) + len(m.Trace) + len(m.Body)
 	for _, label := range m.Labels {
 		size += len(label) + len(`"",`)
 	}

@@ -13,8 +13,8 @@ import (
 type object = map[string]any
 
 // JSONSchema describes the message to a model that is to write one. It is
-// advice: CEL rules are only described, and [Schema.Canonical] decides.
-func (s *Schema) JSONSchema() map[string]any {
+// advice: CEL rules are only described, and [Proto.Canonical] decides.
+func (s *Proto) JSONSchema() map[string]any {
 	d := describer{schema: s, definitions: object{}}
 	root := d.message(s.message)
 	if len(d.definitions) > 0 {
@@ -24,16 +24,16 @@ func (s *Schema) JSONSchema() map[string]any {
 }
 
 type describer struct {
-	schema      *Schema
+	schema      *Proto
 	definitions object
 }
 
 func (d *describer) message(message protoreflect.MessageDescriptor) object {
 	properties, required := object{}, []string{}
 	for field := range fieldsOf(message) {
-		properties[field.TextName()] = d.field(field)
+		properties[d.schema.form.name(field)] = d.field(field)
 		if d.schema.mustBeSent(field) {
-			required = append(required, field.TextName())
+			required = append(required, d.schema.form.name(field))
 		}
 	}
 	return object{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
