@@ -73,7 +73,7 @@ func Start(ctx context.Context, request Request) (*Outcome, error) {
 func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if r.Kind != "" {
 		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be resumed", r.Ref(), r.Kind),
-			"start another with airlock %s, or name a run from airlock ls", r.Kind)
+			"start a new %s, or name a run from airlock ls", r.Kind)
 	}
 	if request.needsOwner() {
 		return launchOwner(ctx, r.ID, request)

@@ -94,7 +94,7 @@ func eachFile(form *multipart.Reader, do func(name string, content io.Reader) er
 	for found := false; ; {
 		part, err := form.NextRawPart()
 		switch {
-		case err == io.EOF && found: //nolint:errorlint // a wrapped one means that the form is cut short
+		case err == io.EOF && found: // a wrapped one means that the form is cut short
 			return nil
 		case errors.Is(err, io.EOF) && !found:
 			return invalid.errorf(`the form has no field "file"`)

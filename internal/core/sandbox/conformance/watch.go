@@ -67,13 +67,13 @@ func (l live) attributes(t *testing.T) {
 	if errors.Is(err, errors.ErrUnsupported) { // by the tier's file system
 		return
 	}
-	err = errors.Join(err, l.SetXattrs(ctx, "/work/marked/file", "a.", map[string]string{"a.new": ""}))
+	err = errors.Join(err, l.SetXattrs(ctx, "/work/marked/file", "a.", map[string]string{"a.new": "3"}))
 	info, statErr := l.Stat(ctx, "/work/marked/file")
 	entries, listErr := l.ReadDir(ctx, "/work/marked")
 	if err := errors.Join(err, statErr, listErr); err != nil {
 		t.Fatal(err)
 	}
-	if want := (map[string]string{"a.new": "", "b": "2"}); !maps.Equal(info.Xattrs, want) ||
+	if want := (map[string]string{"a.new": "3", "b": "2"}); !maps.Equal(info.Xattrs, want) ||
 		!maps.Equal(entries[0].Xattrs, want) {
 		t.Errorf("got %q and %q, want %q", info.Xattrs, entries[0].Xattrs, want)
 	}
