@@ -66,7 +66,13 @@ func runners() []runner {
 			read:  anywhere((*Report).readMocha),
 			flags: []string{"--reporter", "xunit"},
 			adapt: func(argv []string, _ string) []string {
-				return slices.DeleteFunc(argv, func(word string) bool { return word == "--bail" || word == "-b" })
+				// Some versions refuse a second reporter.
+				if i := max(slices.Index(argv, "--reporter"), slices.Index(argv, "-R")); i >= 0 {
+					argv = slices.Delete(argv, i, min(i+2, len(argv)))
+				}
+				return slices.DeleteFunc(argv, func(word string) bool {
+					return word == "--bail" || word == "-b" || strings.HasPrefix(word, "--reporter=")
+				})
 			},
 		},
 		{

@@ -55,7 +55,7 @@ func TestSuitesAreFoundAndInstrumented(t *testing.T) {
 	scripts := func(json string) []string { return []string{"package.json", `{"scripts": {` + json + `}}`} }
 	for want, files := range map[string][]string{
 		"jest: tsc -p .; jest -c 'a b' '--json'": scripts(`"pretest": "eslint . && npm run build", "build": "tsc -p .", "test": "jest -c 'a b' && size"`),
-		"mocha: nyc --check mocha '--reporter'":  scripts(`"test": "yarn unit", "unit": "nyc --check mocha"`),
+		"mocha: nyc --check mocha '--reporter'":  scripts(`"test": "yarn unit", "unit": "nyc --check mocha -R spec --bail"`),
 		"mocha: _mocha":                          {"package.json", `{"scripts": {"test": "mocha"}, "devDependencies": {"mocha": "~1.21"}}`},
 		"text: npm test":                         scripts(`"test": "npm test"`),
 		"vitest: node_modules/.bin/vitest": {"package.json",
