@@ -7,6 +7,7 @@ type Access struct {
 	Agent    string          `json:"agent"`
 	Labels   []string        `json:"labels"`
 	Channels []ChannelAccess `json:"channels"`
+	Servers  []string        `json:"servers,omitempty"` // each at /mcp/NAME
 }
 
 // ChannelAccess is what an agent may do on one channel.
@@ -19,7 +20,7 @@ type ChannelAccess struct {
 	Reply   map[string]any `json:"reply,omitempty"` // and that of its replies
 }
 
-// Access returns the caller's name, labels and channels.
+// Access returns the caller's name, labels, channels and servers.
 func (b *Broker) Access(who Credentials) (Access, error) {
 	c, err := b.begin(kindAccess, who)
 	if err != nil {
@@ -32,6 +33,11 @@ func (b *Broker) Access(who Credentials) (Access, error) {
 		if send || receive {
 			access.Channels = append(access.Channels,
 				ChannelAccess{name, send, receive, ch.schema.Name(), ch.jsonSchema, ch.replyJSONSchema})
+		}
+	}
+	for _, name := range sortedKeys(c.policy.servers) {
+		if slices.Contains(c.policy.servers[name].From, c.agent.name) {
+			access.Servers = append(access.Servers, name)
 		}
 	}
 	return access, nil

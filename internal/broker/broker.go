@@ -5,6 +5,9 @@
 // are welcome. What comes out is rebuilt from the typed value. Every decision
 // has a receipt in the ledger before it has an effect.
 //
+// Calls of an MCP server's tools pass the same way, and also need the tool to
+// be as it was pinned, a budget that is not spent, and sometimes an approval.
+//
 // This package makes the decisions. Package api serves them over HTTP and MCP.
 package broker
 
@@ -33,6 +36,9 @@ type Broker struct {
 	ledger     *ledger.Ledger
 	store      *store.Store
 	labels     *labels
+	pins       *pins
+	approvals  approvals
+	budgets    budgets
 	metrics    metrics
 	policy     atomic.Pointer[policy]
 	unrecorded atomic.Bool // the last write to the ledger failed
@@ -49,6 +55,7 @@ type Broker struct {
 // gets events for the operator, and never a sender's text.
 func Open(ctx context.Context, configPath, stateDir string, log *slog.Logger) (*Broker, error) {
 	b := &Broker{configPath: configPath, log: log, filters: filterCache{}, mailboxes: map[string]*mailbox{}, stop: func() {}}
+	b.approvals.all, b.budgets.periods = map[approvalKey]*approval{}, map[budgetKey]period{}
 	if err := b.open(ctx, stateDir); err != nil {
 		b.Close()
 		return nil, err
@@ -79,6 +86,9 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 	if b.labels, err = loadLabels(filepath.Join(dir, "labels.json")); err != nil {
 		return err
 	}
+	if b.pins, err = loadPins(filepath.Join(dir, "pins.json")); err != nil {
+		return err
+	}
 	server := p.config.Server
 	b.store, err = store.Open(store.Options{
 		Dir: dir, URL: server.NATS, Credentials: server.NATSCredentials, CA: server.NATSCA, Replicas: int(server.NATSReplicas),
@@ -93,6 +103,11 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 func (b *Broker) Close() {
 	b.stop()
 	b.background.Wait()
+	if p := b.policy.Load(); p != nil {
+		for _, s := range p.servers {
+			s.client.Close()
+		}
+	}
 	if b.store != nil {
 		b.store.Close()
 	}

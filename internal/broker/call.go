@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/airlock/airlock/internal/broker/upstream"
 	"github.com/airlock/airlock/internal/core/ledger"
 )
 
@@ -34,7 +35,10 @@ type call struct {
 	kind    string
 	policy  *policy
 	agent   *agent
-	channel *channel // nil until the caller's word for it is known to be a channel's name
+	channel *channel      // nil until the caller's word for it is known to be a channel's name
+	server  *server       // likewise
+	tool    upstream.Tool // once the server is known to list it
+	digest  string        // of a tool's arguments
 }
 
 // begin identifies the caller.
@@ -78,6 +82,12 @@ func (c *call) entry(decision, digest string, context details) ledger.Entry {
 	if c.channel != nil {
 		context["channel"] = c.channel.name
 	}
+	if c.server != nil {
+		context["server"] = c.server.name
+	}
+	if c.tool.Tool != nil {
+		context["tool"], entry.Subject["definition"] = c.tool.Name, "sha256:"+c.tool.Digest
+	}
 	if c.agent.blind {
 		// Without it, the agent could work out from two hashes whether any receipt lies between.
 		context["salt"] = rand.Text()
@@ -96,7 +106,7 @@ func (c *call) denial(r *Refusal, digest string) ledger.Entry {
 // refuse records a refusal, and returns it as an error.
 func (c *call) refuse(r *Refusal) error {
 	c.throttleRefusals(1)
-	receipts, err := c.record(c.denial(r, ""))
+	receipts, err := c.record(c.denial(r, c.digest))
 	if err != nil {
 		return err
 	}

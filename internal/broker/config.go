@@ -17,8 +17,9 @@ import (
 // Config is the broker's TOML file, with defaults filled in and paths resolved.
 type Config struct {
 	Server
-	Agents   map[string]Agent   `toml:"agent"`
-	Channels map[string]Channel `toml:"channel"`
+	Agents   map[string]Agent      `toml:"agent"`
+	Channels map[string]Channel    `toml:"channel"`
+	Servers  map[string]ToolServer `toml:"server"`
 
 	digest string
 }
@@ -46,7 +47,7 @@ type Agent struct {
 	CertSHA256  string   `toml:"cert_sha256"` // of its certificate in DER
 	CertName    string   `toml:"cert_name"`   // in a certificate from [TLS.ClientCA]
 	Labels      []string `toml:"labels"`      // that it has from the start
-	Operator    bool     `toml:"operator"`    // may read metrics, reload, and clear labels
+	Operator    bool     `toml:"operator"`    // may read metrics, reload, clear labels and answer approvals
 	Relay       bool     `toml:"relay"`       // may add labels to what it sends
 }
 
@@ -139,7 +140,7 @@ func (c *Config) complete(dir string) {
 			}
 		}
 	}
-	c.Listen = cmp.Or(c.Listen, defaultListen)
+	c.Listen = cmp.Or(c.Listen, DefaultListen)
 	resolve(&c.NATSCredentials, &c.NATSCA, &c.TLS.Cert, &c.TLS.Key, &c.TLS.ClientCA)
 	for name, agent := range c.Agents {
 		agent.TokenSHA256 = strings.ToLower(agent.TokenSHA256)
@@ -155,6 +156,10 @@ func (c *Config) complete(dir string) {
 			f.MaxMemory = cmp.Or(f.MaxMemory, filter.DefaultMemory)
 		}
 		c.Channels[name] = channel.withDefaults()
+	}
+	for name, server := range c.Servers {
+		server.dir = dir
+		c.Servers[name] = server.withDefaults()
 	}
 }
 

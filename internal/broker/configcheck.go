@@ -84,7 +84,7 @@ func (c *Config) check() error {
 	_, badPort := strconv.ParseUint(port, 10, 16)
 	err := firstUnmet(
 		requirement{badListen == nil && badPort == nil,
-			`listen must be an address and a port, such as "` + defaultListen + `"`},
+			`listen must be an address and a port, such as "` + DefaultListen + `"`},
 		requirement{(c.TLS.Cert == "") == (c.TLS.Key == ""), "[tls] needs both cert and key"},
 		requirement{c.TLS.ClientCA == "" || c.TLS.Cert != "", "[tls] client_ca needs cert and key"},
 		requirement{c.NATS != "" || c.NATSCredentials+c.NATSCA == "" && c.NATSReplicas == 0,
@@ -94,8 +94,8 @@ func (c *Config) check() error {
 	if err != nil {
 		return err
 	}
-	if len(c.Channels) == 0 {
-		return hint.New("there is no [channel.NAME]", "airlock-broker init writes an example")
+	if len(c.Channels)+len(c.Servers) == 0 {
+		return hint.New("there is no [channel.NAME] or [server.NAME]", "airlock-broker init writes an example")
 	}
 	owners := map[string]string{}
 	for _, name := range sortedKeys(c.Agents) {
@@ -106,6 +106,11 @@ func (c *Config) check() error {
 	for _, name := range sortedKeys(c.Channels) {
 		if err := c.checkChannel(name); err != nil {
 			return fmt.Errorf("channel %q: %w", name, err)
+		}
+	}
+	for _, name := range sortedKeys(c.Servers) {
+		if err := c.checkServer(name); err != nil {
+			return fmt.Errorf("server %q: %w", name, err)
 		}
 	}
 	return nil
@@ -124,7 +129,8 @@ func (c *Config) checkAgent(name string, owners map[string]string) error {
 	agent := c.Agents[name]
 	for _, identity := range agent.identities() {
 		if other, taken := owners[identity]; taken {
-			return hint.Wrap(fmt.Errorf("has the same credential as %q, so the two could not be told apart", other), newToken)
+			return hint.Wrap(fmt.Errorf("has the same credential as %q, so the two could not be told apart", other),
+				newToken)
 		}
 		owners[identity] = name
 	}
@@ -147,13 +153,20 @@ func (c *Config) checkAgent(name string, owners map[string]string) error {
 	)
 }
 
-func (c *Config) checkChannel(name string) error {
-	channel := c.Channels[name]
-	for _, agent := range slices.Concat(channel.From, channel.To) {
+func (c *Config) checkAgentsExist(names []string) error {
+	for _, agent := range names {
 		if _, ok := c.Agents[agent]; !ok {
 			return hint.Wrap(fmt.Errorf("there is no agent %q", agent),
 				"add [agent.%s], or name one of: %s", agent, strings.Join(sortedKeys(c.Agents), ", "))
 		}
+	}
+	return nil
+}
+
+func (c *Config) checkChannel(name string) error {
+	channel := c.Channels[name]
+	if err := c.checkAgentsExist(slices.Concat(channel.From, channel.To)); err != nil {
+		return err
 	}
 	for _, sender := range channel.From {
 		if channel.OneWay && (slices.Contains(channel.To, sender) || c.Agents[sender].Operator) {
@@ -204,13 +217,19 @@ func (c *Config) Warnings() []string {
 	for _, agent := range c.Agents {
 		given, relayed = append(given, agent.Labels...), relayed || agent.Relay
 	}
-	for _, channel := range c.Channels {
-		given = append(given, channel.Labels...)
+	refused := map[string][]string{}
+	for name, channel := range c.Channels {
+		given, refused["channel "+name] = append(given, channel.Labels...), channel.RefuseLabels
 	}
-	for _, name := range sortedKeys(c.Channels) {
-		for _, label := range c.Channels[name].RefuseLabels {
+	for name, server := range c.Servers {
+		all := merged(server.policies(everyPattern))
+		given, refused["server "+name] = append(given, all.Labels...), all.RefuseLabels
+	}
+	for _, who := range sortedKeys(refused) {
+		for _, label := range refused[who] {
 			if !relayed && !slices.Contains(given, label) {
-				warnings = append(warnings, fmt.Sprintf("channel %s refuses the label %s, which no agent or channel gives", name, label))
+				warnings = append(warnings,
+					fmt.Sprintf("%s refuses the label %s, which no agent or channel gives", who, label))
 			}
 		}
 	}

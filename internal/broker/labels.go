@@ -66,10 +66,13 @@ func without(labels, toClear []string) (kept, cleared []string) {
 }
 
 // of returns the labels on whatever the agent sends now.
-func (l *labels) of(a *agent) []string {
+func (l *labels) of(a *agent) []string { return union(a.Labels, l.held(a.name)) }
+
+// held returns the labels that an agent or a server has picked up.
+func (l *labels) held(holder string) []string {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return union(a.Labels, l.file.Agents[a.name])
+	return l.file.Agents[holder]
 }
 
 // add returns once the agent has the labels on disk.

@@ -3,13 +3,16 @@ package broker
 import (
 	"time"
 
+	"github.com/airlock/airlock/internal/broker/schema"
 	"github.com/airlock/airlock/internal/broker/store"
 )
+
+// DefaultListen is the broker's address unless the config names another.
+const DefaultListen = "127.0.0.1:7400"
 
 // What a channel gets for a setting that it leaves out. The caps on one
 // message are [schema.DefaultCaps].
 const (
-	defaultListen      = "127.0.0.1:7400"
 	defaultRate        = 5000   // a second for each sender: no agent is slowed, and a flood is
 	defaultBacklog     = 10_000 // 640 MB on disk if every message is as large as it may be
 	defaultMaxDead     = 10_000
@@ -65,3 +68,31 @@ const (
 	maxConfigBytes = 1 << 20
 	maxLabelsBytes = 16 << 20
 )
+
+// Limits on the calls of an MCP server's tools.
+const (
+	defaultToolTimeout  = 5 * time.Minute  // a build or a long query
+	defaultAskWait      = 50 * time.Second // MCP clients commonly give up after a minute
+	defaultBudgetPeriod = 24 * time.Hour
+
+	// MaxToolWait bounds a server's timeout, and its ask_wait.
+	MaxToolWait = time.Hour
+
+	// approvalLifetime is how long a question, or an answer that no call has used, is kept.
+	approvalLifetime = time.Hour
+
+	// maxHeldCalls, of one agent at one server, is as many as a person will read.
+	maxHeldCalls = 16
+
+	// listingLifetime is how long calls rely on a server's list of tools if it
+	// announces no change. Asking before every call would double their cost.
+	listingLifetime = time.Second
+
+	maxServerKeyBytes = 16 << 10
+	maxPinsBytes      = 64 << 20
+)
+
+// toolCaps fit the arguments of a call that writes a large file.
+func toolCaps() schema.Caps {
+	return schema.Caps{Bytes: MaxMessageBytes, Depth: 32, Fields: 16 << 10, Cost: 1_000_000}
+}

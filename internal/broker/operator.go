@@ -52,6 +52,24 @@ func (b *Broker) ClearLabels(who Credentials, name string) error {
 	}
 }
 
+// ClearServerLabels takes from a server the labels of the agents that have
+// written to it. That is right only once what they wrote is gone or has been checked.
+func (b *Broker) ClearServerLabels(who Credentials, name string) error {
+	c, err := b.beginAsOperator(kindLabels, who)
+	if err != nil {
+		return err
+	}
+	if c.server = c.policy.servers[name]; c.server == nil {
+		return c.refuse(refusal(http.StatusNotFound, "server", "there is no such server"))
+	}
+	holder := c.server.labelHolder()
+	context := details{"cleared": holder, "labels": union(b.labels.held(holder))}
+	if _, err := c.record(c.entry(allow, "", context)); err != nil {
+		return err
+	}
+	return b.labels.clear(holder)
+}
+
 // Metrics returns the broker's counts in Prometheus's text format. They show
 // what every agent does, so they are for operators only.
 func (b *Broker) Metrics(who Credentials) ([]byte, error) {

@@ -24,6 +24,7 @@ type policy struct {
 	identities  map[string]*agent
 	stranger    *agent // stands in for a caller without a valid credential
 	channels    map[string]*channel
+	servers     map[string]*server
 	certificate *tls.Certificate
 	clientCA    *x509.CertPool
 }
@@ -96,6 +97,7 @@ func loadPolicy(ctx context.Context, path string, filters filterCache) (*policy,
 		identities: map[string]*agent{},
 		stranger:   newAgent("", Agent{}),
 		channels:   map[string]*channel{},
+		servers:    map[string]*server{},
 	}
 	if err := p.loadTLS(); err != nil {
 		return nil, fmt.Errorf("%s: [tls]: %w", path, err)
@@ -119,6 +121,11 @@ func loadPolicy(ctx context.Context, path string, filters filterCache) (*policy,
 			}
 		}
 		p.channels[name] = c
+	}
+	for _, name := range sortedKeys(config.Servers) {
+		if p.servers[name], err = loadServer(name, config.Servers[name]); err != nil {
+			return nil, fmt.Errorf("%s: server %q: %w", path, name, err)
+		}
 	}
 	return p, nil
 }

@@ -10,23 +10,27 @@ import (
 
 // The kinds of the broker's receipts.
 const (
-	kindSend    = "broker-send"
-	kindReceive = "broker-receive"
-	kindAck     = "broker-ack"
-	kindNack    = "broker-nack"
-	kindExtend  = "broker-extend"
-	kindReply   = "broker-reply"
-	kindCollect = "broker-collect"
-	kindDead    = "broker-dead-letter"
-	kindRetry   = "broker-retry"
-	kindDrop    = "broker-drop"
-	kindConfig  = "broker-config"
-	kindLabels  = "broker-labels"
-	kindAccess  = "broker-access"
+	kindSend     = "broker-send"
+	kindReceive  = "broker-receive"
+	kindAck      = "broker-ack"
+	kindNack     = "broker-nack"
+	kindExtend   = "broker-extend"
+	kindReply    = "broker-reply"
+	kindCollect  = "broker-collect"
+	kindDead     = "broker-dead-letter"
+	kindRetry    = "broker-retry"
+	kindDrop     = "broker-drop"
+	kindConfig   = "broker-config"
+	kindLabels   = "broker-labels"
+	kindTool     = "broker-tool"
+	kindPin      = "broker-pin"
+	kindApproval = "broker-approval"
+	kindAccess   = "broker-access"
 )
 
 const (
 	allow = "allow"
+	ask   = "ask"
 	deny  = "deny"
 )
 

@@ -80,7 +80,11 @@ func (b *Broker) installPolicy(ctx context.Context, p *policy) error {
 		c.queue.SetTiming(c.timing())
 		c.dead.SetTiming(c.deadTiming())
 	}
+	unused := b.connectServers(p)
 	b.policy.Store(p)
+	for _, client := range unused {
+		client.Close()
+	}
 	for _, warning := range p.config.Warnings() {
 		b.log.Warn(warning)
 	}

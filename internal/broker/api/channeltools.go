@@ -54,7 +54,8 @@ func (c toolChannel) offer(access broker.ChannelAccess, add func(name, descripti
 		{access.Receive && replies, "reply", "Answer a message, which also acks it.", replyInput(access.Reply), c.reply},
 	} {
 		if tool.offered {
-			add(tool.verb+"_"+c.name, fmt.Sprintf("On the channel %s: %s", c.name, tool.description), tool.input, tool.do)
+			add(tool.verb+"_"+c.name, fmt.Sprintf("On the channel %s: %s", c.name, tool.description),
+				tool.input, tool.do)
 		}
 	}
 }
@@ -113,10 +114,11 @@ func (c toolChannel) lease(change leaseChange) toolFunc {
 			ID      string
 			Seconds int32
 		}
-		if err := c.decode(arguments, &input, "the arguments are id, a string, and seconds, a whole number"); err != nil {
+		if err := c.decode(arguments, &input, "the arguments are id and seconds, a whole number"); err != nil {
 			return nil, err
 		}
-		return map[string]string{"id": input.ID}, change(c.who, c.name, input.ID, time.Duration(input.Seconds)*time.Second)
+		err := change(c.who, c.name, input.ID, time.Duration(input.Seconds)*time.Second)
+		return map[string]string{"id": input.ID}, err
 	}
 }
 
@@ -130,7 +132,8 @@ func (c toolChannel) receive(ctx context.Context, arguments json.RawMessage) (an
 		Max  int     `json:"max"`
 	}
 	if decodeStrictly(arguments, &input) != nil || input.Wait < 0 || input.Max < 0 {
-		return nil, c.service.Refuse(c.who, http.StatusBadRequest, "request", "the arguments are wait_seconds and max, both optional numbers")
+		return nil, c.service.Refuse(c.who, http.StatusBadRequest, "request",
+			"the arguments are wait_seconds and max, both optional numbers")
 	}
 	wait := time.Duration(min(input.Wait, broker.MaxWait.Seconds()) * float64(time.Second))
 	receiving := broker.ReceiveRequest{Channel: c.name, Max: cmp.Or(input.Max, defaultToolReceive), Wait: wait}

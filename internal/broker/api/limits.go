@@ -21,6 +21,7 @@ const (
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = 30 * time.Second
 	writeTimeout  = broker.MaxWait + time.Minute
+	proxyTimeout  = 2*broker.MaxToolWait + writeTimeout // an approval, and then the call
 	idleTimeout   = 2 * time.Minute
 
 	// shutdownTimeout is how long requests under way may take to finish.

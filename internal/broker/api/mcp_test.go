@@ -32,7 +32,8 @@ func (f *fixture) connect(agent, path string) *mcp.ClientSession {
 
 // callTool returns a result's text, after "error: " if the call failed.
 func (f *fixture) callTool(session *mcp.ClientSession, tool, arguments string) string {
-	result, err := session.CallTool(f.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+	result, err := session.CallTool(f.t.Context(),
+		&mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -71,7 +72,8 @@ func TestMCP(t *testing.T) {
 		}
 		return text
 	}
-	reader, payer := connect("reader", "send_notes"), connect("payer", "ack_notes", "extend_notes", "nack_notes", "receive_notes")
+	reader, payer := connect("reader", "send_notes"),
+		connect("payer", "ack_notes", "extend_notes", "nack_notes", "receive_notes")
 
 	if list, err := reader.ListTools(t.Context(), nil); err != nil || list.CacheScope != "private" {
 		t.Errorf("one agent's tools may be cached for all: %+v, %v", list, err)

@@ -19,7 +19,8 @@ reply = "answer.schema.json"
 ack_wait = "1h"
 `
 
-const answerSchema = "\ufeff" + `{"type":"object","properties":{"approved":{"type":"boolean"},"userName":{"enum":["a"]}}}`
+const answerSchema = "\ufeff" +
+	`{"type":"object","properties":{"approved":{"type":"boolean"},"userName":{"enum":["a"]}}}`
 
 func startWithReplies(t *testing.T, more string) *fixture {
 	f := prepare(t)
@@ -35,7 +36,8 @@ func (f *fixture) post(agent, path, body string, answer any) error {
 
 func TestAReplyGoesToItsCallerAlone(t *testing.T) {
 	t.Parallel()
-	f := startWithReplies(t, `labels = ["asked"]`+"\n[[channel.ask.reply_rule]]\nid = 'named'\nexpression = 'has(this.userName)'\n"+notes)
+	f := startWithReplies(t, `labels = ["asked"]`+
+		"\n[[channel.ask.reply_rule]]\nid = 'named'\nexpression = 'has(this.userName)'\n"+notes)
 	var answer broker.Delivery
 	answered := make(chan error)
 	go func() { answered <- f.post("reader", "ask/requests?wait=50s", `{"n":1}`, &answer) }()
@@ -125,7 +127,8 @@ func TestTraceparent(t *testing.T) {
 func TestOnlyAChannelWithoutFreeTextClearsALabel(t *testing.T) {
 	t.Parallel()
 	const verdicts = "\n[channel.verdicts]\nfrom = ['payer']\nto = ['boss']\nclear_labels = ['untrusted']\nschema = "
-	f := startWithReplies(t, "labels = ['untrusted', 'secret']\nreply_clear_labels = ['secret']"+verdicts+"'answer.schema.json'")
+	f := startWithReplies(t, "labels = ['untrusted', 'secret']\nreply_clear_labels = ['secret']"+
+		verdicts+"'answer.schema.json'")
 	id := f.send("reader", "ask", `{}`).ID
 	f.next("payer", "ask")
 	f.send("payer", "verdicts", `{"approved":true}`)

@@ -33,6 +33,7 @@ type route func(w http.ResponseWriter, r *http.Request, who broker.Credentials) 
 // Handler returns the broker's routes.
 func Handler(b *broker.Broker, log *slog.Logger) http.Handler {
 	s := &service{b, log}
+	tools := newTools(s)
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]route{
 		"POST /v1/channels/{name}/messages":             s.send,
@@ -51,9 +52,14 @@ func Handler(b *broker.Broker, log *slog.Logger) http.Handler {
 		"GET /v1/channels":                              s.access,
 		"POST /v1/reload":                               s.reload,
 		"DELETE /v1/agents/{name}/labels":               s.clearLabels,
+		"DELETE /v1/servers/{name}/labels":              s.clearServerLabels,
+		"GET /v1/approvals":                             s.approvals,
+		"POST /v1/approvals/{id}/allow":                 s.approve(true),
+		"POST /v1/approvals/{id}/refuse":                s.approve(false),
 		"GET /metrics":                                  s.metrics,
 		"GET /healthz":                                  s.health,
-		"/mcp":                                          newTools(s).serve,
+		"/mcp":                                          tools.serve,
+		"/mcp/{server}":                                 tools.proxy,
 		"/":                                             s.unknown,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {

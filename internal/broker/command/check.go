@@ -22,11 +22,15 @@ func newCheck() *cobra.Command {
 			return err
 		}
 		warnings := append([]string{}, config.Warnings()...)
-		text := fmt.Sprintf("%s is sound (agents: %d, channels: %d)\n", *path, len(config.Agents), len(config.Channels))
+		text := fmt.Sprintf("%s is sound (agents: %d, channels: %d, servers: %d)\n",
+			*path, len(config.Agents), len(config.Channels), len(config.Servers))
 		for _, warning := range warnings {
 			text += "warning: " + warning + "\n"
 		}
-		return show(cmd, map[string]any{"agents": len(config.Agents), "channels": len(config.Channels), "warnings": warnings}, text)
+		return show(cmd, map[string]any{
+			"agents": len(config.Agents), "channels": len(config.Channels), "servers": len(config.Servers),
+			"warnings": warnings,
+		}, text)
 	}
 	return cmd
 }

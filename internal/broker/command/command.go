@@ -59,7 +59,7 @@ func Commands() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(withUsageHint)
 	root.PersistentFlags().Bool("json", false, "print the result as JSON")
-	root.AddCommand(newInit(), newServe(), newCheck(), newToken(),
+	root.AddCommand(newInit(), newServe(), newCheck(), newToken(), newApprove(),
 		group("schema", "Check and compare schemas", newSchemaCheck(), newSchemaCompat()),
 		group("filter", "Try a filter", newFilterRun()),
 		group("diode", "Carry messages and the ledger over a one-way link", newDiodeKey(), newDiodeSend(), newDiodeReceive()))

@@ -1,24 +1,15 @@
 package command
 
 import (
-	"crypto/tls"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/airlock/airlock/internal/base/hint"
-	"github.com/airlock/airlock/internal/base/pemfile"
-	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/broker/api"
 	"github.com/airlock/airlock/internal/broker/diode"
 	"github.com/airlock/airlock/internal/broker/seal"
 )
-
-// maxTokenBytes is what the broker takes of headers.
-const maxTokenBytes = 16 << 10
 
 func newDiodeKey() *cobra.Command {
 	return &cobra.Command{
@@ -37,7 +28,10 @@ func newDiodeKey() *cobra.Command {
 }
 
 // diodeFlags are what both ends take.
-type diodeFlags struct{ key, broker, tokenFile, ca string }
+type diodeFlags struct {
+	clientFlags
+	key string
+}
 
 func addDiodeFlags(cmd *cobra.Command, brokerUsage string) *diodeFlags {
 	f := new(diodeFlags)
@@ -63,26 +57,6 @@ func (f *diodeFlags) load() (*seal.Key, *api.Client, error) {
 	}
 	client, err := f.client()
 	return key, client, err
-}
-
-func (f *diodeFlags) client() (*api.Client, error) {
-	if u, err := url.Parse(f.broker); err != nil || u.Scheme != "http" && u.Scheme != "https" || f.tokenFile == "" {
-		return nil, hint.New("a broker needs a URL and a token",
-			"--broker http://127.0.0.1:7400 --token-file diode.token")
-	}
-	token, err := textfile.Read(f.tokenFile, maxTokenBytes)
-	if err != nil {
-		return nil, err
-	}
-	transport := new(http.Transport)
-	if f.ca != "" {
-		authorities, err := pemfile.Authorities(f.ca)
-		if err != nil {
-			return nil, err
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: authorities}
-	}
-	return &api.Client{URL: f.broker, Token: strings.TrimSpace(string(token)), HTTP: &http.Client{Transport: transport}}, nil
 }
 
 func showTotals(cmd *cobra.Command, totals diode.Totals, verb string) error {

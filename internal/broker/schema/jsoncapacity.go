@@ -83,7 +83,8 @@ func (c jsonCounter) bits(s *jsonschema.Schema, shared bool) float64 {
 
 	parts := len(s.AllOf)
 	first, rest := itemSchemas(s)
-	own := s.Properties != nil || s.PatternProperties != nil || s.AdditionalProperties != nil || first != nil || rest != nil
+	own := s.Properties != nil || s.PatternProperties != nil || s.AdditionalProperties != nil ||
+		first != nil || rest != nil
 	for _, present := range []bool{own, s.Ref != nil, s.If != nil, len(s.AnyOf) > 0, len(s.OneOf) > 0} {
 		if present {
 			parts++

@@ -27,6 +27,9 @@ const (
 	// not count as free text: a few codes, or thirteen letters.
 	maxTextBits = 64
 
+	// maxNumeralBits fits a SHA-256 in hex of either case. More digits could be text in disguise.
+	maxNumeralBits = 300
+
 	// maxNumberBytes fits a 128-bit integer, and keeps exact arithmetic cheap.
 	maxNumberBytes = 40
 

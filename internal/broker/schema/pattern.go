@@ -20,7 +20,7 @@ func patternBits(pattern string, length float64) float64 {
 	return min(structureBits(re), sequences(math.Log2(alphabetSize(re)), 0, length))
 }
 
-// textBits returns how many of a string's bits can spell words: none in a
+// textBits returns how many of a string's bits can spell words: none in a short
 // number, date or id of digits, and without end if no pattern holds it.
 func textBits(bits float64, pattern string, isID bool) float64 {
 	const numerals = "0123456789abcdefABCDEF+-.:"
@@ -30,6 +30,9 @@ func textBits(bits float64, pattern string, isID bool) float64 {
 		return 0
 	case err != nil || !anchored(re, syntax.OpBeginText) || !anchored(re, syntax.OpEndText):
 		return unbounded()
+	}
+	if bits > maxNumeralBits {
+		return bits
 	}
 	for _, span := range appendRanges(nil, re) {
 		for r := span[0]; r <= span[1]; r++ {

@@ -103,5 +103,6 @@ func (c Caps) checkCanonical(canonical []byte) *Violation {
 }
 
 func (c Caps) tooCostly() *Violation {
-	return violation("max_cost", "", "checking the message would cost more than %d: send fewer or shorter values", c.Cost)
+	return violation("max_cost", "",
+		"checking the message would cost more than %d: send fewer or shorter values", c.Cost)
 }

@@ -12,7 +12,8 @@ func TestOrdinaryTextPassesAndHiddenTextDoesNot(t *testing.T) {
 	schemas := []Schema{compile(t, `message M { string note = 1; }`), jsonSchema(t, `{"properties":{"note":{}}}`)}
 	for text, ordinary := range map[string]bool{
 		"⚠\ufe0f hot": true, "❤\ufe0e": true, "1\ufe0f\u20e3": true, "‼\ufe0f ℹ\ufe0f ↔\ufe0f ©\ufe0f": true,
-		"👩\u200d👩\u200d👧": true, "🏳\ufe0f\u200d🌈": true, "👩🏽\u200d💻": true, "🏃\u200d♀\ufe0f": true,
+		"👩\u200d👩\u200d👧": true,
+		"🏳\ufe0f\u200d🌈":  true, "👩🏽\u200d💻": true, "🏃\u200d♀\ufe0f": true,
 		"می\u200cخواهم": true, "PDF\u200cها": true, "ශ්\u200dරී": true, "അവന്\u200d ": true, "a\r\nb\r\n": true,
 
 		"⚠\ufe0f\ufe0f": false, "⚠\ufe0e\ufe0f": false, "⚠\ufe01": false, "a\ufe0f": false, "\ufe0f": false,
@@ -47,7 +48,8 @@ func TestProtobufForms(t *testing.T) {
 		{true, true}:       `{"approved":false,"userName":"a","all":[{"netSum":0}],"e":"NONE"}`,
 	} {
 		s.form = form
-		if got, v := s.Canonical([]byte(`{"approved":false,"userName":"a","all":[{"netSum":-0}]}`)); string(got) != want {
+		got, v := s.Canonical([]byte(`{"approved":false,"userName":"a","all":[{"netSum":-0}]}`))
+		if string(got) != want {
 			t.Errorf("%+v: got %s (%v), want %s", form, got, v, want)
 		}
 	}
@@ -66,10 +68,12 @@ func TestFreeText(t *testing.T) {
 		`repeated int32 a = 1;`:               true,
 		`google.protobuf.Struct a = 1;`:       true,
 		`map<string, bool> a = 1;`:            true,
+		rule + `pattern = "^[0-9a-f]+$"];`:    true,
 		rule + `max_len = 2];`:                true,
 		rule + `pattern = "ORD-[0-9]{6}"];`:   true,
 		rule + `pattern = "^[a-z ]{1,40}$"];`: true,
-		`repeated string a = 1 [(buf.validate.field).repeated = {max_items: 30, items: {string: {pattern: "^[a-z]{5}$"}}}];`: true,
+		`repeated string a = 1 [(buf.validate.field).repeated = {max_items: 30,
+			items: {string: {pattern: "^[a-z]{5}$"}}}];`: true,
 	} {
 		if got := compile(t, "message M {"+field+"}").HasFreeText(); got != want {
 			t.Errorf("%s: got %v", field, got)
