@@ -72,6 +72,11 @@ func TestSyncBringsTheUsersWorkIn(t *testing.T) {
 			airlock apply; clean; is "$(cat b c | xargs)" "b c"; has "$(subjects)" theirs`,
 		"after an apply": `begin; there 'echo one >>a'; airlock apply; echo two >>a; airlock sync
 			there 'echo three >>a'; airlock apply; is "$(tail -3 a | xargs)" "one two three"`,
+		"what the user has committed is theirs": `begin; there 'echo one >>a; echo n >n'; airlock apply; commit one; airlock sync; is "$(changed)" ""
+			there 'echo two >>a; git commit -qam two'; airlock apply; airlock undo; clean; is "$(subjects) $(tail -qn1 a n | xargs)" "one first one n"
+			airlock apply; clean; is "$(subjects)" "two one first"`,
+		"an undo of what was only synced": `begin; there 'echo x >>a; git commit -qam x'; airlock apply; airlock sync; airlock undo; clean
+			is "$(subjects)" first; airlock apply; clean; is "$(subjects)" "x first"`,
 		"secrets stay masked": `echo .env >>.git/info/exclude; begin --secrets mask; echo API_KEY=sk-live-0123456789abcdef >.env; airlock sync
 			has "$(there 'cat .env')" API_KEY=; not grep 0123456789 <<<"$(there 'cat .env')"; is "$(changed)" ""`,
 		"what is excluded stays out": `echo 'run.exclude = ["private"]' >.airlock.toml; begin; echo x >private; airlock sync; there '! test -e private'`,

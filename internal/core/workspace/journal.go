@@ -67,6 +67,8 @@ type refUpdate struct {
 	Index bool `json:"index,omitempty"`
 	// Message is that of an entry of the stash, which is made or dropped and never moved.
 	Message string `json:"message,omitempty"`
+	// Synced says that a sync has since made the moved ref a part of the start.
+	Synced bool `json:"synced,omitempty"`
 }
 
 // pending is an apply or undo that may have been done in part. Each place is

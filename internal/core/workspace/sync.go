@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/airlock/airlock/internal/base/hint"
@@ -45,8 +46,7 @@ func (w *Workspace) Sync(ctx context.Context, guest Guest, options Options, dir 
 	if s.names, err = s.choose(dir, paths); err != nil {
 		return nil, nil, err
 	}
-	var repos []*syncedRepository
-	if repos, err = s.planGit(len(paths) == 0); err != nil {
+	if s.repos, err = s.planGit(len(paths) == 0); err != nil {
 		return nil, nil, err
 	}
 	for _, t := range w.trees {
@@ -59,7 +59,7 @@ func (w *Workspace) Sync(ctx context.Context, guest Guest, options Options, dir 
 	if missing := s.names.unmatched(); missing != "" {
 		return s.synced, nil, hint.Wrap(fmt.Errorf("%q is not among what you have changed since the run began", missing), "leave out --file to sync it all")
 	}
-	return s.synced, func(exec Exec) error { return s.commits(exec, repos) }, nil
+	return s.synced, func(exec Exec) error { return s.commits(exec) }, nil
 }
 
 type syncer struct {
@@ -67,6 +67,7 @@ type syncer struct {
 	diff   *Diff
 	laters map[*tree]later
 	names  nameSet
+	repos  []*syncedRepository
 	synced *Synced
 }
 
@@ -98,12 +99,16 @@ func (s *syncer) files(guest Guest, t *tree) error {
 			continue
 		}
 		if err := m.merge(e, isGit); isRefusal(err) {
-			s.synced.Conflicts = append(s.synced.Conflicts, Conflict{Path: t.display(e.name), Reason: err.Error()})
+			s.synced.Conflicts = append(s.synced.Conflicts, Conflict{
+				Path: t.display(e.name), Reason: err.Error(), Overlaps: errors.Is(err, errSameLines),
+			})
 		} else if err != nil && !isGone(err) && !errors.Is(err, errReplaced) { // else the next sync has it
 			return err
 		}
 	}
-	if deltaOf(t.start, m.start) == nil && len(m.steps) == 0 {
+	s.log.Steps = append(s.log.Steps, m.steps...)
+	logged := m.settle() || len(m.steps) > 0
+	if deltaOf(t.start, m.start) == nil && !logged {
 		return nil
 	}
 	if err := s.resolver.pack.Sync(); err != nil {
@@ -114,7 +119,7 @@ func (s *syncer) files(guest Guest, t *tree) error {
 	if err := errors.Join(s.workspace.writeRecord(), t.write(s.ctx, guest, t.seen.Load(), m.end)); err != nil {
 		return err
 	}
-	if s.log.Steps = append(s.log.Steps, m.steps...); len(m.steps) > 0 {
+	if logged {
 		if err := s.workspace.writeJournal(s.log); err != nil {
 			return err
 		}
@@ -122,16 +127,55 @@ func (s *syncer) files(guest Guest, t *tree) error {
 	return t.setStart(m.start)
 }
 
-// unsync takes back what a sync did to the start at the places that an undo has
-// put back, so that the run shows its changes there again.
-func (x *transaction) unsync(steps []*step, refs bool) error {
+// settle forgets the applies that the user has committed since. They are the user's
+// work from now on, which no undo takes back. It reports whether the journal has changed.
+func (m *merger) settle() (changed bool) {
+	for _, r := range m.repos {
+		ours := func(u *refUpdate) bool { return string(u.GitDir) == r.repo.gitDir }
+		if r.repo.tree != m.tree {
+			continue
+		}
+		builtOn := r.now.Tip != r.start.Tip
+		for _, u := range m.log.Moves {
+			if ours(u) {
+				u.Synced, changed, builtOn = true, true, builtOn && (!u.Index || u.After != r.now.Tip)
+			}
+		}
+		if !builtOn {
+			continue
+		}
+		m.log.Moves = slices.DeleteFunc(m.log.Moves, func(u *refUpdate) bool { return ours(u) && u.Index })
+		committed, now := newMasker(m.ctx, r.repo.work()).committed, m.laters[m.tree].now
+		settled := map[place]bool{}
+		for at, last := range m.log.applied() {
+			name, inside := below(r.repo.name, at.name)
+			n := cmp.Or(now.find(at.name), &noNode)
+			if at.tree != m.tree.index || at.folder || !inside || n.isLive() || !n.equal(last.Taken) {
+				continue
+			}
+			if id := committed()[name]; id == "" && n.Shape == absent ||
+				id != "" && n.Shape != absent && storedContent(m.resolver.blobs, n.Blob).isBlob(id) {
+				settled[at], changed = m.start.put(at.name, n, now), true
+			}
+		}
+		m.log.Steps = slices.DeleteFunc(m.log.Steps, func(s *step) bool { return settled[s.place()] })
+	}
+	return changed
+}
+
+// unsync takes back what a sync after an apply did to the start, at the places
+// that an undo has put back, so that the run shows its changes there again.
+func (x *transaction) unsync(steps []*step, ways map[place][]hop, moves []*refUpdate) error {
+	refs := len(moves) > 0 && slices.ContainsFunc(x.log.Moves, func(u *refUpdate) bool { return u.Synced })
 	for _, t := range x.workspace.trees {
 		if _, err := t.manifest(); err != nil || t.start == t.base {
 			continue
 		}
 		start := t.start.clone()
 		for _, s := range steps {
-			if s.Tree == t.index && !s.Folder {
+			// The step that a sync leaves changes nothing.
+			synced := slices.ContainsFunc(ways[s.place()], func(h hop) bool { return h.from.equal(h.to) })
+			if s.Tree == t.index && !s.Folder && synced {
 				start.put(string(s.Name), cmp.Or(t.base.find(string(s.Name)), &noNode), t.base)
 			}
 		}

@@ -151,8 +151,8 @@ func (s *syncer) planRefs(r *syncedRepository) error {
 }
 
 // commits brings each repository's new commits into its copy.
-func (s *syncer) commits(exec Exec, repos []*syncedRepository) error {
-	for _, r := range repos {
+func (s *syncer) commits(exec Exec) error {
+	for _, r := range s.repos {
 		name := cmp.Or(r.repo.path(), ".")
 		switch err := s.bring(exec, r); {
 		case isRefusal(err):

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,10 @@ type merger struct {
 	steps []*step
 }
 
-const errBothChanged = clash("the run has changed it too, in a way that cannot be merged")
+const (
+	errSameLines   = clash("the run has changed the same lines")
+	errBothChanged = clash("the run has changed it too, in a way that cannot be merged")
+)
 
 func (m *merger) merge(e userEdit, quiet bool) error {
 	t, at := m.tree, place{m.tree.index, e.name, e.was.Shape.isFolder() || e.now.Shape.isFolder()}
@@ -38,7 +42,10 @@ func (m *merger) merge(e userEdit, quiet bool) error {
 	result, merged := copied.entry, false
 	if !copied.Shape.isFolder() {
 		var err error
-		if result, merged, err = m.resolver.resolve(h, copied.entry); err != nil {
+		result, merged, err = m.resolver.resolve(h, copied.entry)
+		if _, overlaps := errors.AsType[overlap](err); overlaps {
+			return errSameLines
+		} else if err != nil {
 			return firstError(ignoringRefusal(err), errBothChanged)
 		}
 	}

@@ -72,7 +72,7 @@ func (x *transaction) undo(dir string, paths []string) error {
 	if err := x.execute(steps); err != nil {
 		return err
 	}
-	if err := x.unsync(steps, len(moves) > 0); err != nil {
+	if err := x.unsync(steps, ways, moves); err != nil {
 		return err
 	}
 	if len(paths) == 0 {

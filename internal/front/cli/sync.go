@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,13 +60,17 @@ func printSynced(ref string, synced workspace.Synced) {
 	colours := paletteFor(os.Stdout)
 	printOutcomeRows(os.Stdout, colours, &workspace.Outcome{Files: synced.Files})
 	for _, repository := range synced.Commits {
-		printChangeRow(os.Stdout, colours, "commits", "in "+repository)
+		printChangeRow(os.Stdout, colours, "commits", strings.TrimSuffix("your branches in "+repository, " in ."))
 	}
 	printOutcomeRows(os.Stdout, colours, &workspace.Outcome{Conflicts: synced.Conflicts})
 	switch n := len(synced.Conflicts); {
 	case n > 0:
 		fmt.Fprintf(os.Stderr, "airlock: %s, left as run %s has it\n", plural.Count(n, "conflict", "conflicts"), ref)
-		printHint(os.Stderr, "settle it here with airlock apply %s --merge, and sync again", ref)
+		if slices.ContainsFunc(synced.Conflicts, func(c workspace.Conflict) bool { return c.Overlaps }) {
+			printHint(os.Stderr, "settle it here with airlock apply %s --merge, and sync again", ref)
+		} else {
+			printHint(os.Stderr, "take back or move the run's change inside, with airlock shell or resume, and sync again")
+		}
 	case len(synced.Files)+len(synced.Commits) == 0:
 		fmt.Fprintf(os.Stderr, "airlock: run %s has all of your work already\n", ref)
 	}
