@@ -85,6 +85,20 @@ func TestSyncBringsTheUsersWorkIn(t *testing.T) {
 	})
 }
 
+func TestSyncKeepsBothHistories(t *testing.T) {
+	const begin = changed + whileIdle + "begin; "
+	runScripts(t, map[string]string{
+		"during a merge": begin + `there 'git switch -qc x; echo x >b; git add b; git commit -qm x; git switch -q main
+				echo y >b; git add b; git commit -qm y; ! git merge x'
+			echo m >m; commit m; exits 125 airlock sync; has "$said" "middle of a git merge"; is "$(there 'git status -s')" "AA b"`,
+		"while git is at work": begin + `there 'touch .git/index.lock'; echo m >m; commit m; exits 1 airlock sync
+			there 'rm .git/index.lock'; airlock sync; is "$(there 'git status -s; git log -1 --format=%s')" m`,
+		"after the user has rewritten theirs": "echo bad >bad; commit bad; " + begin + `there 'echo w >w; git add w; git commit -qm work'
+			git reset -q --hard HEAD~1; echo good >good; commit good; airlock sync
+			is "$(there 'git status -s; git log --format=%s' | xargs)" "work good first"; airlock apply; clean; is "$(subjects)" "work good first"`,
+	})
+}
+
 func TestResumeSaysThatThereIsLaterWork(t *testing.T) {
 	runScripts(t, map[string]string{
 		"until it is synced": `inside 'echo b >b'; exits 0 airlock resume -- true; not grep sync <<<"$said"
@@ -111,6 +125,9 @@ func TestSnapshotsAndForks(t *testing.T) {
 			is "$(airlock resume then --quiet -- sh -c 'cat b; echo c >c; git status -s' | xargs)" "one ?? b ?? c"
 			is "$(changed then --against r)" "b c"; has "$(airlock diff now --against r)" -three
 			end; airlock rm r; airlock apply then; is "$(cat b c | xargs)" "one c"; is "$(subjects)" first`,
+		"a fork builds on what was applied": `begin; there 'echo one >>a; echo n >n'; airlock apply; airlock fork r --name f
+			airlock resume f --quiet -- sh -c 'echo two >>a; echo m >>n'; airlock apply f; is "$(tail -qn2 a n | xargs)" "one two n m"
+			airlock undo f; is "$(tail -qn1 a n | xargs)" "one n"; exits 125 airlock snapshot save r`,
 		"a restore undoes no sync": `begin; airlock snapshot save r one; echo mine >>a; airlock sync; airlock snapshot restore r one
 			is "$(changed)" ""; airlock apply; is "$(tail -1 a)" mine; airlock sync; is "$(there 'tail -1 a')" mine`,
 		"what only a snapshot has is not collected": `begin; there 'echo work >b'; airlock snapshot save r one; there 'rm b'; end; not collected`,

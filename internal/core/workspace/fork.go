@@ -52,7 +52,27 @@ func (w *Workspace) Duplicate(ctx context.Context, dir, snapshot, from, to strin
 			return err
 		}
 	}
+	if snapshot == "" {
+		if err := fork.inherit(w); err != nil {
+			return err
+		}
+	}
 	return fork.writeRecord()
+}
+
+// inherit tells a fork which files have been applied, so that it brings only the rest. It can undo none of that.
+func (w *Workspace) inherit(origin *Workspace) error {
+	log, err := origin.readJournal()
+	if err != nil || len(log.Steps)+len(log.Signed) == 0 {
+		return err
+	}
+	standing, newest := origin.standing(log), &journal{Version: log.Version, Signed: log.Signed}
+	for _, s := range log.Steps {
+		if standing[s.place()] == s {
+			s.Before, newest.Steps = s.After, append(newest.Steps, s)
+		}
+	}
+	return w.writeJournal(newest)
 }
 
 func (t *tree) duplicate(ctx context.Context, origin *tree, s Snapshot) (err error) {

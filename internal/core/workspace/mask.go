@@ -92,7 +92,7 @@ func (r resolver) resolveMasked(name string, h hop, yours entry) (entry, bool, e
 	if !yours.Shape.isFile() || yours.Blob.Size > maxTextSize {
 		return r.resolve(h, yours)
 	}
-	real, err := r.blobs.Read(yours.Blob)
+	unmasked, err := r.blobs.Read(yours.Blob)
 	if err != nil {
 		return entry{}, false, err
 	}
@@ -100,7 +100,7 @@ func (r resolver) resolveMasked(name string, h hop, yours entry) (entry, bool, e
 	if err != nil {
 		return entry{}, false, err
 	}
-	data := secrets.Mask(name, real, isLineOf(base))
+	data := secrets.Mask(name, unmasked, isLineOf(base))
 	masked := entry{Shape: yours.Shape}
 	if masked.Blob, err = r.pack.Add(data, h.from.Blob); err != nil {
 		return entry{}, false, err
@@ -113,7 +113,7 @@ func (r resolver) resolveMasked(name string, h hop, yours entry) (entry, bool, e
 	if !result.Shape.isFile() {
 		return result, merged, clashed
 	}
-	realLines, maskedLines := textdiff.Split(string(textfile.Decode(real))), textdiff.Split(string(data))
+	realLines, maskedLines := textdiff.Split(string(textfile.Decode(unmasked))), textdiff.Split(string(data))
 	originals := map[string]string{}
 	for i, line := range maskedLines {
 		if len(realLines) == len(maskedLines) && strings.Contains(line, secrets.Placeholder) {
@@ -124,7 +124,7 @@ func (r resolver) resolveMasked(name string, h hop, yours entry) (entry, bool, e
 		return entry{}, false, err
 	}
 	var restored []byte
-	if bom := []byte("\ufeff"); bytes.HasPrefix(real, bom) && !bytes.HasPrefix(data, bom) {
+	if bom := []byte("\ufeff"); bytes.HasPrefix(unmasked, bom) && !bytes.HasPrefix(data, bom) {
 		restored = bom
 	}
 	for line := range strings.Lines(string(data)) {

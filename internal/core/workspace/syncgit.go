@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -17,29 +18,10 @@ import (
 // An Exec runs a command in the sandbox that has the copies.
 type Exec func(sandbox.Command) (sandbox.Result, error)
 
-// syncScript takes a pack on standard input, and has as its arguments: the branch
-// to switch to or nothing, the user's commit, "adopt" if the run has no commits
-// that the user lacks, and input for git update-ref. It leaves the work tree alone,
-// since the files are merged one by one.
-const syncScript = `
-git index-pack --stdin >/dev/null || exit
-old=$(g rev-parse -q --verify HEAD)
-if [ -z "$2" ] || { [ -n "$old" ] && [ -z "$1$3" ] && g merge-base --is-ancestor "$2" "$old"; }; then
-	new=$old
-elif [ -n "$3" ] || [ -z "$old" ] || g merge-base --is-ancestor "$old" "$2"; then
-	new=$2
-elif tree=$(g merge-tree --write-tree --no-messages "$old" "$2"); then
-	new=$(g commit-tree --no-gpg-sign -p "$old" -p "$2" -m 'Merge the commits that were made outside the run' "$tree") || exit
-else
-	echo "your commits and the run's cannot be merged without a conflict" >&2
-	exit 1
-fi
-printf %s "$4" | g update-ref --no-deref --stdin || exit
-[ -z "$1" ] || g symbolic-ref HEAD "$1" || exit
-[ -z "$new" ] || g update-ref -m 'airlock: sync' HEAD "$new" || exit
-[ "$old" = "$new" ] || g read-tree -m -i "$old" "$new" 2>/dev/null || g read-tree "$new" || exit
-g update-index -q --refresh || true
-`
+// syncScript brings the user's commits into a copy.
+//
+//go:embed sync.sh
+var syncScript string
 
 // A syncedRepository is one in which the user has moved refs since the start.
 type syncedRepository struct {
@@ -78,6 +60,10 @@ func (s *syncer) planGit(wanted bool) (repos []*syncedRepository, err error) {
 			return nil, err
 		}
 		if r.now != nil && (r.now.Head != k.start.Head || r.now.Tip != k.start.Tip || !maps.Equal(r.now.Refs, k.start.Refs)) {
+			if verb, _ := k.repo.unfinished(files, inCopy); verb != "" {
+				return nil, hint.Wrap(fmt.Errorf("in %q, the run is in the middle of a git %s", k.repo.work(), verb),
+					"let that end and sync again, or sync single files with --file")
+			}
 			if err := s.planRefs(r); err != nil {
 				return nil, err
 			}
@@ -146,7 +132,7 @@ func (s *syncer) planRefs(r *syncedRepository) error {
 			fmt.Fprintf(&updates, "update %s %s\n", ref, id)
 		}
 	}
-	r.args = []string{branch, tip, adopt, updates.String()}
+	r.args = []string{branch, tip, adopt, updates.String(), start.Tip}
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/base/visible"
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/run"
@@ -25,13 +26,15 @@ func newSnapshot() *cobra.Command {
 or not. A snapshot has the files and all of git's state, and costs what has changed.
 One is taken by itself before each prompt of an agent, and before each restore.`,
 		Example: "  airlock snapshot save fix-login green\n  airlock snapshot ls\n  airlock snapshot restore fix-login prompt-2",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
 		snapshotCommand("save", "Save the copy's state under a name", (*run.Run).Snapshot, func(ref, _ string, s workspace.Snapshot) string {
 			return fmt.Sprintf("saved %s; airlock snapshot restore %s %[1]s goes back to it", s.Name, ref)
 		}),
-		snapshotCommand("restore", "Make the copy what it was in a snapshot", (*run.Run).Restore, func(_, name string, s workspace.Snapshot) string {
-			return fmt.Sprintf("restored %s; the snapshot %s has what was there until now", name, s.Name)
+		snapshotCommand("restore", "Make the copy what it was in a snapshot", (*run.Run).Restore, func(ref, name string, s workspace.Snapshot) string {
+			return fmt.Sprintf("restored %s in run %s; the snapshot %s has what was there until now", name, ref, s.Name)
 		}),
 		&cobra.Command{
 			Use: "ls [RUN]", Short: "List a run's snapshots, oldest first", Example: "  airlock snapshot ls fix-login",
@@ -48,6 +51,10 @@ func snapshotCommand(
 		Use: verb + " [RUN] NAME", Short: short, Example: "  airlock snapshot " + verb + " fix-login green",
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if other, err := run.Find(args[0]); len(args) == 1 && err == nil && (other.Name == args[0] || other.ID == args[0]) {
+				return hint.Wrap(fmt.Errorf("%q is a run, and no snapshot is named", args[0]),
+					"write airlock snapshot %s %s NAME", verb, other.Ref())
+			}
 			r, err := findRun(args[:len(args)-1])
 			if err != nil {
 				return err

@@ -78,13 +78,13 @@ func TestMaskedFilesKeepTheirSyntax(t *testing.T) {
 		".env copy":   "# mine\nexport DB_PASSWORD=«x»\nPORT=1\n",
 		"notes.md":    "Log in with\n\n    «" + token + "»\n\nthe key: press it\n",
 	} {
-		real := strings.NewReplacer("«", "", "»", "", "¿", "").Replace(text)
+		plain := strings.NewReplacer("«", "", "»", "", "¿", "").Replace(text)
 		want := regexp.MustCompile(`«[^»]*»`).ReplaceAllString(regexp.MustCompile(`¿«[^»]*»`).ReplaceAllString(text, `"§"`), "§")
-		got := regexp.MustCompile(Placeholder+`(-\d+)?`).ReplaceAllString(string(Mask(name, []byte(real), keepNone)), "§")
+		got := regexp.MustCompile(Placeholder+`(-\d+)?`).ReplaceAllString(string(Mask(name, []byte(plain), keepNone)), "§")
 		if got != want {
 			t.Errorf("%s gives\n%s\nwant\n%s", name, got, want)
 		}
-		if !IsFile(name, func() string { return real }) && (!MayHold(name, 1) || !Holds(real)) {
+		if !IsFile(name, func() string { return plain }) && (!MayHold(name, 1) || !Holds(plain)) {
 			t.Errorf("%s is not found", name)
 		}
 	}
