@@ -84,7 +84,7 @@ func (s *session) answer(ctx context.Context, socket *net.UnixConn) {
 	// A client that has stopped reading or writing must not hold up the session's end.
 	silent := context.AfterFunc(ctx, func() { socket.Close() })
 	conn, err := control.Admit(socket)
-	defer conn.Close()
+	defer conn.Close() //nolint:staticcheck // there is a conn also after an error, to say why
 	silent()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, conn.Close) })()
 	var name string

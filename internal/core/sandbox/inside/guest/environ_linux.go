@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// TimerSlack, in nanoseconds, is for the thread that starts a guest, which inherits it.
+	// TimerSlack is in nanoseconds, and is for the thread that starts a guest, which inherits it.
 	// Go's monitor thread naps for 20 µs at a time whenever any other thread is in a
 	// system call, and on a busy machine that is much of what a start costs.
 	TimerSlack = 500_000

@@ -18,7 +18,7 @@ type location struct {
 // locate resolves an absolute path. A link in its last part is followed if follow is set.
 func (c *caller) locate(name string, follow bool) location {
 	if c.w.shortcuts != nil {
-		if found, ok := c.w.shortcuts.locate(name, c.folder); ok && !(follow && found.kind == unix.S_IFLNK) {
+		if found, ok := c.w.shortcuts.locate(name, c.folder); ok && (!follow || found.kind != unix.S_IFLNK) {
 			return found
 		}
 	}

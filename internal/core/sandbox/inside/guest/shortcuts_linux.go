@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"errors"
 	"path"
 	"strconv"
 	"strings"
@@ -79,7 +80,7 @@ func (s *shortcuts) locate(name, resolved string) (location, bool) {
 		err = statxWithoutLinks(name, &stat)
 	}
 	found, onMount := location{path: path.Clean(name), kind: uint32(stat.Mode & unix.S_IFMT)}, name
-	if err == unix.ENOENT {
+	if errors.Is(err, unix.ENOENT) {
 		err, onMount = statx(unix.AT_FDCWD, dir, &stat), dir
 	}
 	if err != nil {
