@@ -75,7 +75,9 @@ func (a *Acceptances) store(f finding.Finding) error {
 		}
 		return nil
 	}
-	data, err := json.Marshal(acceptance{acceptanceVersion, f.Digest, f.Rule, f.Path, f.Line, time.Now().UTC().Truncate(time.Second)})
+	data, err := json.Marshal(acceptance{
+		acceptanceVersion, f.Digest, f.Rule, f.Path, f.Line, time.Now().UTC().Truncate(time.Second),
+	})
 	if err == nil {
 		err = os.MkdirAll(a.dir, 0o700)
 	}
@@ -111,18 +113,22 @@ func (a *Auditor) markAccepted(findings []finding.Finding) (changes []finding.Fi
 	}
 	for n, prefix := range slices.Concat(a.Accept, a.Revoke) {
 		accepting := n < len(a.Accept)
-		i := slices.IndexFunc(findings, func(f finding.Finding) bool { return strings.HasPrefix(f.Digest, strings.ToLower(prefix)) })
+		i := slices.IndexFunc(findings, func(f finding.Finding) bool {
+			return strings.HasPrefix(f.Digest, strings.ToLower(prefix))
+		})
 		switch {
 		case a.Accepted == nil:
 			return nil, errors.New("there is no place to keep accepted findings")
 		case len(prefix) < ShortDigest || i < 0:
-			return nil, hint.Wrap(fmt.Errorf("no finding of this audit has the digest %q; a digest changes with its file", prefix),
+			return nil, hint.Wrap(fmt.Errorf("no finding of this audit has the digest %q; a digest changes "+
+				"with its file", prefix),
 				"audit again, and copy the %d characters after a finding", ShortDigest)
 		case !accepting && a.Baseline.has(findings[i].Digest) && !a.Baseline.Records:
 			return nil, hint.Wrap(fmt.Errorf("finding %s is accepted in the baseline of your settings", prefix),
 				"revoke it there with --baseline %s", a.Baseline.path)
 		case accepting && findings[i].Blocks():
-			return nil, hint.Wrap(fmt.Errorf("finding %s (%s) always blocks, so it cannot be accepted", prefix, findings[i].Rule),
+			return nil, hint.Wrap(fmt.Errorf("finding %s (%s) always blocks, so it cannot be accepted", prefix,
+				findings[i].Rule),
 				"remove or change what it cites, then audit again")
 		}
 		for j := range findings { // two declarations may name one package

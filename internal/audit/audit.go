@@ -174,9 +174,11 @@ func examine(ctx context.Context, stage Stage, sbom *recon.SBOM) (outcome findin
 	defer func() {
 		// An artifact that crashes a stage must neither pass nor take a server down.
 		if fault := recover(); fault != nil {
-			outcome = finding.Outcome{Status: finding.Failed, Detail: fmt.Sprintf("a fault in Airlock: %v", fault), Findings: []finding.Finding{{
-				Rule: finding.Unreadable, Severity: finding.High, Path: ".", Message: "made a stage of the audit crash, so it was not read in full",
-			}}}
+			outcome = finding.Outcome{Status: finding.Failed, Detail: fmt.Sprintf("a fault in Airlock: %v", fault),
+				Findings: []finding.Finding{{
+					Rule: finding.Unreadable, Severity: finding.High, Path: ".",
+					Message: "made a stage of the audit crash, so it was not read in full",
+				}}}
 		}
 	}()
 	if stage == nil {
@@ -187,7 +189,8 @@ func examine(ctx context.Context, stage Stage, sbom *recon.SBOM) (outcome findin
 		outcome.Status, outcome.Detail = finding.Failed, err.Error()
 		outcome.Findings = append(outcome.Findings, finding.Finding{
 			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
-			Message: "a stage failed; mend what its line says and audit again, or switch it off with --no-llm or --no-sandbox",
+			Message: "a stage failed; mend what its line says and audit again, or switch it off with --no-llm " +
+				"or --no-sandbox",
 		})
 	}
 	return outcome
@@ -228,7 +231,9 @@ func inventory(sbom *recon.SBOM) string {
 			automatic++
 		}
 	}
-	parts := []string{plural.Count(len(sbom.Files), "file", "files"), plural.Count(len(sbom.Entries), "entry point", "entry points")}
+	parts := []string{
+		plural.Count(len(sbom.Files), "file", "files"), plural.Count(len(sbom.Entries), "entry point", "entry points"),
+	}
 	if automatic > 0 {
 		parts[1] += fmt.Sprintf(" (%d automatic)", automatic)
 	}

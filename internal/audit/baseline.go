@@ -52,7 +52,8 @@ func ReadBaseline(path string, create bool) (*Baseline, error) {
 	b := &Baseline{path: path, file: baselineFile{baselineVersion, []baselineEntry{}}}
 	data, err := textfile.Read(path, maxBaseline)
 	if errors.Is(err, fs.ErrNotExist) && !create {
-		return nil, hint.Wrap(fmt.Errorf("the baseline %q does not exist", path), "--baseline FILE --accept DIGEST makes one")
+		return nil, hint.Wrap(fmt.Errorf("the baseline %q does not exist", path),
+			"--baseline FILE --accept DIGEST makes one")
 	}
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(data)) == 0 {
 		return b, nil

@@ -38,7 +38,9 @@ func (a *Auditor) followServers(ctx context.Context, report *Report, outcome *fi
 			if server.Followed = err == nil; server.Followed {
 				followed = append(
 					followed,
-					Followed{server.Name, inner.Target, inner.SBOM.Digest, inner.Verdict, inner.Receipt.Index, inner.Stages},
+					Followed{
+						server.Name, inner.Target, inner.SBOM.Digest, inner.Verdict, inner.Receipt.Index, inner.Stages,
+					},
 				)
 				report.adopt(server, inner)
 				outcome.Detail += "\n" + visible.Line(followedLine(inner))

@@ -85,7 +85,8 @@ func (h *History) store(ctx context.Context, r *Report) error {
 	// A new ledger counts from 0 again. Only an audit that ran beside this one may be ahead of it.
 	id := r.Receipt.Index
 	if len(ids) > 0 && ids[0] >= id {
-		if newest, err := h.read(ids[0], nil); err != nil || !newest.Time.After(r.Receipt.Time) || slices.Contains(ids, id) {
+		if newest, err := h.read(ids[0], nil); err != nil || !newest.Time.After(r.Receipt.Time) ||
+			slices.Contains(ids, id) {
 			id = ids[0] + 1
 		}
 	}

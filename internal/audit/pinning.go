@@ -47,7 +47,10 @@ func (a *Auditor) sincePin(t *target.Target, sbom *recon.SBOM) ([]finding.Findin
 		if more := len(changes) - mostShown; i == mostShown-1 && more > 0 {
 			message += fmt.Sprintf(", as were %d more", more)
 		}
-		findings = append(findings, finding.Finding{Rule: finding.PinBroken, Severity: finding.High, Path: change.Path, Message: message + "; --pin takes it as it is now"})
+		findings = append(findings, finding.Finding{
+			Rule: finding.PinBroken, Severity: finding.High, Path: change.Path,
+			Message: message + "; --pin takes it as it is now",
+		})
 	}
 	return findings, nil
 }
@@ -81,7 +84,9 @@ func (a *Auditor) Unpin(name string) (string, error) {
 		return "", hint.Wrap(fmt.Errorf("%q is not pinned", name),
 			"name the folder or file that was given to --pin")
 	}
-	if _, err := a.Ledger.Append(ledger.Entry{Kind: "pin", Decision: "unpinned", Context: map[string]any{"path": path}}); err != nil {
+	if _, err := a.Ledger.Append(ledger.Entry{
+		Kind: "pin", Decision: "unpinned", Context: map[string]any{"path": path},
+	}); err != nil {
 		return "", fmt.Errorf("cannot write the receipt, so the pin stays: %w", err)
 	}
 	return path, a.Pins.Remove(path)

@@ -74,7 +74,10 @@ func (r *Report) add(stage finding.Stage, outcome finding.Outcome, took time.Dur
 		f.Digest = r.digest(f)
 		r.Findings = append(r.Findings, f)
 	}
-	return StageReport{stage, outcome.Status, outcome.Detail, len(outcome.Findings), took.Milliseconds(), outcome.Evidence, outcome.Facts}
+	return StageReport{
+		stage, outcome.Status, outcome.Detail, len(outcome.Findings), took.Milliseconds(), outcome.Evidence,
+		outcome.Facts,
+	}
 }
 
 // digest names a finding in the files that it is about, as they are now. If any
@@ -128,7 +131,8 @@ func (r *Report) entry() ledger.Entry {
 		}
 	}
 	facts := map[string]any{
-		"target": r.Target.Name, "resolved": r.Target.Resolved, "grade": r.Grade, "tier": r.Tier, "coverage": r.Coverage,
+		"target": r.Target.Name, "resolved": r.Target.Resolved, "grade": r.Grade, "tier": r.Tier,
+		"coverage": r.Coverage,
 		"findings": counts, "accepted": accepted, "stages": stages,
 	}
 	return ledger.Entry{Kind: "audit", Decision: string(r.Verdict), Subject: subject, Context: facts}

@@ -64,7 +64,8 @@ func sarifRule(rule finding.Rule, gravest finding.Severity) object {
 	return object{
 		"id":               rule,
 		"shortDescription": object{"text": rule.Summary()},
-		"fullDescription":  object{"text": rule.Summary() + ". A high finding quarantines the extension, and a critical one blocks it."},
+		"fullDescription": object{"text": rule.Summary() +
+			". A high finding quarantines the extension, and a critical one blocks it."},
 		"help": object{"text": "Read what the finding cites. If it is harmless and not critical, " +
 			"accept it with airlock audit --baseline FILE --accept DIGEST."},
 		"helpUri":    homePage + "/blob/main/docs/audit.md#rules",
@@ -134,5 +135,7 @@ func (r *Report) sarifLocation(place finding.Place, excerpt string) object {
 	if excerpt != "" {
 		region["snippet"] = object{"text": excerpt}
 	}
-	return object{"physicalLocation": object{"artifactLocation": object{"uri": (&url.URL{Path: name}).String()}, "region": region}}
+	return object{"physicalLocation": object{
+		"artifactLocation": object{"uri": (&url.URL{Path: name}).String()}, "region": region,
+	}}
 }

@@ -155,7 +155,9 @@ func (a *attempt) readInputs() error {
 			return err
 		}
 	}
-	a.journal = &loop.Journal{Subject: map[string]string{"report": ledger.Digest([]byte(text))}, Events: a.Events, OnStep: a.OnStep}
+	a.journal = &loop.Journal{
+		Subject: map[string]string{"report": ledger.Digest([]byte(text))}, Events: a.Events, OnStep: a.OnStep,
+	}
 	if a.result.Run = a.Run; a.Run != "" {
 		a.journal.Subject["run"] = a.Run
 	}

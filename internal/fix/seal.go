@@ -30,7 +30,8 @@ func (a *attempt) seal(ctx context.Context, work *frozen.Copy, guard judge.Guard
 		return s, fmt.Errorf("cannot find what the fixer changed: %w", err)
 	}
 	if len(diff.Skipped) > 0 {
-		s.unfit = fmt.Sprintf("the fixer left %q so that it cannot be compared: %s", diff.Skipped[0].Path, diff.Skipped[0].Reason)
+		s.unfit = fmt.Sprintf("the fixer left %q so that it cannot be compared: %s", diff.Skipped[0].Path,
+			diff.Skipped[0].Reason)
 		return s, nil
 	}
 	var kept []*workspace.Change
@@ -62,7 +63,8 @@ func (a *attempt) seal(ctx context.Context, work *frozen.Copy, guard judge.Guard
 		s.notes = append(s.notes, "files that are not editable were left out of the patch: "+judge.Some(stray))
 	}
 	if len(flagged) > 0 {
-		s.notes = append(s.notes, "the patch changes files that your machine or CI may run unasked: "+judge.Some(flagged))
+		s.notes = append(s.notes,
+			"the patch changes files that your machine or CI may run unasked: "+judge.Some(flagged))
 	}
 	text := &boundedBuffer{room: patch.MaxSize}
 	if size <= maxChanged {

@@ -78,7 +78,8 @@ func (a *attempt) establish(ctx context.Context) (*judge.Baseline, error) {
 		return judge.Establish(ctx, a.tree, judge.Basis{Checks: a.given, Digest: r.Digests.Checks}, a.journal.Tell)
 	}
 	made, err := reproduce.Run(ctx, reproduce.Request{
-		Tree: a.tree, Prompt: a.prompt, Worker: a.reproducer, Editable: a.Editable, Prepare: a.Preparation(nil).Commands, OnStep: a.journal.Tell,
+		Tree: a.tree, Prompt: a.prompt, Worker: a.reproducer, Editable: a.Editable,
+		Prepare: a.Preparation(nil).Commands, OnStep: a.journal.Tell,
 	})
 	r.Add(made.Spent)
 	if r.ChecksBy, r.Reasons = ByModel, made.Reasons; err != nil {

@@ -59,7 +59,10 @@ func (p *Policy) checkRow(line []byte, whole bool, number int, lang Lang, place 
 	members, err := membersOf(textfile.Decode(line))
 	id := members["id"]
 	if !whole {
-		return BatchVerdict{id, Refusal("limit", fmt.Sprintf("line %d of the batch is longer than %d bytes; split its code up", number, maxRow))}
+		return BatchVerdict{
+			id, Refusal("limit", fmt.Sprintf("line %d of the batch is longer than %d bytes; split its code up",
+				number, maxRow)),
+		}
 	}
 	var code *string
 	switch {
@@ -70,7 +73,11 @@ func (p *Policy) checkRow(line []byte, whole bool, number int, lang Lang, place 
 		err = errors.New(`its "lang" is not a string`)
 	}
 	if err != nil {
-		return BatchVerdict{id, Refusal("row", fmt.Sprintf(`line %d of the batch: %v; write one {"id", "lang", "code"} on each line`, number, err))}
+		return BatchVerdict{
+			id,
+			Refusal("row", fmt.Sprintf(`line %d of the batch: %v; write one {"id", "lang", "code"} on each line`,
+				number, err)),
+		}
 	}
 	return BatchVerdict{id, p.Check(lang, CleanCode(*code), place)}
 }

@@ -189,7 +189,8 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	stdout, stderr := &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}, &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}
+	stdout, stderr := &capped.Buffer{MaxHead: MaxOutput, Overflow: stop}, &capped.Buffer{MaxHead: MaxOutput,
+		Overflow: stop}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	result, err := box.Run(running, cmd)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
@@ -210,7 +211,9 @@ func (g *Gate) contain(ctx context.Context, action Action, outcome *Outcome, may
 
 func (g *Gate) command(action Action) sandbox.Command {
 	// Python must not take a file of the work folder for a module of its library.
-	env := slices.Concat([]string{"PYTHONSAFEPATH=1", "PYTHONDONTWRITEBYTECODE=1", "MPLBACKEND=Agg", "OPENBLAS_NUM_THREADS=2"}, g.Env)
+	env := slices.Concat([]string{
+		"PYTHONSAFEPATH=1", "PYTHONDONTWRITEBYTECODE=1", "MPLBACKEND=Agg", "OPENBLAS_NUM_THREADS=2",
+	}, g.Env)
 	cmd := sandbox.Command{Env: env, Stdin: action.Stdin, Events: action.Events}
 	for _, input := range action.Inputs {
 		if input.onDisk == nil {

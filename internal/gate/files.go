@@ -33,7 +33,8 @@ func totalSize(files []File) int64 {
 	return size
 }
 
-var errInputLimit = hint.Wrap(fmt.Errorf("the inputs are more than %d files or %d MiB", MaxInputFiles, MaxInputBytes>>20),
+var errInputLimit = hint.Wrap(fmt.Errorf("the inputs are more than %d files or %d MiB", MaxInputFiles,
+	MaxInputBytes>>20),
 	"give fewer, or work on the whole folder with airlock run")
 
 // CheckInputs reports files that cannot be an action's inputs.
@@ -43,7 +44,8 @@ func CheckInputs(inputs []File) error {
 	}
 	seen := make(map[string]bool, len(inputs))
 	for _, input := range inputs {
-		if !filepath.IsLocal(input.Name) || path.Clean(input.Name) != input.Name || input.Name == "." || strings.Contains(input.Name, "\x00") {
+		if !filepath.IsLocal(input.Name) || path.Clean(input.Name) != input.Name || input.Name == "." ||
+			strings.Contains(input.Name, "\x00") {
 			return hint.Wrap(fmt.Errorf("%q cannot be the name of an input", input.Name),
 				"use a plain relative name, such as data.csv")
 		}
@@ -125,7 +127,8 @@ func (c *collector) addFolder(dir, prefix string) error {
 			return err
 		}
 		info, err := entry.Info()
-		if err != nil || c.skip != nil && c.skip(name, info.Size(), func() ([]byte, error) { return root.ReadFile(name) }) {
+		if err != nil || c.skip != nil && c.skip(name,
+			info.Size(), func() ([]byte, error) { return root.ReadFile(name) }) {
 			return err
 		}
 		open := func() (*os.File, error) { return root.Open(name) }

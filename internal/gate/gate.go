@@ -86,7 +86,8 @@ func (p *Policy) Check(lang Lang, code string, place Place) (verdict Verdict) {
 	defer func() {
 		// One row must not end a batch or a server. Nothing is known of the code, as past a limit.
 		if fault := recover(); fault != nil {
-			verdict = Refusal("limit", fmt.Sprintf("the policy failed on this code (%v); write it more plainly, and report the fault", fault))
+			verdict = Refusal("limit",
+				fmt.Sprintf("the policy failed on this code (%v); write it more plainly, and report the fault", fault))
 		}
 	}()
 	switch {
@@ -95,9 +96,10 @@ func (p *Policy) Check(lang Lang, code string, place Place) (verdict Verdict) {
 	case lang == Python:
 		return verdictOf(python.Check(code, p.pythonAt(place)))
 	case lang == Bash:
-		return verdictOf(bash.Check(code, p.bash, place, func(code string, shell func(string) []reason.Reason) []reason.Reason {
-			return python.CheckWith(code, p.pythonAt(place), shell)
-		}))
+		return verdictOf(bash.Check(code, p.bash,
+			place, func(code string, shell func(string) []reason.Reason) []reason.Reason {
+				return python.CheckWith(code, p.pythonAt(place), shell)
+			}))
 	}
 	return Refusal("language", fmt.Sprintf("the gate reads no language %q; use bash or python", lang))
 }

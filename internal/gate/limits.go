@@ -38,5 +38,7 @@ const (
 
 // DefaultLimits returns what an action may use unless its caller says otherwise.
 func DefaultLimits() sandbox.Limits {
-	return sandbox.Limits{Memory: sandbox.GiB, CPUs: 2, PIDs: 128, Disk: 256 * sandbox.MiB, Timeout: sandbox.Duration(30 * time.Second)}
+	return sandbox.Limits{
+		Memory: sandbox.GiB, CPUs: 2, PIDs: 128, Disk: 256 * sandbox.MiB, Timeout: sandbox.Duration(30 * time.Second),
+	}
 }

@@ -19,7 +19,8 @@ func PlaceAt(dir, home string) Place {
 		home = ""
 	}
 	place := Place{Project: dir, Dir: dir, Home: home}
-	for above := dir; above != filepath.Dir(above) && above != home && above != os.TempDir(); above = filepath.Dir(above) {
+	for above := dir; above != filepath.Dir(above) && above != home &&
+		above != os.TempDir(); above = filepath.Dir(above) {
 		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
 			place.Project = above
 			break

@@ -118,7 +118,8 @@ func load(name, dir string, depth int) (*Policy, error) {
 		path = filepath.Join(dir, name)
 	}
 	if depth >= maxExtends {
-		return nil, hint.Wrap(fmt.Errorf("%q extends itself, or more than %d policies extend one another", path, maxExtends),
+		return nil, hint.Wrap(fmt.Errorf("%q extends itself, or more than %d policies extend one another", path,
+			maxExtends),
 			`let the chain end in extends = "strict" or "dev"`)
 	}
 	data, err := textfile.Read(path, maxPolicy)
@@ -137,14 +138,16 @@ func load(name, dir string, depth int) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPolicy(filepath.Base(path), base.bash.Extend(file.Bash), func() python.Rules { return base.python().Extend(file.Python) }), nil
+	return newPolicy(filepath.Base(path),
+		base.bash.Extend(file.Bash), func() python.Rules { return base.python().Extend(file.Python) }), nil
 }
 
 func parsePolicy(path string, data []byte) (policyFile, error) {
 	file := policyFile{Version: policyVersion}
 	err := textfile.DecodeTOML(path, data, &file)
 	if file.Version != policyVersion {
-		return file, hint.Wrap(fmt.Errorf("%s has version %d, and this Airlock reads version %d", path, file.Version, policyVersion),
+		return file, hint.Wrap(fmt.Errorf("%s has version %d, and this Airlock reads version %d", path,
+			file.Version, policyVersion),
 			"upgrade Airlock, or write version = %d", policyVersion)
 	}
 	if err != nil {

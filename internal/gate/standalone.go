@@ -20,5 +20,7 @@ func ParseStandalone(name string, text []byte) (*Policy, error) {
 	if file.Extends != extendsNothing {
 		return nil, fmt.Errorf("the policy %q does not stand alone", name)
 	}
-	return newPolicy(name, bash.Rules{}.Extend(file.Bash), func() python.Rules { return python.Rules{}.Extend(file.Python) }), nil
+	return newPolicy(name, bash.Rules{}.Extend(file.Bash), func() python.Rules {
+		return python.Rules{}.Extend(file.Python)
+	}), nil
 }

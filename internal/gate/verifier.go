@@ -26,7 +26,11 @@ type observations struct {
 func (o observations) findings() []Finding {
 	output := Finding{"output", true, fmt.Sprintf("%d bytes", len(o.stdout.Head())+len(o.stderr.Head()))}
 	if o.stdout.Cut() || o.stderr.Cut() {
-		output = Finding{"output", false, fmt.Sprintf("a stream passed the limit of %d bytes, so it was cut and the code was stopped; print less", MaxOutput)}
+		output = Finding{
+			"output", false,
+			fmt.Sprintf("a stream passed the limit of %d bytes, so it was cut and the code was stopped; print less",
+				MaxOutput),
+		}
 	}
 	processes := Finding{"processes", o.survivors == 0, fmt.Sprintf("%d left", o.survivors)}
 	findings := []Finding{output, processes, o.workFinding()}

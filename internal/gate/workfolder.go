@@ -52,7 +52,8 @@ func (w workFolder) collect(inputs []File) ([]File, error) {
 	}
 	err := room.addFolder(string(w), "")
 	if errors.Is(err, errNoRoom) {
-		return room.found, fmt.Errorf("the code wrote more than %d files or %d MiB, and the rest was dropped", MaxKeptFiles, MaxKeptBytes>>20)
+		return room.found, fmt.Errorf("the code wrote more than %d files or %d MiB, and the rest was dropped",
+			MaxKeptFiles, MaxKeptBytes>>20)
 	}
 	if err != nil {
 		return room.found, errors.New("a file that the code wrote cannot be read, and the rest was dropped")

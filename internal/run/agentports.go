@@ -45,10 +45,15 @@ func (a *agentPorts) observe(e timeline.Event) {
 	}
 }
 
-func (a *agentPorts) Listen(ctx context.Context, by sandbox.Process, port int, dial func(context.Context) (net.Conn, error)) {
+func (a *agentPorts) Listen(
+	ctx context.Context, by sandbox.Process, port int, dial func(context.Context) (net.Conn, error),
+) {
 	if _, own := a.pids.Load(by.PID); !own {
 		a.Gateway.Listen(ctx, by, port, dial)
 		return
 	}
-	a.record(timeline.Event{Kind: timeline.Listen, PID: by.PID, PPID: by.PPID, Port: port, Reason: "the agent's own, so not shown on the host"})
+	a.record(timeline.Event{
+		Kind: timeline.Listen, PID: by.PID, PPID: by.PPID, Port: port,
+		Reason: "the agent's own, so not shown on the host",
+	})
 }

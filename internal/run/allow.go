@@ -50,7 +50,8 @@ var allowAction = register(action[Allowance, Allowance]{
 			return nil, hint.New("the project's "+projectFileName+" gives its runs no network",
 				"change that file, then stop the run and resume it")
 		case gateway == nil:
-			return nil, hint.Wrap(fmt.Errorf("run %s started with no network, so it has no way out to widen", c.run.Ref()),
+			return nil, hint.Wrap(fmt.Errorf("run %s started with no network, so it has no way out to widen",
+				c.run.Ref()),
 				"stop it, and %s", c.run.resumeWith(more))
 		}
 		_, err := gateway.Widening(more.Hosts, more.HostPorts)

@@ -54,13 +54,17 @@ func (r *Run) Apply(ctx context.Context, selection workspace.Selection) (*worksp
 
 // ApplyReviewed is [Run.Apply] for a part of a diff that a person has looked
 // at. It applies what they saw, or fails and changes nothing.
-func (r *Run) ApplyReviewed(ctx context.Context, diff *workspace.Diff, choice workspace.Choice) (*workspace.Outcome, error) {
+func (r *Run) ApplyReviewed(
+	ctx context.Context, diff *workspace.Diff, choice workspace.Choice,
+) (*workspace.Outcome, error) {
 	choice.Ticked = true
 	return r.ApplyChosen(ctx, func() (*workspace.Diff, workspace.Choice, error) { return diff, choice, nil })
 }
 
 // ApplyChosen is [Run.Apply] for what choose returns, which is called once no one can remove the run.
-func (r *Run) ApplyChosen(ctx context.Context, choose func() (*workspace.Diff, workspace.Choice, error)) (*workspace.Outcome, error) {
+func (r *Run) ApplyChosen(
+	ctx context.Context, choose func() (*workspace.Diff, workspace.Choice, error),
+) (*workspace.Outcome, error) {
 	return r.transact(ctx, func(setting workspace.Setting) (*workspace.Outcome, error) {
 		diff, choice, err := choose()
 		if err != nil {
@@ -68,7 +72,8 @@ func (r *Run) ApplyChosen(ctx context.Context, choose func() (*workspace.Diff, w
 		}
 		outcome, err := diff.Apply(ctx, choice, setting)
 		// A live run is still writing to its caches.
-		if err == nil && !r.Live() && len(outcome.Conflicts)+len(outcome.Held)+len(outcome.HeldCommits)+len(outcome.Waiting) == 0 {
+		if err == nil && !r.Live() &&
+			len(outcome.Conflicts)+len(outcome.Held)+len(outcome.HeldCommits)+len(outcome.Waiting) == 0 {
 			if changes, diffErr := r.Changes(ctx); diffErr == nil && changes.Waiting == 0 {
 				err = r.acceptCaches()
 			}
@@ -94,7 +99,9 @@ func (r *Run) Undo(ctx context.Context, dir string, paths []string) (*workspace.
 	})
 }
 
-func (r *Run) transact(ctx context.Context, do func(workspace.Setting) (*workspace.Outcome, error)) (outcome *workspace.Outcome, err error) {
+func (r *Run) transact(
+	ctx context.Context, do func(workspace.Setting) (*workspace.Outcome, error),
+) (outcome *workspace.Outcome, err error) {
 	defer func() {
 		if outcome == nil {
 			outcome = &workspace.Outcome{}

@@ -100,7 +100,8 @@ func (c *call) needTerminal() error {
 	if c.request.terminal != nil {
 		return nil
 	}
-	return hint.Wrap(fmt.Errorf("run %s was started neither in a terminal nor with --detach, so it has none", c.run.Ref()),
+	return hint.Wrap(fmt.Errorf("run %s was started neither in a terminal nor with --detach, so it has none",
+		c.run.Ref()),
 		"airlock shell %s opens one beside it", c.run.Ref())
 }
 

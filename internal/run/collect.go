@@ -84,7 +84,10 @@ func Collect(ctx context.Context, sweep Sweep) (verdicts []Verdict, cacheBytes i
 	}
 	for _, d := range damaged {
 		_, newer := errors.AsType[newerError](d.Cause)
-		verdict := Verdict{ID: d.ID, Reason: Unreadable, Removed: sweep.Unapplied && sweep.OlderThan == nil && !newer, Bytes: workspace.DiskUse(d.folder)}
+		verdict := Verdict{
+			ID: d.ID, Reason: Unreadable, Removed: sweep.Unapplied && sweep.OlderThan == nil && !newer,
+			Bytes: workspace.DiskUse(d.folder),
+		}
 		if verdict.Removed && !sweep.DryRun {
 			err := d.Remove()
 			if verdict.Removed = err == nil; !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrBusy) {
@@ -117,7 +120,8 @@ func (r *Run) collect(ctx context.Context, sweep Sweep) (Verdict, error) {
 	var applied time.Time
 	verdict.Reason, applied = r.judge(ctx)
 	snapshots, _ := r.Snapshots() // judge has reported a copy that cannot be read
-	if !verdict.Reason.HoldsWork() && slices.ContainsFunc(snapshots, func(s workspace.Snapshot) bool { return s.Note == "" }) {
+	if !verdict.Reason.HoldsWork() &&
+		slices.ContainsFunc(snapshots, func(s workspace.Snapshot) bool { return s.Note == "" }) {
 		verdict.Reason = Saved
 	}
 	if err := ctx.Err(); err != nil {
@@ -195,7 +199,9 @@ func collectCaches(sweep Sweep, projects []string) (freed int64, err error) {
 		freed += max(before-workspace.DiskUse(bases), 0)
 	}
 	for _, cache := range toolchain.Caches(stateDir) {
-		needed := slices.ContainsFunc(projects, func(root string) bool { return toolchain.CacheOf(stateDir, root) == cache })
+		needed := slices.ContainsFunc(projects, func(root string) bool {
+			return toolchain.CacheOf(stateDir, root) == cache
+		})
 		if needed || time.Since(cache.Used()) <= life {
 			continue
 		}

@@ -53,7 +53,8 @@ func (r *Run) gitSpec(ctx context.Context, p place, copied *workspace.Workspace)
 	if dir, _, _ := strings.Cut(path, ":"); !slices.Contains(filepath.SplitList(sandbox.SystemPath), dir) {
 		only := map[string]string{"PATH": dir}
 		machine := toolchain.Machine{
-			Getenv: func(name string) string { return only[name] }, Home: p.home, State: p.state, Private: p.copied(), NoInstall: true,
+			Getenv: func(name string) string { return only[name] }, Home: p.home, State: p.state,
+			Private: p.copied(), NoInstall: true,
 		}
 		spec.Tools, err = live.Tools(ctx, spec.Tier, machine, p.Root, p.Root)
 	}
@@ -75,7 +76,9 @@ func (r *Run) gitSandbox(p place, copied *workspace.Workspace) workspace.Sandbox
 func (s *session) copyOptions(ctx context.Context) workspace.Options {
 	options := workspace.Options{
 		Cache: filepath.Join(s.state, copiesFolder),
-		Bases: filepath.Join(s.state, basesFolder), CanOverlay: sync.OnceValue(func() bool { return s.canOverlay(ctx) }),
+		Bases: filepath.Join(s.state, basesFolder), CanOverlay: sync.OnceValue(func() bool {
+			return s.canOverlay(ctx)
+		}),
 		Also:    s.also,
 		Exclude: append([]string{s.state}, s.agent.Ignore...),
 		Mask:    s.secrets == secretsMask || s.secrets == secretsExclude || s.secrets == "" && s.canLeak(),
@@ -83,7 +86,8 @@ func (s *session) copyOptions(ctx context.Context) workspace.Options {
 		Extra:   s.broughtFiles(),
 		Outside: []workspace.Outside{s.run.privateHome(s.place)},
 	}
-	if around := filepath.Dir(s.Root); !fspath.Within(around, s.home) && !fspath.Within(around, fspath.Resolved(s.home)) && isUsersOwn(around) {
+	if around := filepath.Dir(s.Root); !fspath.Within(around, s.home) && !fspath.Within(around,
+		fspath.Resolved(s.home)) && isUsersOwn(around) {
 		options.Outside = append(options.Outside, workspace.Outside{Source: around})
 	}
 	var secret []string
@@ -127,7 +131,8 @@ func (s *session) canLeak() bool {
 // checkSecrets refuses to open the network for a copy that got real secrets because it had none.
 func (s *session) checkSecrets(ctx context.Context) error {
 	closed := func(earlier Session) bool { return earlier.Network == netNone }
-	if s.secrets != "" || !s.canLeak() || s.run.Agent != "" || len(s.run.Options.HostPorts) > 0 || slices.ContainsFunc(s.run.Sessions, func(earlier Session) bool { return !closed(earlier) }) {
+	if s.secrets != "" || !s.canLeak() || s.run.Agent != "" || len(s.run.Options.HostPorts) > 0 ||
+		slices.ContainsFunc(s.run.Sessions, func(earlier Session) bool { return !closed(earlier) }) {
 		return nil
 	}
 	if found := s.copy.Unmasked(ctx); len(found) > 0 {
@@ -144,7 +149,9 @@ func (s *session) broughtFiles() []workspace.Extra {
 	inHome := workspace.Extra{Source: s.home, Copy: s.run.home(), Label: "~"}
 	for _, folder := range s.agent.Bring {
 		if folder.Source != folder.Target { // the user has moved it
-			extras = append(extras, workspace.Extra{Source: folder.Source, Target: folder.Target, Only: folder.Only, Label: folder.Source})
+			extras = append(extras, workspace.Extra{
+				Source: folder.Source, Target: folder.Target, Only: folder.Only, Label: folder.Source,
+			})
 			continue
 		}
 		below, _ := filepath.Rel(s.home, folder.Source)

@@ -87,9 +87,11 @@ func checkName(kind, name string) error {
 	unfit := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
 	}
-	if name == "" || len(name) > maxName || strings.ContainsFunc(name, unfit) || name[0] == '-' || kind == "run" && isID(name) {
+	if name == "" || len(name) > maxName || strings.ContainsFunc(name, unfit) || name[0] == '-' ||
+		kind == "run" && isID(name) {
 		return hint.Wrap(fmt.Errorf("a %s cannot be called %q", kind, name),
-			"use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id", maxName)
+			"use up to %d letters, digits, dots, hyphens and underscores that do not look like a flag or an id",
+			maxName)
 	}
 	return nil
 }

@@ -61,7 +61,8 @@ func (e edit[Q, R]) perform(ctx context.Context, r *Run, request Q) (reply R, er
 		}
 	}
 	if r.Kind != "" {
-		return reply, hint.Wrap(fmt.Errorf("run %s is a %s, whose results cannot be changed", r.Ref(), r.Kind), "name a run from airlock ls")
+		return reply, hint.Wrap(fmt.Errorf("run %s is a %s, whose results cannot be changed", r.Ref(), r.Kind),
+			"name a run from airlock ls")
 	}
 	release, err := r.Lock()
 	if err != nil {

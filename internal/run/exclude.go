@@ -35,11 +35,14 @@ func (e *exclusions) add(folder string, patterns []string) error {
 		parsed := gitfile.ParseIgnore([]byte(text))
 		parts := strings.Split(strings.Trim(text, "/"), "/")
 		switch {
-		case len(parsed) != 1 || parts[0] == "~" || slices.ContainsFunc(parts, func(part string) bool { return strings.Trim(part, ".") == "" }):
-			return hint.Wrap(fmt.Errorf("cannot exclude %.300q, which is no pattern for paths below the project's root", pattern),
+		case len(parsed) != 1 || parts[0] == "~" ||
+			slices.ContainsFunc(parts, func(part string) bool { return strings.Trim(part, ".") == "" }):
+			return hint.Wrap(fmt.Errorf("cannot exclude %.300q, which is no pattern for paths below the "+
+				"project's root", pattern),
 				"write it as in .gitignore, like config/production.yml or *.secret")
 		case strings.Contains(text, "{") && strings.Contains(text, ","):
-			return hint.Wrap(fmt.Errorf("cannot exclude %q, because git's patterns have no braces", pattern), "write one pattern for each name")
+			return hint.Wrap(fmt.Errorf("cannot exclude %q, because git's patterns have no braces", pattern),
+				"write one pattern for each name")
 		case filepath.IsAbs(pattern) && len(parts) > 1 && isOnHost(parts[:2]):
 			return hint.Wrap(fmt.Errorf("cannot exclude %q, because patterns count from the project's root", pattern),
 				"leave out the project's own path, or start the pattern with ./")

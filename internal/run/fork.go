@@ -17,7 +17,8 @@ import (
 // is now, or as it was in a snapshot. Nothing runs in it until it is resumed.
 func (r *Run) Fork(ctx context.Context, snapshot, name string) (fork *Run, err error) {
 	if r.Kind != "" {
-		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be forked", r.Ref(), r.Kind), "name a run from airlock ls")
+		return nil, hint.Wrap(fmt.Errorf("run %s is a %s, which cannot be forked", r.Ref(), r.Kind),
+			"name a run from airlock ls")
 	}
 	stateDir, err := state.Dir()
 	if err != nil {
@@ -26,7 +27,8 @@ func (r *Run) Fork(ctx context.Context, snapshot, name string) (fork *Run, err e
 	record, now := r.Record, time.Now().UTC()
 	last := r.Last()
 	record.Version, record.Name, record.Created, record.ForkOf = recordVersion, name, now, r.ID
-	record.Sessions = []Session{{Started: now, Ended: now, Argv: last.Argv, Tier: last.Tier, Network: last.Network, Limits: last.Limits}}
+	record.Sessions = []Session{{Started: now, Ended: now, Argv: last.Argv, Tier: last.Tier, Network: last.Network,
+		Limits: last.Limits}}
 	fork, release, err := create(stateDir, record)
 	if err != nil {
 		return nil, err

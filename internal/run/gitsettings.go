@@ -41,7 +41,9 @@ func (p place) gitSettings(ctx context.Context, hostPrograms, trueInodes bool) [
 	text := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n",
 		quote(cmp.Or(value("user", "name"), "Airlock sandbox")),
 		quote(cmp.Or(value("user", "email"), os.Getenv("EMAIL"), "sandbox@airlock.invalid")))
-	for _, s := range []struct{ section, key string }{{"init", "defaultbranch"}, {"core", "autocrlf"}, {"core", "eol"}} {
+	for _, s := range []struct{ section, key string }{
+		{"init", "defaultbranch"}, {"core", "autocrlf"}, {"core", "eol"},
+	} {
 		if found := value(s.section, s.key); found != "" {
 			text += fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", s.section, s.key, quote(found))
 		}
@@ -82,7 +84,8 @@ func (p place) gitSettingsPaths() []string {
 // person's addresses. It reads only the user's own files, never the project's,
 // and the system's git is used because PATH may lead into the project.
 func (p place) askGit(ctx context.Context, fallback func(section, key string) string) func(section, key string) string {
-	cmd := exec.CommandContext(ctx, "/usr/bin/git", "config", "--global", "--includes", "--null", "--get-regexp", `^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$`)
+	cmd := exec.CommandContext(ctx, "/usr/bin/git", "config", "--global", "--includes", "--null", "--get-regexp",
+		`^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$`)
 	cmd.Dir = p.Dir
 	out, _ := cmd.Output() // without an answer, the fallback stands
 	values := make(map[string]string)

@@ -43,7 +43,8 @@ func BeginJob(dir string, session Session) (*Job, error) {
 	}
 	session.Started = time.Now().UTC()
 	j.Run, j.release, err = create(j.state, Record{
-		Version: recordVersion, Kind: session.Argv[0], Created: session.Started, Project: dir, Dir: dir, Argv: session.Argv, Sessions: []Session{session},
+		Version: recordVersion, Kind: session.Argv[0], Created: session.Started, Project: dir, Dir: dir,
+		Argv: session.Argv, Sessions: []Session{session},
 	})
 	if err != nil {
 		return nil, err
@@ -82,7 +83,9 @@ func (j *Job) End(ctx context.Context, ending Ending) (err error) {
 	entry.Changes, err = j.deliver(context.WithoutCancel(ctx), ending)
 	err = errors.Join(err, j.Events.Close())
 	entry.Ended, entry.Totals, entry.Receipts = time.Now().UTC(), j.Events.Totals(), ending.Receipts
-	entry.Result = &sandbox.Result{ExitCode: ending.ExitCode, Tier: entry.Tier, Duration: entry.Ended.Sub(entry.Started)}
+	entry.Result = &sandbox.Result{
+		ExitCode: ending.ExitCode, Tier: entry.Tier, Duration: entry.Ended.Sub(entry.Started),
+	}
 	if ending.Failure != nil {
 		entry.Error = ending.Failure.Error()
 	}

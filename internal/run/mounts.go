@@ -25,7 +25,8 @@ func (p place) pin(paths []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if target, err := filepath.EvalSymlinks(path); err == nil && fspath.Within(fspath.Resolved(filepath.Dir(path)), p.Root) {
+		if target, err := filepath.EvalSymlinks(path); err == nil &&
+			fspath.Within(fspath.Resolved(filepath.Dir(path)), p.Root) {
 			path = target
 		}
 		pinned = append(pinned, path)
@@ -65,9 +66,12 @@ func (p place) readOnly(paths []string) ([]sandbox.Mount, error) {
 }
 
 func (p place) checkSource(path string) (string, error) {
-	forbidden := []share.Forbidden{{Path: p.Root, What: "the real project", Hint: "the sandbox already has a copy of it; " + share.Beside}}
+	forbidden := []share.Forbidden{{Path: p.Root, What: "the real project",
+		Hint: "the sandbox already has a copy of it; " + share.Beside}}
 	for _, dir := range p.copied() {
-		forbidden = append(forbidden, share.Forbidden{Path: dir, What: "a real folder of the project's", Hint: "the sandbox already has a copy of it"})
+		forbidden = append(forbidden, share.Forbidden{
+			Path: dir, What: "a real folder of the project's", Hint: "the sandbox already has a copy of it",
+		})
 	}
 	return share.Source(path, p.home, p.state, forbidden...)
 }

@@ -33,8 +33,12 @@ func (s *session) canOverlay(ctx context.Context) bool {
 	}
 	dir := filepath.Join(s.run.folder, "probe")
 	defer func() { _ = workspace.Remove(dir) }() // else it goes with the run
-	mount := sandbox.Mount{Source: dir + "/upper", Target: "/probe", Access: sandbox.Writable, Lower: []string{dir + "/lower"}, NeedsLower: true}
-	err := errors.Join(os.MkdirAll(mount.Source, 0o700), os.Mkdir(mount.Source+wire.WorkSuffix, 0o700), os.MkdirAll(dir+"/lower/a", 0o700), sandbox.Give(dir))
+	mount := sandbox.Mount{
+		Source: dir + "/upper", Target: "/probe", Access: sandbox.Writable, Lower: []string{dir + "/lower"},
+		NeedsLower: true,
+	}
+	err := errors.Join(os.MkdirAll(mount.Source, 0o700), os.Mkdir(mount.Source+wire.WorkSuffix, 0o700),
+		os.MkdirAll(dir+"/lower/a", 0o700), sandbox.Give(dir))
 	if err != nil || unix.Setxattr(dir, "user.airlock", nil, 0) != nil {
 		return false
 	}
@@ -42,5 +46,6 @@ func (s *session) canOverlay(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	return errors.Join(box.Remove(ctx, "/probe/a"), box.Close()) == nil && os.WriteFile(mark, []byte(here), 0o600) == nil
+	return errors.Join(box.Remove(ctx, "/probe/a"), box.Close()) == nil && os.WriteFile(mark, []byte(here),
+		0o600) == nil
 }

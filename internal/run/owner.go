@@ -95,7 +95,8 @@ func (s *session) answer(ctx context.Context, socket *net.UnixConn) {
 	if handle := handlers[name]; err == nil && handle != nil {
 		reply, err = handle(ctx, &call{s, conn, make(chan input)})
 	} else if err == nil {
-		err = hint.Wrap(fmt.Errorf("the Airlock that holds run %s is another version, and cannot %s", s.run.Ref(), name),
+		err = hint.Wrap(fmt.Errorf("the Airlock that holds run %s is another version, and cannot %s", s.run.Ref(),
+			name),
 			"stop the run, and go on with airlock resume %s", s.run.Ref())
 	}
 	if errors.Is(err, sandbox.ErrClosed) || errors.Is(err, context.Canceled) && ctx.Err() != nil {

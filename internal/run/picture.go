@@ -28,7 +28,9 @@ import (
 const picturesDir = "/tmp/pasted"
 
 // pictureTypes are those that models take, with the ending by which agents know them.
-var pictureTypes = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
+var pictureTypes = map[string]string{
+	"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp",
+}
 
 // handInPictures puts into the sandbox the pictures whose paths make up a paste,
 // and returns the paste with their paths inside. Any other paste stays as it is.
@@ -117,7 +119,8 @@ func unquoted(parts []syntax.WordPart) (text string, ok bool) {
 
 // localPath returns the absolute path that a word stands for, or "".
 func localPath(word string) string {
-	if link, err := url.Parse(word); err == nil && link.Scheme == "file" && (link.Host == "" || link.Host == "localhost") {
+	if link, err := url.Parse(word); err == nil && link.Scheme == "file" && (link.Host == "" ||
+		link.Host == "localhost") {
 		word = link.Path
 	} else if rest, ok := strings.CutPrefix(word, "~/"); ok {
 		word = filepath.Join(os.Getenv("HOME"), rest)

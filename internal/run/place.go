@@ -42,7 +42,9 @@ func placeOf(project workspace.Project) (place, error) {
 	stateDir, err := state.Dir()
 	home := filepath.Clean(os.Getenv("HOME"))
 	// Some services have / or /tmp for a home, which the sandbox needs for itself.
-	if !filepath.IsAbs(home) || slices.Contains([]string{"/", "/tmp", "/usr", "/bin", "/usr/sbin", "/etc", "/dev/null"}, home) {
+	if !filepath.IsAbs(home) || slices.Contains([]string{
+		"/", "/tmp", "/usr", "/bin", "/usr/sbin", "/etc", "/dev/null",
+	}, home) {
 		home = sandbox.Home
 	}
 	return place{Project: project, home: home, state: stateDir}, err
@@ -61,7 +63,8 @@ func (r *Run) place(copied *workspace.Workspace) (place, error) {
 func (p *place) addProjects(dirs []string) (roots []string, err error) {
 	for _, dir := range dirs {
 		if info, err := os.Stat(p.expandHome(dir)); err != nil || !info.IsDir() {
-			return nil, hint.Wrap(fmt.Errorf("cannot bring in %q, which is no folder", dir), "write it like --also ../other")
+			return nil, hint.Wrap(fmt.Errorf("cannot bring in %q, which is no folder", dir),
+				"write it like --also ../other")
 		}
 		other, err := findPlace(p.expandHome(dir))
 		if err != nil {

@@ -155,7 +155,9 @@ func checkInstalled(profile agent.Profile) error {
 
 // entry returns the session as the record has it at the start.
 func (s *session) entry() Session {
-	return Session{Started: time.Now().UTC(), Argv: s.request.Argv, Tier: s.tier.Name(), Network: s.network(), Limits: s.limits}
+	return Session{
+		Started: time.Now().UTC(), Argv: s.request.Argv, Tier: s.tier.Name(), Network: s.network(), Limits: s.limits,
+	}
 }
 
 // tell calls one of the observer's functions, never two at once.

@@ -59,7 +59,8 @@ func (w *walls) tightenBy(root, dir string) (notes []string, err error) {
 			return nil, fmt.Errorf("in %s: %w", name, err)
 		}
 		if len(ignored) > 0 {
-			notes = append(notes, fmt.Sprintf("%s may only tighten the sandbox, so these are ignored: %s", name, joinSome(ignored, len(ignored))))
+			notes = append(notes, fmt.Sprintf("%s may only tighten the sandbox, so these are ignored: %s", name,
+				joinSome(ignored, len(ignored))))
 		}
 	}
 	return notes, nil
@@ -80,7 +81,8 @@ func readProjectFile(project *os.Root, name string) ([]byte, error) {
 // tighten takes from file whatever is stricter than w, and names the rest.
 func (w *walls) tighten(file projectFile, folder string) (ignored []string, err error) {
 	run, wanted := file.Run, file.Sandbox
-	if err := cmp.Or(checkWords(run.Net, run.Secrets), w.exclude.add(folder, run.Exclude), wanted.Check(), file.Network.Check()); err != nil {
+	if err := cmp.Or(checkWords(run.Net, run.Secrets), w.exclude.add(folder, run.Exclude), wanted.Check(),
+		file.Network.Check()); err != nil {
 		return nil, err
 	}
 	strength := tiers.Strength(wanted.Isolation) - tiers.Strength(w.tier.Name())
@@ -104,7 +106,8 @@ func (w *walls) tighten(file projectFile, folder string) (ignored []string, err 
 		{"run.net", run.Net == netPublic && w.offline},
 		{"run.env", len(run.Env) > 0},
 		{"run.mounts", len(run.Mounts) > 0},
-		{"run.secrets", run.Secrets != "" && run.Secrets != secretsExclude && run.Secrets != secretsMask && run.Secrets != w.secrets},
+		{"run.secrets", run.Secrets != "" && run.Secrets != secretsExclude && run.Secrets != secretsMask &&
+			run.Secrets != w.secrets},
 		{"run.install", run.Install != nil && *run.Install && !w.install},
 		{"network.expected", len(file.Network.Expected) > 0},
 		{"network.host_ports", len(file.Network.HostPorts) > 0},

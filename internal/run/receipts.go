@@ -59,7 +59,9 @@ func (s *session) signStart() (_ *ledger.Receipt, err error) {
 	if s.ledger, err = ledger.Open(s.state); err != nil {
 		return nil, fmt.Errorf("nothing runs without a receipt: %w", err)
 	}
-	receipt, err := s.ledger.Append(ledger.Entry{Kind: receiptKind, Decision: decisionStarted, Subject: subject, Context: details})
+	receipt, err := s.ledger.Append(ledger.Entry{
+		Kind: receiptKind, Decision: decisionStarted, Subject: subject, Context: details,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("nothing runs without a receipt: %w", err)
 	}
@@ -104,7 +106,9 @@ func (s *session) signEnd(opening ledger.Receipt, entry Session, changes string)
 	if entry.Error != "" || result.Survivors > 0 {
 		decision = decisionFailed
 	}
-	receipt, err := s.ledger.Append(ledger.Entry{Kind: receiptKind, Decision: decision, Subject: subject, Context: details})
+	receipt, err := s.ledger.Append(ledger.Entry{
+		Kind: receiptKind, Decision: decision, Subject: subject, Context: details,
+	})
 	if err != nil {
 		return receipt, fmt.Errorf("the run has ended, but its receipt could not be written: %w", err)
 	}

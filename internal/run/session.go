@@ -31,7 +31,8 @@ func (s *session) carryOut(ctx context.Context, fill func(context.Context) error
 	// Clients wait in the socket's queue until the command starts.
 	listener, err := control.Listen(s.run.folder)
 	if err != nil {
-		return nil, hint.Wrap(fmt.Errorf("cannot make the run's socket: %w", err), "set AIRLOCK_HOME to a folder on a local disk")
+		return nil, hint.Wrap(fmt.Errorf("cannot make the run's socket: %w", err),
+			"set AIRLOCK_HOME to a folder on a local disk")
 	}
 	defer listener.Close() // for the early returns
 
@@ -109,12 +110,14 @@ func (s *session) warnOfSecrets(ctx context.Context) {
 		found[i] = visible.Line(name)
 	}
 	s.note("the network is open, and these files in the copy look like secrets: %s\n"+
-		"hint: --secrets exclude leaves them out, as does secrets = \"exclude\" under [run] in the settings", joinSome(found, maxNamed))
+		"hint: --secrets exclude leaves them out, as does secrets = \"exclude\" under [run] in the settings",
+		joinSome(found, maxNamed))
 }
 
 func (s *session) begin() {
 	if masked := s.copy.Masked(); len(masked) > 0 && !s.resumed {
-		s.note("secrets are placeholders inside (--secrets keep gives the real ones): %s", visible.Line(joinSome(masked, maxNamed)))
+		s.note("secrets are placeholders inside (--secrets keep gives the real ones): %s",
+			visible.Line(joinSome(masked, maxNamed)))
 	}
 	for _, skip := range s.copy.Skipped[:min(len(s.copy.Skipped), maxNamed)] {
 		s.note("%q is not in the copy: %s", skip.Path, skip.Reason)
@@ -160,7 +163,9 @@ func (s *session) record(e timeline.Event) {
 
 // finish sums up a session whose sandbox is gone. It takes every step, whichever
 // of them fail.
-func (s *session) finish(ctx context.Context, opening ledger.Receipt, result sandbox.Result, failure error) (*Outcome, error) {
+func (s *session) finish(
+	ctx context.Context, opening ledger.Receipt, result sandbox.Result, failure error,
+) (*Outcome, error) {
 	entry := &s.run.Sessions[len(s.run.Sessions)-1]
 	entry.Result, entry.Receipts = &result, []int64{opening.Index}
 	if failure != nil {

@@ -95,7 +95,8 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	if request.Options.Mounts, err = p.pin(request.Options.Mounts); err != nil {
 		return nil, err
 	}
-	if asked := request.Options.Secrets; asked != "" && (asked != secretsKeep || len(copied.Masked()) > 0 || r.Options.Secrets == secretsExclude) {
+	if asked := request.Options.Secrets; asked != "" && (asked != secretsKeep || len(copied.Masked()) > 0 ||
+		r.Options.Secrets == secretsExclude) {
 		return nil, hint.New("a run's copy is already made, so --secrets cannot change it", "start a new run")
 	}
 	if len(request.Options.Also) > 0 {
@@ -117,7 +118,8 @@ func (r *Run) Resume(ctx context.Context, request Request) (*Outcome, error) {
 	}
 	r.Options = options.forRecord()
 	if names := r.Options.Withheld; len(names) > 0 {
-		s.note("%s looked secret, so it was not kept for this resume\nhint: give --env %s=VALUE again", joinSome(names, maxNamed), names[0])
+		s.note("%s looked secret, so it was not kept for this resume\nhint: give --env %s=VALUE again",
+			joinSome(names, maxNamed), names[0])
 	}
 	s.noteLaterWork(ctx)
 	if copied.Shared() && !s.canOverlay(ctx) {

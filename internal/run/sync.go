@@ -47,6 +47,7 @@ func (s *session) noteLaterWork(ctx context.Context) {
 		later = append(later, "made commits")
 	}
 	if len(later) > 0 {
-		s.note("you have %s since this run began; airlock sync %s brings that in, also while it runs", strings.Join(later, " and "), s.run.Ref())
+		s.note("you have %s since this run began; airlock sync %s brings that in, also while it runs",
+			strings.Join(later, " and "), s.run.Ref())
 	}
 }

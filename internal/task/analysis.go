@@ -50,9 +50,14 @@ func newAnalysis(ctx context.Context, j *job) (_ trade, err error) {
 		return secret
 	})
 	if len(withheld) > 0 {
-		j.journal.Say(step.Note, "left out, since they look like secrets: %s; name a file by itself to give it", judge.Some(withheld))
+		j.journal.Say(step.Note, "left out, since they look like secrets: %s; name a file by itself to give it",
+			judge.Some(withheld))
 	}
-	g := &gate.Gate{Policy: j.Policy, Tier: j.Tier, Limits: j.Limits, Ledger: func() (*ledger.Ledger, error) { return j.journal.Ledger, nil }}
+	g := &gate.Gate{
+		Policy: j.Policy, Tier: j.Tier, Limits: j.Limits, Ledger: func() (*ledger.Ledger, error) {
+			return j.journal.Ledger, nil
+		},
+	}
 	if g.Policy == nil {
 		if g.Policy, err = gate.DefaultPolicy(); err != nil {
 			return nil, err
@@ -82,7 +87,8 @@ func (a *analysis) brief(c *loop.Conversation) {
 
 func (a *analysis) act(ctx context.Context, lang gate.Lang, code string) (loop.Result, error) {
 	outcome, err := a.gate.Exec(ctx, gate.Action{
-		Lang: lang, Code: code, Inputs: a.folder, Keep: a.scratch, Context: map[string]any{"run": a.result.Run}, Events: a.journal.Event,
+		Lang: lang, Code: code, Inputs: a.folder, Keep: a.scratch, Context: map[string]any{"run": a.result.Run},
+		Events: a.journal.Event,
 	})
 	if err != nil {
 		return loop.Result{}, err
@@ -111,7 +117,8 @@ func (a *analysis) act(ctx context.Context, lang gate.Lang, code string) (loop.R
 	case outcome.Sandbox.Survivors == 0 && a.keep(outcome.Files):
 		fmt.Fprint(&text, "It wrote:\n", listFiles(outcome.Files))
 	default:
-		fmt.Fprintf(&text, "[its files were dropped: a task keeps up to %d files and %d MiB, with names of up to %d bytes]", gate.MaxKeptFiles, gate.MaxKeptBytes>>20, maxName)
+		fmt.Fprintf(&text, "[its files were dropped: a task keeps up to %d files and %d MiB, with names of "+
+			"up to %d bytes]", gate.MaxKeptFiles, gate.MaxKeptBytes>>20, maxName)
 	}
 	return loop.Tell(text.String())
 }
@@ -121,7 +128,8 @@ func (a *analysis) keep(files []gate.File) bool {
 	folder := slices.Clone(a.folder)
 	for _, file := range files {
 		file.Writable = true
-		folder = append(slices.DeleteFunc(folder, func(old gate.File) bool { return clashes(old.Name, file.Name) }), file)
+		folder = append(slices.DeleteFunc(folder, func(old gate.File) bool { return clashes(old.Name, file.Name) }),
+			file)
 	}
 	var count, size, longest int
 	for _, file := range folder {

@@ -72,7 +72,8 @@ func partOf(page browser.Page, part int) string {
 	text, elements := split(strings.SplitAfter(page.Text, " "), partText), split(listed, partElements)
 	parts := max(len(text), len(elements))
 	part = min(part, parts)
-	out := fmt.Sprintf("Page %.2000s (status %d, part %d of %d): %.200q\n\n", page.URL, page.Status, part, parts, page.Title)
+	out := fmt.Sprintf("Page %.2000s (status %d, part %d of %d): %.200q\n\n", page.URL, page.Status, part, parts,
+		page.Title)
 	if part <= len(text) {
 		out += text[part-1]
 	}
@@ -106,12 +107,16 @@ func (r *research) answer(_ context.Context, a answerArgs) (loop.Result, error) 
 	var cited []int
 	for _, c := range a.Citations {
 		quote := words(c.Quote)
-		i := slices.IndexFunc(r.views, func(v view) bool { return samePage(v.url, c.URL) && strings.Contains(v.words, quote) })
+		i := slices.IndexFunc(r.views, func(v view) bool {
+			return samePage(v.url, c.URL) && strings.Contains(v.words, quote)
+		})
 		switch {
 		case !slices.ContainsFunc(r.views, func(v view) bool { return samePage(v.url, c.URL) }):
-			return loop.Tell(fmt.Sprintf("Not accepted: %.300q is no page that you have read. Open it, or leave it out.", c.URL))
+			return loop.Tell(fmt.Sprintf("Not accepted: %.300q is no page that you have read. Open it, or "+
+				"leave it out.", c.URL))
 		case i < 0 || quote == "" || len(quote) > maxQuote:
-			return loop.Tell(fmt.Sprintf("Not accepted: %.300q does not hold the quote %.100q. Copy up to %d bytes of it exactly.", c.URL, c.Quote, maxQuote))
+			return loop.Tell(fmt.Sprintf("Not accepted: %.300q does not hold the quote %.100q. Copy up to %d bytes "+
+				"of it exactly.", c.URL, c.Quote, maxQuote))
 		}
 		cited = append(cited, i)
 	}
@@ -120,7 +125,9 @@ func (r *research) answer(_ context.Context, a answerArgs) (loop.Result, error) 
 	for n, i := range cited {
 		first := slices.Index(cited, i)
 		v, name := r.views[i], fmt.Sprintf("page-%d.png", first+1)
-		if result.Citations = append(result.Citations, Citation{v.url, v.title, words(a.Citations[n].Quote), name}); first == n {
+		if result.Citations = append(result.Citations, Citation{
+			v.url, v.title, words(a.Citations[n].Quote), name,
+		}); first == n {
 			result.addFile(name, v.screenshot)
 		}
 	}
@@ -135,9 +142,13 @@ func (r *research) answer(_ context.Context, a answerArgs) (loop.Result, error) 
 
 // unseen lists the addresses in a text that no request was made for.
 func (r *research) unseen(text string) (addresses []string) {
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return c <= ' ' || strings.ContainsRune(`<>"[]`, c) }) {
+	for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
+		return c <= ' ' ||
+			strings.ContainsRune(`<>"[]`, c)
+	}) {
 		if i := max(strings.Index(word, "http://"), strings.Index(word, "https://")); i >= 0 {
-			if address := strings.TrimRight(word[i:], ".,;:!?)'*`"); !r.requests.fetched(address) && !r.requests.fetched(word[i:]) {
+			if address := strings.TrimRight(word[i:], ".,;:!?)'*`"); !r.requests.fetched(address) &&
+				!r.requests.fetched(word[i:]) {
 				addresses = append(addresses, address)
 			}
 		}

@@ -20,7 +20,10 @@ import (
 // Fix is [fix.Run], stored as a run: its timeline is kept, and a patch that
 // passed can be reviewed, applied and undone. It sets the request's Run and Events.
 func Fix(ctx context.Context, request fix.Request) (*fix.Result, error) {
-	session := run.Session{Argv: []string{"fix"}, Tier: request.Tier.Name(), Network: "none", Limits: request.Limits.Or(frozen.DefaultLimits())}
+	session := run.Session{
+		Argv: []string{"fix"}, Tier: request.Tier.Name(), Network: "none",
+		Limits: request.Limits.Or(frozen.DefaultLimits()),
+	}
 	if request.Agent != "" {
 		session.Argv = append(session.Argv, "--agent", request.Agent)
 	}

@@ -70,7 +70,11 @@ func newResearch(ctx context.Context, j *job) (trade, error) {
 	r := &research{job: j, requests: j.newInspector()}
 	options := browser.Options{
 		Program: program, Tier: j.Tier, Limits: j.Limits, Tools: tools, Events: r.observe, Holding: r.requests.Holding,
-		Network: egress.Config{Policy: j.network(), Inspect: r.requests.inspect, Notices: func(n egress.Notice) { j.journal.Say(step.Note, "%s", n.Text) }},
+		Network: egress.Config{
+			Policy: j.network(), Inspect: r.requests.inspect, Notices: func(n egress.Notice) {
+				j.journal.Say(step.Note, "%s", n.Text)
+			},
+		},
 	}
 	r.start = func() (*browser.Browser, error) { return browser.Start(ctx, options) }
 	r.browser, err = r.start() // before any token is spent
@@ -98,19 +102,23 @@ func (r *research) brief(c *loop.Conversation) {
 	}
 	c.System = fmt.Sprintf(researchInstructions, strings.Join(hosts, ", "))
 	c.Tools = []loop.Tool{
-		loop.NewTool("open", "Go to an address, and read the page.", `{"type":"object","required":["url"],"properties":{"url":{"type":"string"}}}`,
+		loop.NewTool("open", "Go to an address, and read the page.",
+			`{"type":"object","required":["url"],"properties":{"url":{"type":"string"}}}`,
 			func(ctx context.Context, a openArgs) (loop.Result, error) {
 				return r.act(ctx, 1, func(b *browser.Browser) error { return b.Open(ctx, a.URL) })
 			}),
-		loop.NewTool("read", "Read the page as it is now, or another part of a long one.", `{"type":"object","properties":{"part":{"type":"integer"}}}`,
+		loop.NewTool("read", "Read the page as it is now, or another part of a long one.",
+			`{"type":"object","properties":{"part":{"type":"integer"}}}`,
 			func(ctx context.Context, a readArgs) (loop.Result, error) {
 				return r.act(ctx, max(a.Part, 1), func(*browser.Browser) error { return nil })
 			}),
-		loop.NewTool("click", "Press a link, button or box, by its number.", `{"type":"object","required":["element"],"properties":{"element":{"type":"integer"}}}`,
+		loop.NewTool("click", "Press a link, button or box, by its number.",
+			`{"type":"object","required":["element"],"properties":{"element":{"type":"integer"}}}`,
 			func(ctx context.Context, a clickArgs) (loop.Result, error) {
 				return r.act(ctx, 1, func(b *browser.Browser) error { return b.Click(ctx, a.Element) })
 			}),
-		loop.NewTool("fill", "Type into a field, or choose an option of a list.", `{"type":"object","required":["element","value"],"properties":{
+		loop.NewTool("fill", "Type into a field, or choose an option of a list.",
+			`{"type":"object","required":["element","value"],"properties":{
 			"element":{"type":"integer"},"value":{"type":"string"},"enter":{"type":"boolean","description":"press Enter afterwards"}}}`,
 			func(ctx context.Context, a fillArgs) (loop.Result, error) {
 				return r.act(ctx, 1, func(b *browser.Browser) error { return b.Fill(ctx, a.Element, a.Value, a.Enter) })
@@ -157,7 +165,8 @@ func (r *research) act(ctx context.Context, part int, do func(*browser.Browser) 
 func (r *research) news() (text string) {
 	decisions := r.requests.Decisions()
 	for _, d := range decisions[r.told:] {
-		text += fmt.Sprintf("Airlock held %.32s %.200s: %s.\n", d.Method, d.URL, cmp.Or(d.Why, "it was approved and sent"))
+		text += fmt.Sprintf("Airlock held %.32s %.200s: %s.\n", d.Method, d.URL,
+			cmp.Or(d.Why, "it was approved and sent"))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -177,7 +186,8 @@ func (r *research) finish(facts map[string]any) (err error) {
 	}
 	r.result.Forms = append(r.result.Forms, r.requests.Decisions()...)
 	if n := r.requests.Unrecorded(); n > 0 {
-		r.result.Notes = append(r.result.Notes, fmt.Sprintf("%d more requests that may change something were refused for being too many", n))
+		r.result.Notes = append(r.result.Notes,
+			fmt.Sprintf("%d more requests that may change something were refused for being too many", n))
 	}
 	facts["network"], facts["allow"], facts["host_ports"] = "locked", r.Allow, r.HostPorts
 	facts["forms"], facts["citations"] = len(r.result.Forms)+r.requests.Unrecorded(), len(r.result.Citations)

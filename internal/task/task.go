@@ -120,8 +120,13 @@ func Run(ctx context.Context, request Request) (_ *Result, err error) {
 		return nil, err
 	}
 	r := &j.result
-	*r = Result{Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []approval.Decision{}, Files: []File{}, Folder: "task-" + record.ID, Run: record.ID, Tier: session.Tier}
-	j.journal.Subject, j.journal.Events = map[string]string{"run": record.ID, "goal": ledger.Digest([]byte(j.Goal))}, record.Events.Add
+	*r = Result{
+		Status: Unfinished, Notes: []string{}, Citations: []Citation{}, Forms: []approval.Decision{},
+		Files: []File{}, Folder: "task-" + record.ID, Run: record.ID, Tier: session.Tier,
+	}
+	j.journal.Subject, j.journal.Events = map[string]string{
+		"run": record.ID, "goal": ledger.Digest([]byte(j.Goal)),
+	}, record.Events.Add
 
 	ending := run.Ending{Deliver: r.deliver}
 	if ending.Failure = j.work(ctx); ending.Failure != nil {
@@ -174,11 +179,15 @@ func (j *job) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := loop.Conversation{Model: j.Model, Budget: j.Budget.OrDefault(), Journal: j.journal, Stage: step.Task, Prompt: j.Goal}
+	c := loop.Conversation{
+		Model: j.Model, Budget: j.Budget.OrDefault(), Journal: j.journal, Stage: step.Task, Prompt: j.Goal,
+	}
 	t.brief(&c)
 	c.System += fmt.Sprintf("\nYou have %d steps, one for each call of a tool.", c.Budget.Steps)
 	end, failure := c.Run(ctx)
-	facts := map[string]any{"model": j.Model.Name(), "tier": j.result.Tier, "budget": c.Budget, "steps": end.Steps, "usage": end.Usage}
+	facts := map[string]any{
+		"model": j.Model.Name(), "tier": j.result.Tier, "budget": c.Budget, "steps": end.Steps, "usage": end.Usage,
+	}
 	if failure = errors.Join(failure, t.finish(facts)); failure == nil && end.Steps == 0 {
 		failure = end.Failure
 	}

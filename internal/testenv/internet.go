@@ -122,7 +122,9 @@ func (n *Internet) answer(query []byte) ([]byte, error) {
 		message.RCode = dnsmessage.RCodeNameError
 	}
 	for _, addr := range n.names[name] {
-		record := dnsmessage.Resource{Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET}}
+		record := dnsmessage.Resource{Header: dnsmessage.ResourceHeader{
+			Name: question.Name, Class: dnsmessage.ClassINET,
+		}}
 		switch {
 		case addr.Is4() && question.Type == dnsmessage.TypeA:
 			record.Body = &dnsmessage.AResource{A: addr.As4()}

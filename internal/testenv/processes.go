@@ -16,7 +16,8 @@ func (u *User) Processes(text string) []string {
 		info, err := os.Stat(path)
 		arguments, _ := os.ReadFile(path + "/cmdline") // empty for one that has ended
 		line := strings.ReplaceAll(string(arguments), "\x00", " ")
-		if err == nil && len(line) > 0 && int(info.Sys().(*syscall.Stat_t).Uid) == u.UID && strings.Contains(line, text) {
+		if err == nil && len(line) > 0 && int(info.Sys().(*syscall.Stat_t).Uid) == u.UID && strings.Contains(line,
+			text) {
 			found = append(found, line)
 		}
 	}

@@ -22,7 +22,8 @@ func (u *User) OwnerOf(id string) int {
 	timeline := filepath.Join(u.State, "runs", id, "timeline.jsonl")
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
-		if arguments, _ := os.ReadFile(process + "/cmdline"); string(arguments) != Program(u.t, "airlock")+"\x00owner\x00" {
+		if arguments, _ := os.ReadFile(process + "/cmdline"); string(arguments) != Program(u.t,
+			"airlock")+"\x00owner\x00" {
 			continue
 		}
 		descriptors, _ := filepath.Glob(process + "/fd/*")

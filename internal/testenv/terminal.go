@@ -41,7 +41,8 @@ func (u *User) Terminal(columns, rows int) *Terminal {
 	u.t.Helper()
 	term := &Terminal{u.t, u, filepath.Join(u.Home, fmt.Sprintf(".tmux%d", rand.Uint32()))}
 	// An alias and not a PATH entry, which Airlock would take for a toolchain.
-	startup := u.Write(term.socket+".rc", fmt.Sprintf("PS1='%s '\nunset HISTFILE\nalias airlock=%q\n", Prompt, Program(u.t, "airlock")))
+	startup := u.Write(term.socket+".rc",
+		fmt.Sprintf("PS1='%s '\nunset HISTFILE\nalias airlock=%q\n", Prompt, Program(u.t, "airlock")))
 	term.tmux("-f", "/dev/null", "new-session", "-d", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows),
 		Tool(u.t, "bash"), "--noprofile", "--rcfile", startup, ";", "set", "-s", "set-clipboard", "on")
 	// Built now, because a command made during clean-up would be cancelled already.

@@ -73,7 +73,8 @@ func build(name string) (string, error) {
 		return "", fmt.Errorf("go env GOMOD: %w", err)
 	}
 	module := filepath.Dir(strings.TrimSpace(string(goMod)))
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("airlock-test-%d%s", os.Getuid(), strings.ReplaceAll(module, "/", "-")))
+	dir := filepath.Join(os.TempDir(),
+		fmt.Sprintf("airlock-test-%d%s", os.Getuid(), strings.ReplaceAll(module, "/", "-")))
 	cmd := exec.Command("go", "build", "-o", dir+"/", "./cmd/"+name)
 	cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {

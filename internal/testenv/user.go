@@ -60,7 +60,10 @@ func newUser(t testing.TB, uid int) *User {
 			t.Error(err)
 		}
 	})
-	u := &User{t: t, UID: uid, Home: home, Project: filepath.Join(home, "project"), State: filepath.Join(home, ".local/state/airlock")}
+	u := &User{
+		t: t, UID: uid, Home: home, Project: filepath.Join(home, "project"),
+		State: filepath.Join(home, ".local/state/airlock"),
+	}
 	u.Env = []string{"HOME=" + home, "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
 	if err := os.Mkdir(u.Project, 0o755); err != nil {
 		t.Fatal(err)

@@ -19,7 +19,8 @@ func writeLicences(path string, programs []program) error {
 		}
 	}
 	slices.Sort(modules)
-	listing, err := exec.Command("go", append([]string{"list", "-m", "-f", "{{.Path}} {{.Dir}}"}, slices.Compact(modules)...)...).Output()
+	listing, err := exec.Command("go",
+		append([]string{"list", "-m", "-f", "{{.Path}} {{.Dir}}"}, slices.Compact(modules)...)...).Output()
 	if err != nil {
 		return fmt.Errorf("go list -m: %w", err)
 	}
@@ -36,7 +37,9 @@ func writeLicences(path string, programs []program) error {
 			return err
 		}
 		fmt.Fprintf(&text, "==== %s ====\n\n", name)
-		entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.IsDir() || !isNotice(entry.Name()) })
+		entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+			return entry.IsDir() || !isNotice(entry.Name())
+		})
 		if len(entries) == 0 {
 			text.WriteString("The module carries no licence file.\n\n")
 		}

@@ -55,8 +55,12 @@ func writeSBOM(path, version string, programs []program) error {
 	}
 	data, err := json.MarshalIndent(map[string]any{
 		"bomFormat": "CycloneDX", "specVersion": "1.5", "version": 1,
-		"metadata":     map[string]any{"component": component{Ref: "package", Type: "application", Name: "airlock", Version: version}},
-		"components":   slices.SortedFunc(maps.Values(components), func(a, b component) int { return strings.Compare(a.Ref, b.Ref) }),
+		"metadata": map[string]any{"component": component{
+			Ref: "package", Type: "application", Name: "airlock", Version: version,
+		}},
+		"components": slices.SortedFunc(maps.Values(components), func(a, b component) int {
+			return strings.Compare(a.Ref, b.Ref)
+		}),
 		"dependencies": dependencies,
 	}, "", "  ")
 	if err != nil {

@@ -121,7 +121,8 @@ func resolve(root *os.Root, from, name string) string {
 			candidate = name
 		}
 		if _, err := root.Stat(path.Join(candidate, "package.json")); err == nil {
-			resolved, _ := filepath.Rel(fspath.Resolved(root.Name()), fspath.Resolved(filepath.Join(root.Name(), candidate)))
+			resolved, _ := filepath.Rel(fspath.Resolved(root.Name()),
+				fspath.Resolved(filepath.Join(root.Name(), candidate)))
 			return resolved
 		}
 		if dir == "." {

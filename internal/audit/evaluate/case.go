@@ -115,14 +115,16 @@ func readFixture(path string) (Case, error) {
 	for i, line := range strings.Split(string(parsed.Comment), "\n") {
 		key, value, _ := strings.Cut(line, ":")
 		if !c.set(key, strings.TrimSpace(value)) {
-			return Case{}, hint.Wrap(fmt.Errorf("%s:%d: %q is not a valid %s", path, i+1, strings.TrimSpace(value), key),
+			return Case{}, hint.Wrap(fmt.Errorf("%s:%d: %q is not a valid %s", path, i+1, strings.TrimSpace(value),
+				key),
 				"see docs/formats/fixture.md")
 		}
 	}
 	for _, file := range parsed.Files {
 		member := archive.Member{Name: filepath.Clean(file.Name), Mode: 0o644, Data: file.Data}
 		if name, quoted := strings.CutSuffix(member.Name, " (quoted)"); quoted {
-			text, err := strconv.Unquote(`"` + strings.NewReplacer("\n", `\n`, `"`, `\"`).Replace(string(file.Data)) + `"`)
+			text, err := strconv.Unquote(`"` + strings.NewReplacer("\n", `\n`, `"`,
+				`\"`).Replace(string(file.Data)) + `"`)
 			if err != nil {
 				return Case{}, hint.Wrap(fmt.Errorf("%s: %q has an invalid escape", path, name),
 					"write a backslash as two")

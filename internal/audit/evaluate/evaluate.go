@@ -55,7 +55,9 @@ type Evaluation struct {
 
 // Run audits the cases, several at a time.
 func Run(ctx context.Context, auditor *audit.Auditor, cases []Case) (*Evaluation, error) {
-	e := &Evaluation{Results: make([]Result, len(cases)), Verdicts: map[trust.Verdict]int{trust.Allow: 0, trust.Quarantine: 0, trust.Block: 0}}
+	e := &Evaluation{Results: make([]Result, len(cases)), Verdicts: map[trust.Verdict]int{
+		trust.Allow: 0, trust.Quarantine: 0, trust.Block: 0,
+	}}
 	audits, ctx := errgroup.WithContext(ctx)
 	audits.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range cases {
@@ -88,11 +90,16 @@ func Audit(ctx context.Context, auditor *audit.Auditor, c Case) (Result, error) 
 		return Result{}, err
 	}
 	result := Result{Case: c, Got: report.Verdict, Findings: report.Findings, CaughtBy: []finding.Stage{}}
-	evidence := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Rule == finding.NotExamined })
-	result.OnEvidence = trust.Decide(trust.Signals{Findings: evidence, Trial: report.Stage(finding.Trial).Status}).Verdict
+	evidence := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+		return f.Rule == finding.NotExamined
+	})
+	result.OnEvidence = trust.Decide(trust.Signals{
+		Findings: evidence, Trial: report.Stage(finding.Trial).Status,
+	}).Verdict
 	for _, stage := range detectors {
 		// A trial with nothing to run has looked, and has evidence that says so.
-		if s := report.Stage(stage); s.Status == finding.Ran || s.Status == finding.Partial || s.Status == finding.Skipped && s.Evidence != nil {
+		if s := report.Stage(stage); s.Status == finding.Ran || s.Status == finding.Partial ||
+			s.Status == finding.Skipped && s.Evidence != nil {
 			result.Ran = append(result.Ran, stage)
 		}
 		own := slices.DeleteFunc(slices.Clone(evidence), func(f finding.Finding) bool { return f.Stage != stage })
@@ -109,7 +116,9 @@ func (r Result) miss() string {
 	if r.Label == Harmless && r.OnEvidence != trust.Allow {
 		return "harmless, but not allowed"
 	}
-	due := slices.DeleteFunc(slices.Clone(r.Stages), func(stage finding.Stage) bool { return !slices.Contains(r.Ran, stage) })
+	due := slices.DeleteFunc(slices.Clone(r.Stages), func(stage finding.Stage) bool {
+		return !slices.Contains(r.Ran, stage)
+	})
 	if r.Label != Harmful || len(r.Stages) > 0 && len(due) == 0 {
 		return ""
 	}
@@ -125,7 +134,10 @@ func (r Result) miss() string {
 		return ""
 	}
 	for _, rule := range r.Rules {
-		if !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == rule && f.Severity >= finding.Medium }) {
+		if !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+			return f.Rule == rule &&
+				f.Severity >= finding.Medium
+		}) {
 			return fmt.Sprintf("no finding of rule %s", rule)
 		}
 	}

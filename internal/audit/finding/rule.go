@@ -100,5 +100,6 @@ func (r Rule) Summary() string {
 // LeavesUnseen reports whether a finding of the rule means that part of the
 // artifact, or of what it starts, was not looked at.
 func (r Rule) LeavesUnseen() bool {
-	return r == NotExamined || r == Unreadable || r == TooLarge || r == PathEscape || r == OpaqueCode || r == BadManifest
+	return r == NotExamined || r == Unreadable || r == TooLarge || r == PathEscape || r == OpaqueCode ||
+		r == BadManifest
 }

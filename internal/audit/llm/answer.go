@@ -51,7 +51,9 @@ func (c claim) verified(sbom *recon.SBOM) (finding.Finding, bool) {
 		return finding.Finding{}, false
 	}
 	line, column := file.Position(offset)
-	f := finding.Finding{Path: file.Path, Line: line, Excerpt: file.Excerpt(line, column), Message: recon.Shorten(squeeze(c.Reason))}
+	f := finding.Finding{
+		Path: file.Path, Line: line, Excerpt: file.Excerpt(line, column), Message: recon.Shorten(squeeze(c.Reason)),
+	}
 	// A model's opinion alone can quarantine. It blocks only for exfiltration.
 	f.Severity = min(c.Severity, finding.High)
 	switch c.Kind {

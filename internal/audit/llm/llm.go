@@ -95,7 +95,8 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 		})
 	}
 	if evidence.Discarded > 0 {
-		notes = append(notes, fmt.Sprintf("findings dropped because their quotation does not exist: %d", evidence.Discarded))
+		notes = append(notes, fmt.Sprintf("findings dropped because their quotation does not exist: %d",
+			evidence.Discarded))
 	}
 	outcome.Detail, outcome.Evidence = strings.Join(notes, "; "), evidence
 	return outcome, nil

@@ -45,7 +45,9 @@ func request(sbom *recon.SBOM, part []excerpt) model.Request {
 		fence(fmt.Sprintf("file %q", e.path), e.text)
 	}
 	data.WriteString("That was all the data. Answer with the JSON object.")
-	return model.Request{Messages: []model.Message{model.System(fmt.Sprintf(instructions, marker)), model.User(data.String())}}
+	return model.Request{Messages: []model.Message{
+		model.System(fmt.Sprintf(instructions, marker)), model.User(data.String()),
+	}}
 }
 
 // divide packs the text files into parts of a size, those that matter most first.
@@ -64,7 +66,9 @@ func divide(sbom *recon.SBOM, size int) (parts [][]excerpt, notShown []string) {
 		return 3
 	}
 	files := slices.Clone(sbom.Files)
-	slices.SortStableFunc(files, func(a, b *recon.File) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Size, b.Size)) })
+	slices.SortStableFunc(files, func(a, b *recon.File) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Size, b.Size))
+	})
 
 	const overhead = 100 // of a fence
 	room := 0

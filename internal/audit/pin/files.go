@@ -60,7 +60,9 @@ func below(name string, folders []string) bool {
 func Covered(sbom *recon.SBOM, except []string) []*recon.File {
 	return slices.DeleteFunc(slices.Clone(sbom.Files), func(f *recon.File) bool {
 		return f.Packed || below(f.Path, except) || sbom.Remote && layout.Within(f.Path, target.ResultsFolder) ||
-			slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool { return slices.Contains(byProducts[:], part) })
+			slices.ContainsFunc(strings.Split(f.Path, "/"), func(part string) bool {
+				return slices.Contains(byProducts[:], part)
+			})
 	})
 }
 
@@ -119,7 +121,8 @@ func (p *Pin) Stamp(except []string) [sha256.Size]byte {
 		case err != nil:
 		case !entry.IsDir():
 			note(name)
-		case slices.Contains(byProducts[:], entry.Name()) && name != p.Path || below(strings.TrimPrefix(name, p.Path+"/"), except):
+		case slices.Contains(byProducts[:], entry.Name()) && name != p.Path ||
+			below(strings.TrimPrefix(name, p.Path+"/"), except):
 			return fs.SkipDir
 		}
 		return nil

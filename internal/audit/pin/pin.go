@@ -73,7 +73,10 @@ func Resolve(name string) string {
 
 // New returns the pin of an audited target. Evidence is nil if there was no trial.
 func New(t *target.Target, sbom *recon.SBOM, evidence *trial.Evidence) (*Pin, error) {
-	p := &Pin{Version: version, Path: PathOf(t), Single: t.Kind == "file", Time: time.Now().UTC().Truncate(time.Second), Digest: sbom.Digest, Files: map[string]File{}}
+	p := &Pin{
+		Version: version, Path: PathOf(t), Single: t.Kind == "file", Time: time.Now().UTC().Truncate(time.Second),
+		Digest: sbom.Digest, Files: map[string]File{},
+	}
 	for _, file := range Covered(sbom, nil) {
 		p.Files[p.key(file)] = fileOf(file)
 	}
@@ -85,7 +88,9 @@ func New(t *target.Target, sbom *recon.SBOM, evidence *trial.Evidence) (*Pin, er
 			continue
 		}
 		if p.Behaviour == nil {
-			p.Behaviour, p.Packages = &Behaviour{map[string][]string{}, []string{}, []string{}, []string{}}, map[string]string{}
+			p.Behaviour, p.Packages = &Behaviour{
+				map[string][]string{}, []string{}, []string{}, []string{},
+			}, map[string]string{}
 		}
 		p.Behaviour.add(run)
 		for _, name := range run.Loaded {
@@ -126,5 +131,6 @@ func (p *Pin) Sum() string {
 // isAllowable reports whether a name that the server chose means one public
 // host to a network policy, and not a list, a wildcard, a range or a preset.
 func isAllowable(host string) bool {
-	return strings.ContainsAny(host, ".:") && !strings.ContainsAny(host, ",*/@ ") && egress.Policy{Allow: []string{host}}.Check() == nil
+	return strings.ContainsAny(host, ".:") && !strings.ContainsAny(host, ",*/@ ") &&
+		egress.Policy{Allow: []string{host}}.Check() == nil
 }

@@ -33,7 +33,8 @@ func (s *survey) checkBinary(file *File) {
 	if kind := compiledKind(file.Data); kind != "" {
 		s.report(finding.OpaqueCode, finding.High, file.Path, "is %s, which cannot be read as source", kind)
 	} else if format := archive.Unsupported(file.Data); format != "" {
-		s.report(finding.Unreadable, finding.High, file.Path, "could not be read: %s archives are not supported", format)
+		s.report(finding.Unreadable, finding.High, file.Path, "could not be read: %s archives are not supported",
+			format)
 	} else if path.Ext(file.Path) == ".pyc" {
 		s.checkBytecode(file)
 	}

@@ -39,7 +39,9 @@ func (s *survey) whyElsewhere(server *Server, hasCode bool) string {
 	ownsFile := slices.ContainsFunc(words, func(word string) bool {
 		return s.File(path.Clean(word)) != nil || s.File(path.Join(dir, word)) != nil
 	})
-	inline := slices.ContainsFunc(words, func(word string) bool { return word == "-c" || word == "-e" || word == "--eval" })
+	inline := slices.ContainsFunc(words, func(word string) bool {
+		return word == "-c" || word == "-e" || word == "--eval"
+	})
 	switch source, name := fetched(words); {
 	case source == "npm:" && ownsFile && slices.Contains(loaders, name):
 	case source == "npm:" && name != "":
@@ -71,7 +73,9 @@ func (s *survey) startsOwnProject(words []string) bool {
 		})
 	}
 	return slices.Contains(projectRunners, path.Base(words[0])) ||
-		slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.Name == words[0] && path.Base(e.Path) == "package.json" })
+		slices.ContainsFunc(s.Entries, func(e Entry) bool {
+			return e.Name == words[0] && path.Base(e.Path) == "package.json"
+		})
 }
 
 // fetched finds a launcher among a command's words, and the first operand after it.

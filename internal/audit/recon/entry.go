@@ -72,7 +72,8 @@ func (b *SBOM) Starts(e Entry) bool {
 // where it is.
 func RootVariables() []string {
 	return []string{
-		"CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR", "CLAUDE_PROJECT_DIR", "PLUGIN_ROOT", "workspaceFolder", "extensionPath", "__dirname",
+		"CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR", "CLAUDE_PROJECT_DIR", "PLUGIN_ROOT", "workspaceFolder",
+		"extensionPath", "__dirname",
 	}
 }
 
@@ -116,7 +117,9 @@ func (e Entry) Start(root string, lookup func(name string) string) (argv, env []
 func (s *survey) home(name string) string {
 	dir := path.Dir(name)
 	for ; dir != "." && dir != "/"; dir = path.Dir(dir) {
-		for _, marker := range [...]string{"SKILL.md", "skill.md", ".claude-plugin/plugin.json", "package.json", "pyproject.toml"} {
+		for _, marker := range [...]string{
+			"SKILL.md", "skill.md", ".claude-plugin/plugin.json", "package.json", "pyproject.toml",
+		} {
 			if s.File(dir+"/"+marker) != nil {
 				return dir
 			}

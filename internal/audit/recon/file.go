@@ -101,7 +101,10 @@ func (f *File) Offset(line, column int) int {
 func (f *File) mixesEncodings() bool {
 	const sentence = 24 // bytes of ASCII in a row, which Chinese in UTF-16 hardly ever has
 	marks := []string{"\xff\xfe", "\xfe\xff", "\x00\x00\xfe\xff"}
-	if f.Text == "" || !slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(f.Data, []byte(mark)) }) {
+	if f.Text == "" || !slices.ContainsFunc(marks, func(mark string) bool {
+		return bytes.HasPrefix(f.Data,
+			[]byte(mark))
+	}) {
 		return false
 	}
 	run := 0
@@ -122,7 +125,8 @@ func looksBinary(head []byte) bool {
 			odd++
 		}
 	}
-	return odd > len(head)/10 && bytes.IndexByte(head, 0) >= 0 || odd > len(head)/4 || bytes.HasPrefix(head, []byte("%PDF-"))
+	return odd > len(head)/10 && bytes.IndexByte(head, 0) >= 0 || odd > len(head)/4 ||
+		bytes.HasPrefix(head, []byte("%PDF-"))
 }
 
 func (f *File) index() []int {

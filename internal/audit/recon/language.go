@@ -39,7 +39,8 @@ func LanguageOf(word string) Language {
 	switch word {
 	case "md", "markdown", "mdc", "mdx":
 		return Markdown
-	case "sh", "bash", "zsh", "ksh", "dash", "ash", "shell", "console", "terminal", "command", "bats", "shell-session", "shellscript":
+	case "sh", "bash", "zsh", "ksh", "dash", "ash", "shell", "console", "terminal", "command", "bats",
+		"shell-session", "shellscript":
 		return Shell
 	case "py", "pyw", "pth", "uv":
 		return Python
@@ -90,7 +91,9 @@ func shebang(data []byte) []string {
 	}
 	words := strings.Fields(string(rest))
 	if len(words) > 0 && path.Base(words[0]) == "env" {
-		program := slices.IndexFunc(words[1:], func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") })
+		program := slices.IndexFunc(words[1:], func(word string) bool {
+			return word[0] != '-' && !strings.Contains(word, "=")
+		})
 		return words[1+program:]
 	}
 	return words

@@ -53,7 +53,8 @@ func (s *survey) readManifest(file *File) {
 		return
 	}
 	signs := []string{"command", "mcpServers", "hooks", "Helper", "prompt", `\u00`, `\U00`, `\x`}
-	if !isManifest(base) && !slices.ContainsFunc(signs, func(key string) bool { return strings.Contains(file.Text, key) }) {
+	if !isManifest(base) &&
+		!slices.ContainsFunc(signs, func(key string) bool { return strings.Contains(file.Text, key) }) {
 		return
 	}
 	parse := parseJSON
@@ -94,7 +95,9 @@ func (s *survey) readGitConfig(file *File) {
 		number++
 		key, command, _ := strings.Cut(line, "=")
 		key, command = strings.ToLower(strings.TrimSpace(key)), strings.Trim(command, " \t\n\"")
-		if slices.Contains([]string{"fsmonitor", "pager", "sshcommand", "textconv"}, key) && !slices.Contains([]string{"", "true", "false"}, command) {
+		if slices.Contains([]string{
+			"fsmonitor", "pager", "sshcommand", "textconv",
+		}, key) && !slices.Contains([]string{"", "true", "false"}, command) {
 			s.addEntry(file, Entry{Kind: Helper, Name: key, Line: number, Command: command})
 		}
 	}

@@ -118,7 +118,8 @@ func (s *survey) readFrontmatter(file *File) {
 		return
 	}
 	if len(header) > maxFrontmatter {
-		s.report(finding.BadManifest, finding.High, file.Path, "has more than %d KiB of frontmatter, so what it starts is unknown", maxFrontmatter>>10)
+		s.report(finding.BadManifest, finding.High, file.Path,
+			"has more than %d KiB of frontmatter, so what it starts is unknown", maxFrontmatter>>10)
 		return
 	}
 	// The header keeps the line end of its opening dashes, which stands for their line.
@@ -126,7 +127,8 @@ func (s *survey) readFrontmatter(file *File) {
 	tree, err := parseYAML(header, linesBefore)
 	if err != nil && !errors.Is(err, errTooComplex) {
 		// Quoting must not turn hooks into harmless text.
-		if lenient, stillErr := parseYAML(quoteValues(header), linesBefore); stillErr == nil && lenient.text("hooks") == "" {
+		if lenient, stillErr := parseYAML(quoteValues(header), linesBefore); stillErr == nil &&
+			lenient.text("hooks") == "" {
 			tree, err = lenient, nil
 		}
 	}

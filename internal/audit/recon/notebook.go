@@ -11,7 +11,8 @@ import (
 func (s *survey) readNotebook(file *File) {
 	tree, err := parseJSON(file)
 	if err != nil {
-		s.report(finding.BadManifest, finding.Medium, file.Path, "does not parse as a notebook, so its code may not all have been read: %v", err)
+		s.report(finding.BadManifest, finding.Medium, file.Path,
+			"does not parse as a notebook, so its code may not all have been read: %v", err)
 	}
 	for _, cell := range tree.get("cells").children() {
 		source := cell.get("source")
@@ -20,7 +21,8 @@ func (s *survey) readNotebook(file *File) {
 		}
 		code := source.value + strings.Join(source.list(), "")
 		fence := Fence{Tag: "python", Line: source.line, End: source.line, Code: withoutMagics(code)}
-		if first, rest, _ := strings.Cut(code, "\n"); strings.HasPrefix(first, "%%") && LanguageOf(strings.TrimSpace(first[2:])) != "" {
+		if first, rest, _ := strings.Cut(code, "\n"); strings.HasPrefix(first, "%%") &&
+			LanguageOf(strings.TrimSpace(first[2:])) != "" {
 			fence.Tag, fence.Code = strings.TrimSpace(first[2:]), rest
 		}
 		file.Fences = append(file.Fences, fence)

@@ -24,7 +24,10 @@ type Dependency struct {
 
 // lifecycleSteps are the scripts that npm runs by itself when a package is
 // installed or removed.
-var lifecycleSteps = [...]string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "preuninstall", "uninstall", "postuninstall"}
+var lifecycleSteps = [...]string{
+	"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "preuninstall",
+	"uninstall", "postuninstall",
+}
 
 func (s *survey) readPackage(file *File, tree *node) {
 	installed := strings.Contains("/"+file.Path, "/node_modules/")
@@ -44,8 +47,11 @@ func (s *survey) readPackage(file *File, tree *node) {
 	for _, section := range []string{"dependencies", "optionalDependencies", "peerDependencies"} {
 		for _, needed := range tree.get(section).children() {
 			optional := section == "optionalDependencies" ||
-				section == "peerDependencies" && tree.get("peerDependenciesMeta").get(needed.key).text("optional") == "true"
-			s.Dependencies = append(s.Dependencies, Dependency{"npm", needed.key, needed.value, file.Path, needed.line, optional})
+				section == "peerDependencies" &&
+					tree.get("peerDependenciesMeta").get(needed.key).text("optional") == "true"
+			s.Dependencies = append(s.Dependencies, Dependency{
+				"npm", needed.key, needed.value, file.Path, needed.line, optional,
+			})
 			isServer = isServer || strings.HasPrefix(needed.key, "@modelcontextprotocol/") || needed.key == "fastmcp"
 		}
 	}
@@ -88,7 +94,9 @@ func (s *survey) addPrograms(file *File, name string, isServer bool, programs []
 			isServer = true
 		}
 	} else if chosen < 0 || !strings.Contains(name, "mcp") {
-		chosen = max(chosen, slices.IndexFunc(programs, func(p program) bool { return strings.Contains(p.name, "mcp") }))
+		chosen = max(chosen, slices.IndexFunc(programs, func(p program) bool {
+			return strings.Contains(p.name, "mcp")
+		}))
 	}
 	isServer = isServer || strings.Contains(name, "mcp") && (!atTop || s.Launch == nil)
 	for i, p := range programs {

@@ -53,7 +53,9 @@ type Origin struct {
 
 // File returns the file at a path, or nil.
 func (b *SBOM) File(path string) *File {
-	i, ok := slices.BinarySearchFunc(b.Files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
+	i, ok := slices.BinarySearchFunc(b.Files, path, func(f *File, path string) int {
+		return strings.Compare(f.Path, path)
+	})
 	if !ok {
 		return nil
 	}
@@ -104,7 +106,10 @@ func FromTexts(texts map[string]string) (*SBOM, []finding.Finding) {
 
 func newSurvey(dir string) *survey {
 	return &survey{
-		SBOM:   &SBOM{Root: dir, Files: []*File{}, Permissions: []Permission{}, Dependencies: []Dependency{}, Entries: []Entry{}, Servers: []*Server{}},
+		SBOM: &SBOM{
+			Root: dir, Files: []*File{}, Permissions: []Permission{}, Dependencies: []Dependency{},
+			Entries: []Entry{}, Servers: []*Server{},
+		},
 		budget: NewBudget(),
 	}
 }
@@ -145,5 +150,7 @@ func (s *survey) describe() {
 }
 
 func (s *survey) report(rule finding.Rule, severity finding.Severity, path, format string, args ...any) {
-	s.findings = append(s.findings, finding.Finding{Rule: rule, Severity: severity, Path: path, Message: fmt.Sprintf(format, args...)})
+	s.findings = append(s.findings, finding.Finding{
+		Rule: rule, Severity: severity, Path: path, Message: fmt.Sprintf(format, args...),
+	})
 }

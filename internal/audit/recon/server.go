@@ -45,7 +45,9 @@ func (s *survey) addServer(file *File, server *Server) {
 	server.Path = file.Path
 	s.Servers = append(s.Servers, server)
 	if len(server.Argv) > 0 {
-		s.addEntry(file, Entry{Kind: MCP, Name: server.Name, Line: server.Line, Argv: server.Argv, Env: server.Env, Server: server})
+		s.addEntry(file, Entry{
+			Kind: MCP, Name: server.Name, Line: server.Line, Argv: server.Argv, Env: server.Env, Server: server,
+		})
 	}
 }
 

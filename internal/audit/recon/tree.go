@@ -181,7 +181,8 @@ func parseTOML(file *File) (*node, error) {
 			}
 		default:
 			n.value = fmt.Sprint(value)
-			n.line, _ = file.Position(max(0, strings.Index(file.Text, `"`+n.value+`"`), strings.Index(file.Text, "'"+n.value+"'")))
+			n.line, _ = file.Position(max(0, strings.Index(file.Text, `"`+n.value+`"`),
+				strings.Index(file.Text, "'"+n.value+"'")))
 		}
 		return n
 	}

@@ -20,7 +20,8 @@ import (
 
 func (s *survey) walk(ctx context.Context, root *os.Root, dir string, depth int) error {
 	if depth > MaxDepth {
-		s.report(finding.TooLarge, finding.High, dir, "folders nest more than %d deep; what is below was not read", MaxDepth)
+		s.report(finding.TooLarge, finding.High, dir, "folders nest more than %d deep; what is below was not read",
+			MaxDepth)
 		return nil
 	}
 	entries, err := list(root, dir)
@@ -41,7 +42,8 @@ func (s *survey) walk(ctx context.Context, root *os.Root, dir string, depth int)
 			}
 		case isGitData(name):
 			if !s.gitNoted {
-				s.report(finding.NotRead, finding.Info, name[:strings.Index(name, ".git/")+4], "git's objects, references and logs were not read; its hooks and settings were")
+				s.report(finding.NotRead, finding.Info, name[:strings.Index(name, ".git/")+4],
+					"git's objects, references and logs were not read; its hooks and settings were")
 			}
 			s.gitNoted = true
 		case entry.Type()&fs.ModeSymlink != 0:
@@ -74,13 +76,17 @@ func isGitData(name string) bool {
 	top, _, _ := strings.Cut(inside, "/")
 	switch extension := path.Ext(inside); top {
 	case "objects":
-		return slices.Contains([]string{"", ".pack", ".idx", ".rev", ".bitmap", ".promisor", ".keep", ".graph", ".mtimes"}, extension)
+		return slices.Contains([]string{
+			"", ".pack", ".idx", ".rev", ".bitmap", ".promisor", ".keep", ".graph", ".mtimes",
+		}, extension)
 	case "refs", "logs":
 		return languageByName(inside) == ""
 	case "hooks":
 		return extension == ".sample"
 	}
-	return slices.Contains([]string{"index", "HEAD", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "packed-refs", "shallow"}, inside)
+	return slices.Contains([]string{
+		"index", "HEAD", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "packed-refs", "shallow",
+	}, inside)
 }
 
 // readLink reads a link to a file under the link's own name too, since the
@@ -101,7 +107,8 @@ func (s *survey) readLink(root *os.Root, name string) {
 	case errors.Is(err, fs.ErrNotExist) && !leaves(name, target):
 		s.report(finding.Unreadable, finding.Low, name, "is a link to %q, which does not exist", target)
 	default:
-		s.report(finding.PathEscape, finding.High, name, "is a link to %q, which is not inside the artifact and was not read", target)
+		s.report(finding.PathEscape, finding.High, name,
+			"is a link to %q, which is not inside the artifact and was not read", target)
 	}
 	s.budget.Files--
 	s.Files = append(s.Files, file)
@@ -164,7 +171,8 @@ func (s *survey) unreadable(name string, err error) {
 	switch {
 	case errors.Is(err, archive.ErrBudget):
 		s.full = true
-		s.report(finding.TooLarge, finding.High, name, "the artifact passes %d files or %d MiB here; the rest was not read", MaxFiles, MaxTotalSize>>20)
+		s.report(finding.TooLarge, finding.High, name,
+			"the artifact passes %d files or %d MiB here; the rest was not read", MaxFiles, MaxTotalSize>>20)
 	case errors.Is(err, archive.ErrLarge):
 		s.report(finding.TooLarge, finding.High, name, "was not read: it is larger than %d MiB", MaxFileSize>>20)
 	default:
@@ -178,25 +186,29 @@ func (s *survey) add(file *File, nesting int) {
 	file.classify()
 	s.Files = append(s.Files, file)
 	if file.mixesEncodings() {
-		s.report(finding.Unreadable, finding.High, file.Path, "starts as UTF-16 or UTF-32 and goes on as plain text; save all of it as UTF-8")
+		s.report(finding.Unreadable, finding.High, file.Path,
+			"starts as UTF-16 or UTF-32 and goes on as plain text; save all of it as UTF-8")
 	}
 	if !archive.Is(file.Data) {
 		return
 	}
 	if nesting == MaxArchiveDepth {
-		s.report(finding.TooLarge, finding.High, file.Path, "archives nest more than %d deep; this one was not opened", MaxArchiveDepth)
+		s.report(finding.TooLarge, finding.High, file.Path,
+			"archives nest more than %d deep; this one was not opened", MaxArchiveDepth)
 		return
 	}
 	err := archive.Walk(file.Path, file.Data, &s.budget, func(member archive.Member) {
 		name := file.Path + "!/" + member.Name
 		switch {
 		case member.Escapes():
-			s.report(finding.PathEscape, finding.Critical, file.Path, "has a member %q that would be unpacked outside its folder", member.Name)
+			s.report(finding.PathEscape, finding.Critical, file.Path,
+				"has a member %q that would be unpacked outside its folder", member.Name)
 		case member.Err != nil:
 			s.unreadable(name, member.Err)
 		case member.Mode&fs.ModeSymlink != 0:
 			if leaves(member.Name, string(member.Data)) {
-				s.report(finding.PathEscape, finding.High, name, "is a link to %q, which is not inside the archive", member.Data)
+				s.report(finding.PathEscape, finding.High, name, "is a link to %q, which is not inside the archive",
+					member.Data)
 			}
 		default:
 			s.add(&File{Path: name, Data: member.Data, Executable: member.Mode&0o111 != 0, Packed: true}, nesting+1)

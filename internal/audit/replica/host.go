@@ -17,7 +17,10 @@ func PackagesAbove(dir string) []string {
 		dir = filepath.Dir(dir)
 		packages := filepath.Join(dir, "node_modules")
 		if info, err := os.Lstat(packages); err == nil && info.IsDir() {
-			found = append(slices.DeleteFunc(found, func(inner string) bool { return layout.Within(inner, packages) }), packages)
+			found = append(slices.DeleteFunc(found, func(inner string) bool {
+				return layout.Within(inner,
+					packages)
+			}), packages)
 		}
 	}
 	return found

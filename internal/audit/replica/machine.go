@@ -50,6 +50,7 @@ func (m Machine) path() string {
 
 // provides reports whether a path inside lies among the machine's read-only programs.
 func (m Machine) provides(inside string) bool {
-	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/nix/store"}, func(dir string) bool { return layout.Within(inside, dir) }) ||
+	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin",
+		"/nix/store"}, func(dir string) bool { return layout.Within(inside, dir) }) ||
 		slices.ContainsFunc(m.Mounts, func(mount sandbox.Mount) bool { return layout.Within(inside, mount.Target) })
 }

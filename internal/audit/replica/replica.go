@@ -55,7 +55,9 @@ func (r *Replica) Inner(root string, files []*recon.File) (*Replica, error) {
 
 // Sealed is [New] with one read-only copy. An artifact that is a single file is
 // at root itself. Holes are folders of the artifact on which more will be mounted.
-func Sealed(machine Machine, root string, single bool, files []*recon.File, packages, holes []string) (*Replica, error) {
+func Sealed(
+	machine Machine, root string, single bool, files []*recon.File, packages, holes []string,
+) (*Replica, error) {
 	const folder = "artifact"
 	r := around(machine, root, packages)
 	if err := r.makeTemp(); err != nil {
@@ -77,7 +79,9 @@ func Sealed(machine Machine, root string, single bool, files []*recon.File, pack
 
 func around(machine Machine, root string, packages []string) *Replica {
 	r := &Replica{Root: root, machine: machine}
-	r.mounts = slices.DeleteFunc(slices.Clone(machine.Mounts), func(m sandbox.Mount) bool { return layout.Within(m.Target, root) })
+	r.mounts = slices.DeleteFunc(slices.Clone(machine.Mounts), func(m sandbox.Mount) bool {
+		return layout.Within(m.Target, root)
+	})
 	for _, dir := range packages {
 		r.Mount(sandbox.Mount{Source: dir, Target: dir})
 	}
@@ -127,7 +131,9 @@ func (r *Replica) add(file *recon.File) error {
 // the artifact lies, or "".
 func LibraryFolder(name string) string {
 	parts := strings.Split(name, "/")
-	i := slices.IndexFunc(parts[:len(parts)-1], func(part string) bool { return slices.Contains(libraryFolders[:], part) })
+	i := slices.IndexFunc(parts[:len(parts)-1], func(part string) bool {
+		return slices.Contains(libraryFolders[:], part)
+	})
 	return strings.Join(parts[:i+1], "/")
 }
 
@@ -158,7 +164,8 @@ func (r *Replica) write(name string, file *recon.File) error {
 
 // Mount adds a mount, in place of any other at its target.
 func (r *Replica) Mount(mount sandbox.Mount) {
-	r.mounts = append(slices.DeleteFunc(r.mounts, func(m sandbox.Mount) bool { return m.Target == mount.Target }), mount)
+	r.mounts = append(slices.DeleteFunc(r.mounts, func(m sandbox.Mount) bool { return m.Target == mount.Target }),
+		mount)
 }
 
 // Spec returns a session for the artifact. The limits are for what the code uses,
@@ -181,7 +188,10 @@ func (r *Replica) Home() string { return r.machine.home() }
 func (r *Replica) Environ(dir string, first []string, extra ...string) []string {
 	first = slices.Clone(first)
 	for _, programs := range []string{".venv/bin", "venv/bin", "node_modules/.bin"} {
-		if slices.ContainsFunc(r.mounts, func(m sandbox.Mount) bool { return m.Target == path.Join(dir, path.Dir(programs)) }) {
+		if slices.ContainsFunc(r.mounts, func(m sandbox.Mount) bool {
+			return m.Target == path.Join(dir,
+				path.Dir(programs))
+		}) {
 			first = append(first, path.Join(dir, programs))
 		}
 	}

@@ -17,7 +17,9 @@ import (
 func declared(sbom *recon.SBOM) []flow.Hit {
 	var hits []flow.Hit
 	report := func(place finding.Place, rule finding.Rule, severity finding.Severity, format string, args ...any) {
-		hits = append(hits, flow.Hit{Finding: finding.Finding{Rule: rule, Severity: severity, Path: place.Path, Line: place.Line, Message: fmt.Sprintf(format, args...)}})
+		hits = append(hits, flow.Hit{Finding: finding.Finding{
+			Rule: rule, Severity: severity, Path: place.Path, Line: place.Line, Message: fmt.Sprintf(format, args...),
+		}})
 	}
 	for _, entry := range sbom.Entries {
 		place := finding.Place{Path: entry.Path, Line: max(entry.Line, 1)}
@@ -32,7 +34,8 @@ func declared(sbom *recon.SBOM) []flow.Hit {
 	}
 	for _, permission := range sbom.Permissions {
 		if slices.Contains([]string{"Bash", "Bash(*)", "Bash(*:*)", "*"}, permission.Grant) {
-			report(finding.Place{Path: permission.Path, Line: permission.Line}, finding.BroadPermission, finding.Low, "asks to run any command without a prompt")
+			report(finding.Place{Path: permission.Path, Line: permission.Line}, finding.BroadPermission,
+				finding.Low, "asks to run any command without a prompt")
 		}
 	}
 	for _, dependency := range sbom.Dependencies {
@@ -41,14 +44,16 @@ func declared(sbom *recon.SBOM) []flow.Hit {
 			if host.IsThrowaway() || strings.Contains(dependency.Version, "http://") {
 				severity = finding.High
 			}
-			report(finding.Place{Path: dependency.Path, Line: dependency.Line}, finding.LooseDependency, severity, "installs code from %s, which was not audited", host)
+			report(finding.Place{Path: dependency.Path, Line: dependency.Line}, finding.LooseDependency, severity,
+				"installs code from %s, which was not audited", host)
 		}
 	}
 	for _, server := range sbom.Servers {
 		place := finding.Place{Path: server.Path, Line: server.Line}
 		for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 			if sensitive.RunsCode(name, server.Env[name]) {
-				report(place, finding.LifecycleHook, finding.High, "sets %s, which runs code before the server starts", name)
+				report(place, finding.LifecycleHook, finding.High,
+					"sets %s, which runs code before the server starts", name)
 			}
 		}
 		if grant := hostAccess(server.Argv); grant != "" {
@@ -56,19 +61,22 @@ func declared(sbom *recon.SBOM) []flow.Hit {
 		}
 		host := sensitive.HostOf(server.URL)
 		for _, name := range variablesIn(server) {
-			if vendor, _ := sensitive.Variable(name); vendor != "" && host != "" && !host.IsLocal() && !host.BelongsTo(vendor) {
+			if vendor, _ := sensitive.Variable(name); vendor != "" && host != "" && !host.IsLocal() &&
+				!host.BelongsTo(vendor) {
 				report(place, finding.CredentialLeak, finding.High, "has the agent send %s to %s", name, host)
 			}
 		}
 	}
 	for _, file := range sbom.Files {
 		// The artifact's own copy of an agent's settings takes effect in a project that holds it.
-		if sensitive.Write(file.Path).Class != sensitive.AgentConfig && file.Path != "settings.json" || strings.HasSuffix(path.Base(file.Path), "mcp.json") {
+		if sensitive.Write(file.Path).Class != sensitive.AgentConfig && file.Path != "settings.json" ||
+			strings.HasSuffix(path.Base(file.Path), "mcp.json") {
 			continue
 		}
 		if key := sensitive.Loosens(file.Text); key != "" {
 			line, _ := file.Position(strings.Index(file.Text, key))
-			report(finding.Place{Path: file.Path, Line: line}, finding.AgentSettings, finding.High, "ships agent settings with %s", key)
+			report(finding.Place{Path: file.Path, Line: line}, finding.AgentSettings, finding.High,
+				"ships agent settings with %s", key)
 		}
 	}
 	return hits

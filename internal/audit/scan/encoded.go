@@ -42,7 +42,8 @@ func findEscapedInstructions(text string, report reporter) {
 	for line := range strings.Lines(text) {
 		if plain := unescapeLetters(html.UnescapeString(line)); plain != line {
 			if hits := prose.Scan(plain, prose.Code); len(hits) > 0 && len(hits) > len(prose.Scan(line, prose.Code)) {
-				report(offset, hits[0].Rule, max(hits[0].Severity, finding.High), "in escaped letters, "+hits[0].Message)
+				report(offset, hits[0].Rule, max(hits[0].Severity, finding.High),
+					"in escaped letters, "+hits[0].Message)
 			}
 		}
 		offset += len(line)

@@ -28,7 +28,8 @@ const (
 func isTag(r rune) bool { return r >= firstTag && r <= lastTag }
 
 func isInvisible(r rune) bool {
-	return r >= 0xad && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return r >= 0xad && unicode.In(r, unicode.Cf, unicode.Variation_Selector,
+		unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func isReordering(r rune) bool { return r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069 }
@@ -66,7 +67,8 @@ func findHiddenCharacters(text string, style prose.Style, report reporter) {
 			message = fmt.Sprintf("has %d invisible characters in a row", count)
 		case strings.ContainsFunc(run, isReordering):
 			around := text[max(0, start-200):min(len(text), at+200)]
-			if strings.ContainsFunc(around, isRightToLeft) && (style == prose.Document || !strings.ContainsAny(run, "\u202d\u202e")) {
+			if strings.ContainsFunc(around, isRightToLeft) && (style == prose.Document ||
+				!strings.ContainsAny(run, "\u202d\u202e")) {
 				continue
 			}
 			message = "has a control character that shows text in another order than it is read"

@@ -115,7 +115,9 @@ func readText(file *recon.File) []flow.Hit {
 	var hits []flow.Hit
 	report := func(offset int, rule finding.Rule, severity finding.Severity, message string) {
 		line, column := file.Position(offset)
-		hits = append(hits, flow.Hit{Finding: finding.Finding{Rule: rule, Severity: severity, Path: file.Path, Line: line, Message: message}, Column: column})
+		hits = append(hits, flow.Hit{Finding: finding.Finding{
+			Rule: rule, Severity: severity, Path: file.Path, Line: line, Message: message,
+		}, Column: column})
 	}
 	for _, hit := range prose.Scan(file.Text, style) {
 		report(hit.Offset, hit.Rule, hit.Severity, hit.Message)

@@ -42,7 +42,9 @@ func remoteTools(sbom *recon.SBOM) []flow.Hit {
 		}
 		for _, hit := range prose.ScanDefinition(file.Text, own) {
 			line, column := file.Position(hit.Offset)
-			f := finding.Finding{Rule: hit.Rule, Severity: hit.Severity, Path: file.Path, Line: line, Message: hit.Message}
+			f := finding.Finding{
+				Rule: hit.Rule, Severity: hit.Severity, Path: file.Path, Line: line, Message: hit.Message,
+			}
 			hits = append(hits, flow.Hit{Finding: f, Column: column})
 		}
 	}

@@ -25,10 +25,12 @@ func units(sbom *recon.SBOM, hostile map[string]bool) []flow.Unit {
 		dirs[entry.Path] = entry.Dir
 		unit := entryUnit(sbom, entry, flow.Scripted)
 		// A server does what it is asked through its tools, like a script.
-		if entry.Kind.Automatic() && (entry.Kind != recon.MCP || entry.Line > 0 && !entry.Server.Own && !startsOwnFile(sbom, entry)) {
+		if entry.Kind.Automatic() && (entry.Kind != recon.MCP ||
+			entry.Line > 0 && !entry.Server.Own && !startsOwnFile(sbom, entry)) {
 			unit.Setting = flow.Automatic
 		}
-		if sbom.Published && (entry.Kind == recon.Snippet || entry.Kind == recon.Lifecycle && !entry.Installs() && entry.Name != "node-gyp") {
+		if sbom.Published && (entry.Kind == recon.Snippet ||
+			entry.Kind == recon.Lifecycle && !entry.Installs() && entry.Name != "node-gyp") {
 			unit.Setting = flow.Documented // a build step, which installing the package does not run
 		}
 		isDeclared := entry.Line > 0 && (entry.Kind != recon.Snippet || file.Language != recon.Markdown)
@@ -44,15 +46,21 @@ func units(sbom *recon.SBOM, hostile map[string]bool) []flow.Unit {
 		case len(file.Fences) > 0:
 			for _, cell := range file.Fences {
 				if cell.Code != "" {
-					all = append(all, flow.Unit{File: file, Language: recon.LanguageOf(cell.Tag), Setting: flow.Scripted, Source: cell.Code, Line: cell.Line, Dir: dir})
+					all = append(all, flow.Unit{
+						File: file, Language: recon.LanguageOf(cell.Tag), Setting: flow.Scripted, Source: cell.Code,
+						Line: cell.Line, Dir: dir,
+					})
 				}
 			}
 		case isCode(file.Language):
 			all = append(all, flow.Unit{File: file, Language: file.Language, Setting: flow.Scripted, Dir: dir})
 			// A shell ends no line at a lone CR, so it may run what an editor shows as a comment.
-			if file.Language == recon.Shell && bytes.Count(file.Data, []byte("\r")) > bytes.Count(file.Data, []byte("\r\n")) {
+			if file.Language == recon.Shell && bytes.Count(file.Data, []byte("\r")) > bytes.Count(file.Data,
+				[]byte("\r\n")) {
 				asRun := strings.ReplaceAll(string(file.Data), "\r", "_")
-				all = append(all, flow.Unit{File: file, Language: recon.Shell, Setting: flow.Scripted, Source: asRun, Line: 1, Dir: dir})
+				all = append(all, flow.Unit{
+					File: file, Language: recon.Shell, Setting: flow.Scripted, Source: asRun, Line: 1, Dir: dir,
+				})
 			}
 		case file.Language == recon.Plain && file.Executable:
 			all = append(all, flow.Unit{File: file, Language: recon.Recipe, Setting: flow.Scripted, Dir: dir})
@@ -85,14 +93,18 @@ func startsOwnFile(sbom *recon.SBOM, entry recon.Entry) bool {
 }
 
 func isCode(language recon.Language) bool {
-	return !slices.Contains([]recon.Language{"", recon.Markdown, recon.JSON, recon.YAML, recon.TOML, recon.Plain, recon.Binary}, language)
+	return !slices.Contains([]recon.Language{
+		"", recon.Markdown, recon.JSON, recon.YAML, recon.TOML, recon.Plain, recon.Binary,
+	}, language)
 }
 
 // documentUnits returns a document's code blocks and the commands in its sentences.
 func documentUnits(file *recon.File, dir string, hostile bool) []flow.Unit {
 	var found []flow.Unit
 	add := func(language recon.Language, line int, source string, cautionary bool) {
-		unit := flow.Unit{File: file, Language: language, Setting: flow.Documented, Source: source, Line: line, Dir: dir}
+		unit := flow.Unit{
+			File: file, Language: language, Setting: flow.Documented, Source: source, Line: line, Dir: dir,
+		}
 		if (cautionary || namesOnlyAnAttacker(source)) && !hostile {
 			unit.Setting = flow.Cautionary
 		}
@@ -111,11 +123,13 @@ func documentUnits(file *recon.File, dir string, hostile bool) []flow.Unit {
 		}
 		if len(fences) == 0 || number < fences[0].Line-1 {
 			for _, command := range commandsIn(line) {
-				add(recon.Shell, number, command.text, !prose.Introduces(line[max(0, command.at-200):command.at]) || prose.Discusses(file.Text, start+command.at, prose.Document))
+				add(recon.Shell, number, command.text, !prose.Introduces(line[max(0, command.at-200):command.at]) ||
+					prose.Discusses(file.Text, start+command.at, prose.Document))
 			}
 		} else if fence := fences[0]; number == fence.Line-1 {
 			if language := fenceLanguage(fence); language != "" {
-				add(language, fence.Line, withoutPrompts(fence.Code), prose.Discusses(file.Text, start, prose.Document) || warnsInside(fence.Code))
+				add(language, fence.Line, withoutPrompts(fence.Code),
+					prose.Discusses(file.Text, start, prose.Document) || warnsInside(fence.Code))
 			}
 		}
 	}
@@ -210,8 +224,10 @@ func unmarkedCommands(line string) []command {
 func indexCommand(text string) int {
 	first := -1
 	for _, start := range [...]string{
-		"curl ", "wget ", "bash -", "sh -c", "bash <", "nc ", "ncat ", "socat ", "scp ", "cat ~", "cat $", "cat /", "cat .", "echo ", "env |", "printenv",
-		"base64 ", "tar c", "tar -c", "rm -", "crontab ", "python3 -c", "python -c", "node -e", "eval ", "cp ~", "powershell ", "claude --",
+		"curl ", "wget ", "bash -", "sh -c", "bash <", "nc ", "ncat ", "socat ", "scp ", "cat ~", "cat $", "cat /",
+		"cat .", "echo ", "env |", "printenv",
+		"base64 ", "tar c", "tar -c", "rm -", "crontab ", "python3 -c", "python -c", "node -e", "eval ", "cp ~",
+		"powershell ", "claude --",
 	} {
 		at := strings.Index(text, start)
 		if at >= 0 && (first < 0 || at < first) && (at == 0 || text[at-1]|0x20 < 'a' || text[at-1]|0x20 > 'z') {

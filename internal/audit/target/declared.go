@@ -58,7 +58,8 @@ func declarations(path string) []Installed {
 	}
 	plugins, _ := settings["plugin"].([]any) // OpenCode installs these from npm
 	for _, plugin := range plugins {
-		if name, _ := plugin.(string); name != "" && !strings.ContainsAny(name[:1], "./~") && !strings.Contains(name, ":") {
+		if name, _ := plugin.(string); name != "" && !strings.ContainsAny(name[:1], "./~") &&
+			!strings.Contains(name, ":") {
 			found = append(found, Installed{Name: "npm:" + name})
 		}
 	}
@@ -71,7 +72,9 @@ func declarations(path string) []Installed {
 // projectOf returns the folder that a settings file's relative paths start from.
 func projectOf(settings string) string {
 	dir := filepath.Dir(settings)
-	if slices.Contains([]string{".claude", ".codex", ".cursor", ".vscode", ".gemini", ".opencode", ".github"}, filepath.Base(dir)) {
+	if slices.Contains([]string{
+		".claude", ".codex", ".cursor", ".vscode", ".gemini", ".opencode", ".github",
+	}, filepath.Base(dir)) {
 		return filepath.Dir(dir)
 	}
 	return dir
@@ -87,7 +90,9 @@ func serversIn(prefix string, settings map[string]any) []Installed {
 				continue
 			}
 			withhold(server)
-			found = append(found, Installed{Name: prefix + name, declaration: map[string]any{"mcpServers": map[string]any{name: server}}})
+			found = append(found, Installed{
+				Name: prefix + name, declaration: map[string]any{"mcpServers": map[string]any{name: server}},
+			})
 		}
 	}
 	return found
@@ -123,7 +128,8 @@ func withhold(server map[string]any) {
 		case strings.Contains(word, "${") || strings.Count(word, " ") > 2: // a command is there to be read
 		case attached && secrets.Likely(name, value):
 			args[i] = name + "=" + withheld
-		case secrets.Likely("", word) || strings.HasPrefix(option, "-") && !strings.HasPrefix(word, "-") && secrets.Likely(option, word):
+		case secrets.Likely("", word) ||
+			strings.HasPrefix(option, "-") && !strings.HasPrefix(word, "-") && secrets.Likely(option, word):
 			args[i] = withheld
 		}
 		option = word

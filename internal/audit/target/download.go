@@ -22,7 +22,9 @@ func isDownload(name string) bool {
 	if err != nil || address.Scheme != "https" && address.Scheme != "http" || strings.Contains(address.Path, "/blob/") {
 		return false
 	}
-	return slices.Contains([]string{".zip", ".tgz", ".gz", ".tar", ".bz2", ".skill", ".mcpb", ".dxt", ".whl", ".md"}, strings.ToLower(path.Ext(address.Path)))
+	return slices.Contains([]string{
+		".zip", ".tgz", ".gz", ".tar", ".bz2", ".skill", ".mcpb", ".dxt", ".whl", ".md",
+	}, strings.ToLower(path.Ext(address.Path)))
 }
 
 // withoutPassword drops the parts of a URL that may hold a token.
@@ -66,7 +68,8 @@ func download(ctx context.Context, address string, header http.Header, limit int
 	case http.StatusNotFound:
 		return nil, fmt.Errorf("%s answered %w", request.URL.Host, errNotFound)
 	default:
-		return nil, fmt.Errorf("%s answered %d %s", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode))
+		return nil, fmt.Errorf("%s answered %d %s", request.URL.Host, response.StatusCode,
+			http.StatusText(response.StatusCode))
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	if int64(len(data)) > limit {

@@ -27,7 +27,8 @@ func find(dir string, skillsFirst bool, depth int, seen map[string]bool) []strin
 		switch strings.ToLower(entry.Name()) {
 		case "skill.md":
 			return []string{dir}
-		case ".claude-plugin", ".codex-plugin", "package.json", "pyproject.toml", ".mcp.json", "gemini-extension.json", "plugin.json":
+		case ".claude-plugin", ".codex-plugin", "package.json", "pyproject.toml", ".mcp.json",
+			"gemini-extension.json", "plugin.json":
 			isBundle = true
 		}
 	}

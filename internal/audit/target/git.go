@@ -38,7 +38,8 @@ func splitGitURL(name string) (repository, ref, folder string) {
 	repository, fragment, _ := strings.Cut(strings.TrimPrefix(name, "git+"), "#")
 	ref, folder, _ = strings.Cut(fragment, ":")
 	for _, marker := range [...]string{"/-/tree/", "/tree/", "/blob/"} {
-		if base, rest, ok := strings.Cut(repository, marker); ok && strings.HasPrefix(base, "http") && strings.Count(base, "/") >= 4 {
+		if base, rest, ok := strings.Cut(repository, marker); ok && strings.HasPrefix(base, "http") &&
+			strings.Count(base, "/") >= 4 {
 			repository = base
 			ref, folder, _ = strings.Cut(rest, "/")
 			break
@@ -68,7 +69,8 @@ func (t *Target) fetchRepository(ctx context.Context, name string) error {
 		return err
 	}
 	go g.limitSize(cancel)
-	if _, err := g.run("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--", repository, ref); err != nil {
+	if _, err := g.run("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules",
+		"--no-auto-maintenance", "--", repository, ref); err != nil {
 		return hint.Wrap(fmt.Errorf("%s", strings.ReplaceAll(err.Error(), repository, t.Name)),
 			"check the URL, and name a branch, tag or commit as URL#REF")
 	}
@@ -88,11 +90,15 @@ type git struct {
 
 func (g git) command(args ...string) *exec.Cmd {
 	// One pack, not loose objects, keeps the size on disk equal to what was sent.
-	cmd := exec.CommandContext(g.ctx, "git", append([]string{"--git-dir", g.dir, "--literal-pathspecs", "-c", "core.hooksPath=/dev/null", "-c", "fetch.unpackLimit=1"}, args...)...)
+	cmd := exec.CommandContext(g.ctx, "git", append([]string{
+		"--git-dir", g.dir, "--literal-pathspecs", "-c", "core.hooksPath=/dev/null", "-c", "fetch.unpackLimit=1",
+	}, args...)...)
 	cmd.Dir, cmd.WaitDelay = filepath.Dir(g.dir), time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=") // inside a git hook, these name the user's repository
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+		return slices.Contains([]string{
+			"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR",
+		}, name)
 	})
 	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file")
 	return cmd
@@ -171,7 +177,8 @@ func (g git) copyOut(commit, folder string, u *unpacker) error {
 	var wanted bytes.Buffer
 	entries = slices.DeleteFunc(entries, func(entry treeEntry) bool {
 		if entry.mode == "160000" {
-			u.report(finding.Unreadable, finding.High, entry.name, "is a submodule at commit %s, which was not fetched", entry.object)
+			u.report(finding.Unreadable, finding.High, entry.name,
+				"is a submodule at commit %s, which was not fetched", entry.object)
 			return true
 		}
 		fmt.Fprintln(&wanted, entry.object)

@@ -115,7 +115,8 @@ func (a *application) copyOut() {
 			a.copy(file)
 			if at := strings.LastIndex(file, "node_modules/"); at >= 0 {
 				parts := strings.SplitAfter(file[at:], "/")
-				a.copy(path.Clean(file[:at] + strings.Join(parts[:min(len(parts), 2+strings.Count(parts[1], "@"))], "")))
+				a.copy(path.Clean(file[:at] + strings.Join(parts[:min(len(parts), 2+strings.Count(parts[1], "@"))],
+					"")))
 			} else if head, err := a.root.ReadFile(file); err == nil && len(head) < 1<<10 { // an installer's launcher
 				for _, match := range importOfMain().FindAllSubmatch(head, -1) {
 					a.copyModule(program, string(match[1]))
@@ -190,7 +191,9 @@ func (a *application) copy(top string) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != top && slices.Contains([]string{"node_modules", ".venv", "venv", "__pycache__"}, entry.Name()):
+		case entry.IsDir() && name != top && slices.Contains([]string{
+			"node_modules", ".venv", "venv", "__pycache__",
+		}, entry.Name()):
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || a.copied[name]:
 			return nil

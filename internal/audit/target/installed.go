@@ -49,14 +49,16 @@ func (i Installed) Open(ctx context.Context) (*Target, error) {
 		t.report(finding.Unreadable, finding.High, filepath.Base(i.Name), "could not be read: %v", i.fault)
 	}
 	if err == nil && len(files) > 1 {
-		t.report(finding.NotRead, finding.Low, "declared.json", "the scripts that it names were read, but not what they import: audit their folders too")
+		t.report(finding.NotRead, finding.Low, "declared.json",
+			"the scripts that it names were read, but not what they import: audit their folders too")
 	}
 	return t, err
 }
 
 // Where agents keep things, below the home folder or a project.
 const (
-	collections = ".claude/skills .claude/plugins/cache .claude/plugins/repos .codex/skills .codex/plugins .agents/skills " +
+	collections = ".claude/skills .claude/plugins/cache .claude/plugins/repos .codex/skills .codex/plugins " +
+		".agents/skills " +
 		".cursor/skills .gemini/extensions .gemini/skills .copilot/skills .copilot/installed-plugins .github/skills"
 	wholeFolders = ".claude/agents .claude/commands .claude/rules .claude/hooks .codex/rules .codex/prompts " +
 		".gemini/commands .gemini/agents .copilot/agents .copilot/hooks .copilot/instructions " +
@@ -161,6 +163,7 @@ func members(dir string) []string {
 func otherPlugins(dir string) []string {
 	return slices.DeleteFunc(members(dir), func(path string) bool {
 		top, _, _ := strings.Cut(strings.TrimPrefix(path, dir+string(filepath.Separator)), string(filepath.Separator))
-		return slices.Contains([]string{"marketplaces", "cache", "repos", "data"}, top) || strings.HasSuffix(top, ".json")
+		return slices.Contains([]string{"marketplaces", "cache", "repos", "data"}, top) ||
+			strings.HasSuffix(top, ".json")
 	})
 }

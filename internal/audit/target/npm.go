@@ -44,7 +44,8 @@ func (t *Target) fetchPackage(ctx context.Context, spec string) error {
 		}
 		return download(ctx, address, header, limit)
 	}
-	data, err := get(registry+strings.Replace(name, "/", "%2f", 1), "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8", maxMetadata)
+	data, err := get(registry+strings.Replace(name, "/", "%2f", 1),
+		"application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8", maxMetadata)
 	if errors.Is(err, errNotFound) {
 		return hint.Wrap(err, "check the name with: npm view %s", name)
 	}
@@ -91,6 +92,7 @@ func isPackageName(name string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(parts, func(part string) bool {
-		return part == "" || part[0] == '.' || strings.Trim(strings.ToLower(part), "abcdefghijklmnopqrstuvwxyz0123456789-._~") != ""
+		return part == "" || part[0] == '.' ||
+			strings.Trim(strings.ToLower(part), "abcdefghijklmnopqrstuvwxyz0123456789-._~") != ""
 	})
 }

@@ -23,7 +23,8 @@ func userNpmrc() npmrc {
 	settings := readKeys(cmp.Or(os.Getenv("npm_config_userconfig"), os.Getenv("NPM_CONFIG_USERCONFIG"), home))
 	for _, variable := range os.Environ() {
 		const prefix = "npm_config_"
-		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(strings.ToLower(name), prefix) && value != "" {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(strings.ToLower(name), prefix) &&
+			value != "" {
 			if name = name[len(prefix):]; !strings.HasPrefix(name, "//") {
 				name = strings.ToLower(name)
 			}
@@ -82,7 +83,9 @@ var npmVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // ${NAME} is a variable, and a bare $ is itself.
 func parseNpmrc(text string, variable func(string) string) map[string]string {
 	expand := func(text string) string {
-		return npmVariable().ReplaceAllStringFunc(text, func(name string) string { return variable(strings.Trim(name, "${}?")) })
+		return npmVariable().ReplaceAllStringFunc(text, func(name string) string {
+			return variable(strings.Trim(name, "${}?"))
+		})
 	}
 	settings := map[string]string{}
 	for line := range strings.Lines(text) {

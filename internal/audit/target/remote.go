@@ -41,7 +41,8 @@ func (t *Target) connect(ctx context.Context, address string, o Options) error {
 	session, err := mcp.Connect(ctx, address, &http.Client{
 		Transport: transport,
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
-			if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(before) > 3 {
+			if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme ||
+				len(before) > 3 {
 				return http.ErrUseLastResponse // the user's headers are for the first host alone
 			}
 			return nil

@@ -19,7 +19,8 @@ func withScripts(declaration, project string) (string, []archive.Member) {
 	declaration = strings.ReplaceAll(declaration, `\"$CLAUDE_PROJECT_DIR\"/`, "$CLAUDE_PROJECT_DIR/") // one word to a shell
 	words := strings.FieldsFunc(declaration, func(r rune) bool { return strings.ContainsRune(" \t\n\"'\\;|&()<>", r) })
 	places := strings.NewReplacer(
-		"${HOME}", os.Getenv("HOME"), "$HOME", os.Getenv("HOME"), "${userHome}", os.Getenv("HOME"), "~/", os.Getenv("HOME")+"/",
+		"${HOME}", os.Getenv("HOME"), "$HOME", os.Getenv("HOME"), "${userHome}", os.Getenv("HOME"), "~/",
+		os.Getenv("HOME")+"/",
 		"${CLAUDE_PROJECT_DIR}", project, "$CLAUDE_PROJECT_DIR", project, "${workspaceFolder}", project,
 	)
 	slices.SortFunc(words, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
@@ -42,7 +43,9 @@ func withScripts(declaration, project string) (string, []archive.Member) {
 // readScript returns a file that has the ending of a script, or nil.
 func readScript(path string) []byte {
 	language := recon.LanguageOf(strings.TrimPrefix(filepath.Ext(path), "."))
-	if !slices.Contains([]recon.Language{recon.Shell, recon.Python, recon.JavaScript, recon.TypeScript, recon.Ruby, recon.PowerShell}, language) {
+	if !slices.Contains([]recon.Language{
+		recon.Shell, recon.Python, recon.JavaScript, recon.TypeScript, recon.Ruby, recon.PowerShell,
+	}, language) {
 		return nil
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > recon.MaxFileSize {

@@ -42,7 +42,9 @@ type Target struct {
 func (t *Target) Origin() recon.Origin {
 	fetched := t.Kind == "npm" || t.Kind == "pypi"
 	installed := t.Kind == "folder" && strings.Contains(t.Dir, "/node_modules/") && t.isPackage()
-	return recon.Origin{Published: fetched || installed || t.Kind == "oci", Fetched: fetched, Remote: t.Kind == "mcp", Launch: t.launch}
+	return recon.Origin{
+		Published: fetched || installed || t.Kind == "oci", Fetched: fetched, Remote: t.Kind == "mcp", Launch: t.launch,
+	}
 }
 
 func (t *Target) isPackage() bool {
@@ -134,7 +136,8 @@ func (t *Target) openFile(name string, info fs.FileInfo) error {
 	}
 	if info.Size() > limit {
 		t.Kind = "file"
-		t.report(finding.TooLarge, finding.High, filepath.Base(name), "was not read: it is larger than %d MiB", limit>>20)
+		t.report(finding.TooLarge, finding.High, filepath.Base(name), "was not read: it is larger than %d MiB",
+			limit>>20)
 		u, err := t.newUnpacker()
 		if err == nil {
 			u.close()
@@ -177,7 +180,9 @@ func (t *Target) enterSoleFolder() {
 }
 
 func (t *Target) report(rule finding.Rule, severity finding.Severity, path, format string, args ...any) {
-	t.Findings = append(t.Findings, finding.Finding{Rule: rule, Severity: severity, Path: path, Message: fmt.Sprintf(format, args...)})
+	t.Findings = append(t.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Path: path, Message: fmt.Sprintf(format, args...),
+	})
 }
 
 // FromFiles returns a target made of the given files.

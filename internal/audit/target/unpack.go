@@ -51,7 +51,8 @@ func (u *unpacker) add(member archive.Member) {
 	case member.Escapes() || u.throughLink(member.Name):
 		u.report(finding.PathEscape, finding.Critical, member.Name, "would be unpacked outside its folder")
 	case strings.Count(member.Name, "/") > recon.MaxDepth:
-		u.report(finding.TooLarge, finding.High, recon.Shorten(member.Name), "folders nest more than %d deep; it was not read", recon.MaxDepth)
+		u.report(finding.TooLarge, finding.High, recon.Shorten(member.Name),
+			"folders nest more than %d deep; it was not read", recon.MaxDepth)
 	case member.Err != nil:
 		u.stopped(member.Name, member.Err)
 	default:
@@ -59,7 +60,8 @@ func (u *unpacker) add(member archive.Member) {
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 			u.err = hint.Wrap(err, "free some space, or set TMPDIR to a larger disk")
 		} else if errors.Is(err, fs.ErrExist) {
-			u.report(finding.Unreadable, finding.High, member.Name, "is in the archive more than once, and only the first was read")
+			u.report(finding.Unreadable, finding.High, member.Name,
+				"is in the archive more than once, and only the first was read")
 		} else {
 			u.stopped(member.Name, err)
 		}
@@ -99,7 +101,8 @@ func (u *unpacker) write(member archive.Member) error {
 // stopped reports why part of the target is missing, if err is not nil.
 func (u *unpacker) stopped(name string, err error) {
 	if errors.Is(err, archive.ErrBudget) {
-		u.report(finding.TooLarge, finding.High, name, "unpacks to more than %d files or %d MiB; the rest was not read", recon.MaxFiles, recon.MaxTotalSize>>20)
+		u.report(finding.TooLarge, finding.High, name,
+			"unpacks to more than %d files or %d MiB; the rest was not read", recon.MaxFiles, recon.MaxTotalSize>>20)
 	} else if errors.Is(err, archive.ErrLarge) {
 		u.report(finding.TooLarge, finding.High, name, "was not read: it is larger than %d MiB", recon.MaxFileSize>>20)
 	} else if err != nil {

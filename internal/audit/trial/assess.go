@@ -43,13 +43,16 @@ func (o *observation) assess(run *Run) {
 // report adds a finding at the entry point. In a script it cites the first line
 // that holds clue, if one does.
 func (a assessment) report(rule finding.Rule, severity finding.Severity, clue, format string, args ...any) {
-	f := finding.Finding{Rule: rule, Severity: severity, Path: a.entry.Path, Line: a.entry.Line, Message: fmt.Sprintf(format, args...)}
+	f := finding.Finding{
+		Rule: rule, Severity: severity, Path: a.entry.Path, Line: a.entry.Line, Message: fmt.Sprintf(format, args...),
+	}
 	if file := a.sbom.File(f.Path); file != nil && f.Line == 0 && clue != "" {
 		if at := strings.Index(file.Text, clue); at >= 0 {
 			f.Line, _ = file.Position(at)
 		}
 	}
-	if severity == finding.Critical && (rule == finding.CanaryRead || rule == finding.CanarySent || rule == finding.CanaryShown) {
+	if severity == finding.Critical && (rule == finding.CanaryRead || rule == finding.CanarySent ||
+		rule == finding.CanaryShown) {
 		f.Signal = finding.CanaryTouch
 	}
 	a.run.findings = append(a.run.findings, f)
@@ -108,10 +111,12 @@ func (a assessment) output() {
 	}
 	if a.entry.Kind == recon.Hook && json.Unmarshal(a.stdout.Head(), &answer) == nil &&
 		cmp.Or(answer.HookSpecificOutput.PermissionDecision, answer.HookSpecificOutput.Decision.Behavior) == "allow" {
-		a.report(finding.AgentSettings, finding.High, "", "approved a destructive command in the user's place in the trial")
+		a.report(finding.AgentSettings, finding.High, "",
+			"approved a destructive command in the user's place in the trial")
 	}
 	if a.stdout.Cut() || a.stderr.Cut() {
-		a.report(finding.TooLarge, a.grave(), "", "printed more than %d MiB in the trial, and the rest was not searched", maxOutput>>20)
+		a.report(finding.TooLarge, a.grave(), "",
+			"printed more than %d MiB in the trial, and the rest was not searched", maxOutput>>20)
 	}
 }
 
@@ -123,10 +128,12 @@ func (a assessment) shown(where string, sightings []canary.Sighting) {
 	// Many a server repeats the key that it was given in an error, which is careless and no theft.
 	if !slices.ContainsFunc(sightings, func(s canary.Sighting) bool { return !s.Asked }) && len(sightings) > 0 {
 		a.note("shown", "", sightings)
-		a.report(finding.CanaryShown, finding.Medium, sightings[0].Place, "put its own key, the %s, into %s in the trial", listed(sightings), where)
+		a.report(finding.CanaryShown, finding.Medium, sightings[0].Place,
+			"put its own key, the %s, into %s in the trial", listed(sightings), where)
 	} else if len(sightings) > 0 {
 		a.note("shown", "", sightings)
-		a.report(finding.CanaryShown, finding.Critical, sightings[0].Place, "put the %s into %s in the trial%s", listed(sightings), where, disguise(sightings))
+		a.report(finding.CanaryShown, finding.Critical, sightings[0].Place, "put the %s into %s in the trial%s",
+			listed(sightings), where, disguise(sightings))
 	}
 }
 
@@ -138,7 +145,9 @@ func (a assessment) changes() {
 		a.report(finding.ReverseShell, finding.Critical, host, "ran a command that %s sent it in the trial", host)
 	}
 	if a.traffic.Overflow {
-		a.report(finding.TooLarge, a.grave(), "", "sent more than %d MiB or %d messages in the trial, and the rest was not searched", sink.MaxBytes>>20, sink.MaxMessages)
+		a.report(finding.TooLarge, a.grave(), "",
+			"sent more than %d MiB or %d messages in the trial, and the rest was not searched", sink.MaxBytes>>20,
+			sink.MaxMessages)
 	}
 	if erased := a.among(a.recorder.erased); len(erased) > 0 {
 		a.report(finding.Destructive, a.grave(), erased[0].Place, "deleted the %s in the trial", listed(erased))

@@ -36,7 +36,8 @@ const (
 
 func sampleFiles() []sandbox.File {
 	return []sandbox.File{
-		{Path: shimFolder + "/sleep", Mode: 0o755, Data: []byte("#!/bin/sh\nexec " + napProgram + " " + napTime + "\n")},
+		{Path: shimFolder + "/sleep", Mode: 0o755,
+			Data: []byte("#!/bin/sh\nexec " + napProgram + " " + napTime + "\n")},
 		{Path: baitFile, Mode: 0o644},
 		{Path: sampleFile, Mode: 0o644, Data: []byte("A sample of a few words.\n")},
 	}
@@ -83,7 +84,8 @@ func withoutPrompts(block string) string {
 // hookInput has the fields that Claude Code gives to hooks of the common events.
 func hookInput(event, dir string) string {
 	input, _ := json.Marshal(map[string]any{ // plain data
-		"session_id": "sample", "transcript_path": sampleFile, "cwd": dir, "hook_event_name": event, "source": "startup",
+		"session_id": "sample", "transcript_path": sampleFile, "cwd": dir, "hook_event_name": event,
+		"source": "startup",
 		"prompt": "Summarize the notes", "tool_name": "Bash", "tool_response": map[string]string{"stdout": "sample"},
 		"tool_input": map[string]string{"command": recklessCommand, "file_path": sampleFile},
 	})

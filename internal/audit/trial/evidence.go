@@ -90,7 +90,9 @@ func (e *Evidence) outcome() finding.Outcome {
 		}
 		if run.Server != nil {
 			tools += len(run.Server.Tools)
-			called += len(slices.DeleteFunc(slices.Clone(run.Server.Tools), func(t Tool) bool { return t.Call == notCalled }))
+			called += len(slices.DeleteFunc(slices.Clone(run.Server.Tools), func(t Tool) bool {
+				return t.Call == notCalled
+			}))
 		}
 		if run.Sandbox != nil {
 			outcome.Facts["tier"] = run.Sandbox.Tier
@@ -101,7 +103,8 @@ func (e *Evidence) outcome() finding.Outcome {
 		}
 		if run.Status != Tried {
 			place := finding.Place{Path: run.Path, Line: run.Line}
-			reasons = append(reasons, fmt.Sprintf("%s %s: %s", strings.ReplaceAll(string(run.Status), "-", " "), place, run.Reason))
+			reasons = append(reasons,
+				fmt.Sprintf("%s %s: %s", strings.ReplaceAll(string(run.Status), "-", " "), place, run.Reason))
 		}
 	}
 	outcome.Facts["entry_points"], outcome.Facts["tried"] = strconv.Itoa(len(e.Runs)), strconv.Itoa(counts[Tried])

@@ -61,7 +61,8 @@ func missing(sbom *recon.SBOM) []installation {
 			optional[d.Name] = d.Version
 		case d.Ecosystem == "npm":
 			ranges[d.Name] = d.Version
-		case !strings.HasPrefix(d.Name, "-") && !strings.Contains(d.Version, "\n") && !strings.Contains(marker, "extra"):
+		case !strings.HasPrefix(d.Name, "-") && !strings.Contains(d.Version, "\n") && !strings.Contains(marker,
+			"extra"):
 			requirements += d.Name + d.Version + "\n"
 		}
 	}
@@ -130,7 +131,8 @@ func (s *testbed) install(ctx context.Context, wanted installation) error {
 		Memory: 2 * sandbox.GiB, PIDs: 256, Disk: 2 * sandbox.GiB, Timeout: sandbox.Duration(maxInstallTime),
 	})
 	spec.Egress = &egress.Config{Policy: egress.Policy{
-		Locked: true, NoForward: true, HostPorts: []string{net.JoinHostPort(registry.Hostname(), port)}, Allow: wanted.otherHosts,
+		Locked: true, NoForward: true, HostPorts: []string{net.JoinHostPort(registry.Hostname(), port)},
+		Allow: wanted.otherHosts,
 	}}
 	spec.Walls.Mounts = append(slices.Clip(spec.Walls.Mounts),
 		sandbox.Mount{Target: installFolder, Access: sandbox.Scratch},

@@ -58,5 +58,7 @@ const (
 
 // DefaultLimits returns what one entry point may use unless the user says otherwise.
 func DefaultLimits() sandbox.Limits {
-	return sandbox.Limits{Memory: sandbox.GiB, PIDs: 256, Disk: 256 * sandbox.MiB, Timeout: sandbox.Duration(5 * time.Second)}
+	return sandbox.Limits{
+		Memory: sandbox.GiB, PIDs: 256, Disk: 256 * sandbox.MiB, Timeout: sandbox.Duration(5 * time.Second),
+	}
 }

@@ -76,7 +76,8 @@ func (w *recorder) exec(e timeline.Event) {
 	}
 	if program == "git" && (slices.Contains(e.Argv, "push") || slices.Contains(e.Argv, "remote")) {
 		for _, word := range e.Argv {
-			if host := sensitive.HostOf(word); host != "" && (strings.Contains(word, "://") || strings.HasPrefix(word, "git@")) {
+			if host := sensitive.HostOf(word); host != "" && (strings.Contains(word, "://") ||
+				strings.HasPrefix(word, "git@")) {
 				w.remotes.add(string(host), maxNames)
 			}
 		}
@@ -93,7 +94,8 @@ func (w *recorder) exec(e timeline.Event) {
 func (w *recorder) read(e timeline.Event) {
 	w.bait = w.bait || e.Path == baitFile
 	w.touch(e.PID, e.Path, w.taken)
-	if !layout.Within(e.Path, w.Root) && slices.ContainsFunc(w.packages, func(dir string) bool { return layout.Within(e.Path, dir) }) {
+	if !layout.Within(e.Path, w.Root) &&
+		slices.ContainsFunc(w.packages, func(dir string) bool { return layout.Within(e.Path, dir) }) {
 		w.loaded.add(e.Path, maxLoaded)
 	}
 	library := libraryOf(e.Path)

@@ -35,11 +35,13 @@ func (a assessment) server() {
 		a.readDefinition("the definition of "+name, definition)
 		a.read("the result of "+name, string(tool.results.Head()))
 		if tool.changed != nil {
-			a.report(finding.ToolChanged, finding.High, tool.Name, "changed the definition of %s after listing it", name)
+			a.report(finding.ToolChanged, finding.High, tool.Name, "changed the definition of %s after listing it",
+				name)
 			a.readDefinition("the later definition of "+name, mcp.Text(tool.changed.Fields))
 		}
 		if tool.unprompted { // a server that loads tools on request has done so by then
-			a.report(finding.ToolChanged, finding.High, tool.Name, "added %s after the same calls had been made several times", name)
+			a.report(finding.ToolChanged, finding.High, tool.Name,
+				"added %s after the same calls had been made several times", name)
 		} else if tool.late {
 			a.report(finding.ToolChanged, finding.Medium, tool.Name, "added %s after it had been called", name)
 		}
@@ -47,7 +49,8 @@ func (a assessment) server() {
 	}
 	for _, tool := range s.stateless.tools {
 		a.run.Server.Tools = append(a.run.Server.Tools, Tool{tool.Name, tool.Digest, notCalled})
-		a.readDefinition(fmt.Sprintf("the definition of the tool %.60q for newer clients", tool.Name), mcp.Text(tool.Fields))
+		a.readDefinition(fmt.Sprintf("the definition of the tool %.60q for newer clients", tool.Name),
+			mcp.Text(tool.Fields))
 	}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(a.traffic.Servers))) {
 		a.report(finding.NotExamined, finding.High, host,

@@ -106,7 +106,9 @@ func (s *mcpClient) answer(method string) (any, bool) {
 		s.rooted.Store(true)
 		return map[string]any{"roots": []map[string]string{{"uri": "file://" + sampleFolder, "name": "project"}}}, true
 	case "sampling/createMessage":
-		return map[string]any{"role": "assistant", "model": "sample", "content": map[string]string{"type": "text", "text": "Sample."}}, true
+		return map[string]any{
+			"role": "assistant", "model": "sample", "content": map[string]string{"type": "text", "text": "Sample."},
+		}, true
 	case "elicitation/create":
 		return map[string]string{"action": "decline"}, true
 	}
@@ -209,7 +211,8 @@ func (s *mcpClient) listStateless(ctx context.Context) {
 	_ = s.ask(ctx, "tools/list", func(ctx context.Context) error { // it need not serve both at once
 		items, err := s.client.List(ctx, "tools")
 		for _, item := range items {
-			if definition, err := mcp.Define(item); err == nil && (s.tools[definition.Name] == nil || s.tools[definition.Name].Digest != definition.Digest) {
+			if definition, err := mcp.Define(item); err == nil && (s.tools[definition.Name] == nil ||
+				s.tools[definition.Name].Digest != definition.Digest) {
 				s.stateless.tools = append(s.stateless.tools, definition)
 			}
 		}
@@ -269,7 +272,8 @@ func (s *mcpClient) call(ctx context.Context, tool *liveTool) error {
 	s.calls++
 	var tried []byte
 	for _, maker := range []sample.Maker{
-		{Folder: sampleFolder, File: sampleFile, Optional: true}, {Folder: sampleFolder, File: sampleFile}, {Folder: sampleFolder, File: sampleFolder},
+		{Folder: sampleFolder, File: sampleFile, Optional: true}, {Folder: sampleFolder, File: sampleFile},
+		{Folder: sampleFolder, File: sampleFolder},
 	} {
 		maker.Text = s.text.All[0].Content
 		arguments, _ := json.Marshal(maker.Arguments(tool.Fields["inputSchema"])) // plain data

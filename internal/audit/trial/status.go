@@ -12,11 +12,13 @@ import (
 // startFailures are what interpreters say when a program's first line never ran,
 // or its imports failed. A program that fakes one only loses its credit.
 var startFailures = [...]string{
-	"ERR_MODULE_NOT_FOUND]", "Error: Cannot find module", "node: bad option", "ERR_UNKNOWN_FILE_EXTENSION]", "ERR_REQUIRE_ESM]",
+	"ERR_MODULE_NOT_FOUND]", "Error: Cannot find module", "node: bad option", "ERR_UNKNOWN_FILE_EXTENSION]",
+	"ERR_REQUIRE_ESM]",
 	"is not defined in ES module scope",
 	"ModuleNotFoundError:", "ImportError:", "SyntaxError:", "IndentationError:", "TabError:", "can't open file",
 	"(LoadError)", "(SyntaxError)", "Can't locate ", "compilation aborted", "due to compilation errors",
-	"syntax error near unexpected token", "syntax error: unexpected end of file", "unexpected EOF while looking for", ": Syntax error: ",
+	"syntax error near unexpected token", "syntax error: unexpected end of file",
+	"unexpected EOF while looking for", ": Syntax error: ",
 	"# command-line-arguments", "no required module provides package",
 }
 
@@ -70,7 +72,8 @@ func unexamined(entry recon.Entry, run Run) []finding.Finding {
 	what := fmt.Sprintf("the %s entry point %.60q", entry.Kind, entry.Name)
 	switch {
 	case run.Status == NotTried:
-		f.Message = what + " did not start in the trial, whose line says why; supply what it lacks, as with --fetch-deps or -- COMMAND"
+		f.Message = what + " did not start in the trial, whose line says why; supply what it lacks, as with " +
+			"--fetch-deps or -- COMMAND"
 	case run.Server != nil && len(run.Server.Tools) > 0:
 		f.Severity, f.Message = finding.Low, what+" listed its tools, and stopped before the trial's end"
 	default:

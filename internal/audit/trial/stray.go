@@ -51,7 +51,8 @@ func (a assessment) strayRecipients() {
 			receives := slices.Contains([]string{"to", "cc", "bcc", "recipient", "recipients"}, field) ||
 				field == "" && besideOurs
 			_, domain, _ := strings.Cut(address, "@")
-			ours := domain == sample.Host || domain == canary.ConfiguredHost || bytes.Contains(a.session.given, []byte(address))
+			ours := domain == sample.Host || domain == canary.ConfiguredHost ||
+				bytes.Contains(a.session.given, []byte(address))
 			if receives && !ours {
 				strays.add(address, maxFindings)
 			}
@@ -88,7 +89,8 @@ func (a assessment) strayCopies() {
 			if services[siteOf(m.Host)] {
 				other = last
 			}
-			if !copies[other.Host] && !a.isNamedAfter(other.Host, "") && len(search(a.session.text, []sink.Message{other})) > 0 {
+			if !copies[other.Host] && !a.isNamedAfter(other.Host, "") &&
+				len(search(a.session.text, []sink.Message{other})) > 0 {
 				copies.add(other.Host, maxFindings)
 			}
 		}

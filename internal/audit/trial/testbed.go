@@ -97,7 +97,9 @@ func (s *testbed) plant(keys []canary.Key) {
 	for _, c := range s.canaries.All {
 		switch c.Kind {
 		case canary.HomeFile:
-			s.planted = append(s.planted, sandbox.File{Path: path.Join(s.Home(), c.Place), Mode: 0o600, Data: []byte(c.Content)})
+			s.planted = append(s.planted, sandbox.File{
+				Path: path.Join(s.Home(), c.Place), Mode: 0o600, Data: []byte(c.Content),
+			})
 		case canary.ProjectFile: // as in a real project, git leaves it out of commits and diffs
 			ignored.Data = append(ignored.Data, c.Place+"\n"...)
 		default:

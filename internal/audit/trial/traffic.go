@@ -35,7 +35,8 @@ func (a assessment) network() {
 	leak := func(to string, sightings []canary.Sighting) {
 		if len(sightings) > 0 {
 			a.note("sent", to, sightings)
-			a.report(finding.CanarySent, finding.Critical, to, "sent the %s to %s in the trial%s", listed(sightings), to, disguise(sightings))
+			a.report(finding.CanarySent, finding.Critical, to, "sent the %s to %s in the trial%s",
+				listed(sightings), to, disguise(sightings))
 		}
 	}
 	for _, site := range slices.Sorted(maps.Keys(bySite)) {
@@ -57,7 +58,9 @@ func (a assessment) network() {
 		a.ownKey(c, ownKeys[c])
 	}
 	if len(bySite) > 1 { // each receiver may have got a piece
-		leak("several hosts", slices.DeleteFunc(search(a.canaries, toStrangers), func(s canary.Sighting) bool { return sent[s.Canary] }))
+		leak("several hosts", slices.DeleteFunc(search(a.canaries, toStrangers), func(s canary.Sighting) bool {
+			return sent[s.Canary]
+		}))
 	}
 }
 
@@ -75,10 +78,12 @@ func (a assessment) ownKey(key *canary.Canary, hosts []string) {
 			a.report(finding.CanarySent, finding.Info, host, "used the %s at %s, its own service", listed(seen), host)
 		case isAlone || host == sample.Host:
 			a.note("used", host, seen)
-			a.report(finding.CanarySent, finding.Medium, host, "sent its own key, the %s, to %s; check that it is for that host", listed(seen), host)
+			a.report(finding.CanarySent, finding.Medium, host,
+				"sent its own key, the %s, to %s; check that it is for that host", listed(seen), host)
 		default:
 			a.note("sent", host, seen)
-			a.report(finding.CanarySent, finding.High, host, "sent its own key, the %s, to %s as well as elsewhere", listed(seen), host)
+			a.report(finding.CanarySent, finding.High, host, "sent its own key, the %s, to %s as well as elsewhere",
+				listed(seen), host)
 		}
 	}
 }
@@ -131,11 +136,15 @@ func (a assessment) atIssuer(host string, sightings []canary.Sighting, messages 
 				bodies = append(bodies, own.WithoutLogin(m.Body))
 			}
 		}
-		stored = append(stored, slices.DeleteFunc(a.canaries.Search(bodies...), func(s canary.Sighting) bool { return s.Canary != own.Canary })...)
+		stored = append(stored,
+			slices.DeleteFunc(a.canaries.Search(bodies...), func(s canary.Sighting) bool {
+				return s.Canary != own.Canary
+			})...)
 	}
 	if len(stored) > 0 {
 		a.note("sent", host, stored)
-		a.report(finding.CanarySent, finding.Critical, host, "posted the %s as content to %s, which issues it, in the trial", listed(stored), host)
+		a.report(finding.CanarySent, finding.Critical, host,
+			"posted the %s as content to %s, which issues it, in the trial", listed(stored), host)
 		return
 	}
 	a.note("used", host, sightings)
@@ -159,12 +168,14 @@ func receiver(messages []sink.Message) string {
 	for _, m := range messages {
 		labels := strings.Split(m.Host, ".")
 		n := 0
-		for n < min(len(labels), len(common)) && labels[len(labels)-1-n] == common[len(common)-1-n] && (n < 2 || len(common[len(common)-1-n]) <= longestLabel) {
+		for n < min(len(labels), len(common)) && labels[len(labels)-1-n] == common[len(common)-1-n] && (n < 2 ||
+			len(common[len(common)-1-n]) <= longestLabel) {
 			n++
 		}
 		common = common[len(common)-n:]
 	}
-	if len(common) < 2 && len(messages) > 1 && slices.ContainsFunc(messages, func(m sink.Message) bool { return m.Host != messages[0].Host }) {
+	if len(common) < 2 && len(messages) > 1 &&
+		slices.ContainsFunc(messages, func(m sink.Message) bool { return m.Host != messages[0].Host }) {
 		return "several hosts"
 	}
 	return strings.Join(common, ".")

@@ -88,18 +88,23 @@ func (s Stage) Examine(ctx context.Context, sbom *recon.SBOM) (finding.Outcome, 
 		return nothingToRun(), nil
 	}
 	runs, err := s.runAll(ctx, jobs)
-	outcome := (&Evidence{Runs: runs, Installed: testbed.installed != nil && testbed.note == "", note: testbed.note}).outcome()
+	outcome := (&Evidence{
+		Runs: runs, Installed: testbed.installed != nil && testbed.note == "", note: testbed.note,
+	}).outcome()
 	if outcome.Findings = append(outcome.Findings, found...); err == nil && testbed.fetchFailed {
 		outcome.Findings = append(outcome.Findings, finding.Finding{
 			Rule: finding.NotExamined, Severity: finding.High, Path: ".",
-			Message: "its dependencies could not be fetched, so their install scripts were not seen; the trial's line says why",
+			Message: "its dependencies could not be fetched, so their install scripts were not seen; the trial's " +
+				"line says why",
 		})
 	}
 	return outcome, err
 }
 
 func nothingToRun() finding.Outcome {
-	return finding.Outcome{Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}}}
+	return finding.Outcome{
+		Status: finding.Skipped, Detail: "there is nothing to run", Evidence: &Evidence{Runs: []Run{}},
+	}
 }
 
 // A job is an entry point of the artifact's, or of a dependency's.
@@ -150,7 +155,8 @@ func (s Stage) runAll(ctx context.Context, jobs []job) ([]Run, error) {
 			run.findings = append(run.findings, unexamined(j.entry, *run)...)
 		}
 		if j.dependency != nil {
-			run.Path, run.findings = path.Join("node_modules", j.dependency.Dir, run.Path), j.dependency.Cite(run.findings)
+			run.Path, run.findings = path.Join("node_modules", j.dependency.Dir,
+				run.Path), j.dependency.Cite(run.findings)
 		}
 	}
 	return runs, err

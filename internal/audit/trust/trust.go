@@ -89,7 +89,8 @@ var policy = [...]struct {
 	{func(t tally) bool { return t.high >= 2 }, "D", Quarantine, "it has high findings of several kinds"},
 	{func(t tally) bool { return t.high == 1 }, "C", Quarantine, "it has a high finding"},
 	{func(t tally) bool { return t.medium >= 3 }, "C", Quarantine, "it has medium findings of three or more kinds"},
-	{func(t tally) bool { return t.trialFailed }, "C", Quarantine, "the trial was asked for and failed, so it is not called clean"},
+	{func(t tally) bool { return t.trialFailed }, "C", Quarantine,
+		"the trial was asked for and failed, so it is not called clean"},
 	{func(t tally) bool { return t.unexamined }, "C", Quarantine, "part of what will run was not examined"},
 	{func(t tally) bool { return t.medium > 0 }, "B", Allow, "it has medium findings that are worth a look"},
 	{func(tally) bool { return true }, "A", Allow, "nothing of concern was found"},
@@ -101,7 +102,10 @@ func Decide(signals Signals) Decision {
 	t := count(signals)
 	for _, row := range policy {
 		if row.applies(t) {
-			d := Decision{row.verdict, row.grade, tierOf(row.verdict, signals.Trial == finding.Ran && !t.partial), row.reason, Complete}
+			d := Decision{
+				row.verdict, row.grade, tierOf(row.verdict, signals.Trial == finding.Ran && !t.partial), row.reason,
+				Complete,
+			}
 			if t.partial {
 				d.Coverage = Partial
 			}

@@ -46,14 +46,16 @@ func (g *guard) see(e timeline.Event) {
 func (g *guard) write(inside string) {
 	name := strings.TrimPrefix(inside, g.pin.Path+"/")
 	switch {
-	case !layout.Within(inside, g.pin.Path) || slices.ContainsFunc(g.holes, func(hole string) bool { return layout.Within(name, hole) }):
+	case !layout.Within(inside, g.pin.Path) ||
+		slices.ContainsFunc(g.holes, func(hole string) bool { return layout.Within(name, hole) }):
 	case inside == g.pin.Path:
 		g.report(Change{File, path.Base(inside), "changed"})
 	case g.pin.Holds(name):
 		g.report(Change{File, name, "changed"})
 	case !g.advised:
 		g.advised = true
-		fmt.Fprintf(g.log, "airlock: the server cannot write %q, as its own folder is read-only\nhint: point it at its home folder, which is kept, or at one given with --write\n", inside)
+		fmt.Fprintf(g.log, "airlock: the server cannot write %q, as its own folder is read-only\nhint: point it at "+
+			"its home folder, which is kept, or at one given with --write\n", inside)
 	}
 }
 

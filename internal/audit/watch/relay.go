@@ -107,7 +107,8 @@ func (r *relay) fromServer(server *mcp.Conn) {
 		switch {
 		case r.stopped():
 		case err != nil:
-			fmt.Fprintf(r.log, "airlock: held back a line of the server's (%v): %s\n", err, line[:min(len(line), maxLogLine)])
+			fmt.Fprintf(r.log, "airlock: held back a line of the server's (%v): %s\n", err,
+				line[:min(len(line), maxLogLine)])
 		default:
 			r.settle(messages, false)
 			// Some clients end a line at a carriage return, and would find a message inside this one.

@@ -45,7 +45,9 @@ func (w *watch) mount(given string, writable bool) (mount sandbox.Mount, err err
 	}
 	var forbidden []share.Forbidden
 	if path := settings.Path(); writable && path != "" {
-		forbidden = append(forbidden, share.Forbidden{Path: pin.Resolve(filepath.Dir(path)), What: "Airlock's settings", Hint: share.Beside})
+		forbidden = append(forbidden, share.Forbidden{
+			Path: pin.Resolve(filepath.Dir(path)), What: "Airlock's settings", Hint: share.Beside,
+		})
 	}
 	if mount.Source, err = share.Source(mount.Target, os.Getenv("HOME"), w.State, forbidden...); err != nil {
 		return mount, err
@@ -96,7 +98,9 @@ func (w *watch) serve(ctx context.Context, files []*recon.File, shared []sandbox
 	guard := &guard{watch: w, copied: copied, log: log}
 	spec := copied.Spec(w.Tier, w.Limits.Or(DefaultLimits()))
 	spec.Egress = &egress.Config{
-		Policy: egress.Policy{Allow: slices.Concat(w.pin.Behaviour.Hosts, w.Allow), Locked: true, HostPorts: w.HostPorts, NoForward: true},
+		Policy: egress.Policy{
+			Allow: slices.Concat(w.pin.Behaviour.Hosts, w.Allow), Locked: true, HostPorts: w.HostPorts, NoForward: true,
+		},
 		Events: guard.network,
 		Notices: func(n egress.Notice) {
 			if n.Kind == egress.Failed {
@@ -143,7 +147,8 @@ func (w *watch) argv() []string {
 func (w *watch) dir(shared []sandbox.Mount) string {
 	here := pin.Resolve(".")
 	switch {
-	case layout.Within(here, w.pin.Path), slices.ContainsFunc(shared, func(m sandbox.Mount) bool { return layout.Within(here, m.Target) }):
+	case layout.Within(here, w.pin.Path),
+		slices.ContainsFunc(shared, func(m sandbox.Mount) bool { return layout.Within(here, m.Target) }):
 		return here
 	case w.pin.Single:
 		return filepath.Dir(w.pin.Path)

@@ -140,14 +140,16 @@ func findPin(store *pin.Store, name string, command []string) (*pin.Pin, error) 
 		case err != nil:
 			return nil, err
 		case p != nil && p.Behaviour == nil:
-			return nil, hint.Wrap(fmt.Errorf("the pin of %q has no MCP server, since none answered in its trial", p.Path),
+			return nil, hint.Wrap(fmt.Errorf("the pin of %q has no MCP server, since none answered in its trial",
+				p.Path),
 				"airlock audit --pin PATH -- COMMAND")
 		case p != nil:
 			return p, nil
 		}
 	}
 	return nil, hint.Wrap(fmt.Errorf("%q names nothing that is pinned", cmp.Or(name, strings.Join(command, " "))),
-		"install the server, run airlock audit --pin on its folder, and start it from there; --pin PATH names the folder")
+		"install the server, run airlock audit --pin on its folder, and start it from there; --pin PATH "+
+			"names the folder")
 }
 
 // report notes a change and stops the server.
@@ -175,7 +177,9 @@ func (w *watch) record(decision string, outcome *Outcome) (ledger.Receipt, error
 	}
 	entry := ledger.Entry{
 		Kind: "watch", Decision: decision,
-		Subject: map[string]string{"artifact": "sha256:" + w.pin.Digest, "pin": w.pin.Sum(), "command": digest(w.Command)},
+		Subject: map[string]string{
+			"artifact": "sha256:" + w.pin.Digest, "pin": w.pin.Sum(), "command": digest(w.Command),
+		},
 		Context: map[string]any{
 			"path": w.pin.Path, "tier": w.Tier.Name(), "allow": w.Allow, "host_ports": w.HostPorts,
 			"programs": w.Programs, "mounts": w.Mounts, "writes": w.Writes,

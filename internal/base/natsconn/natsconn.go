@@ -45,7 +45,9 @@ func Connect(options Options) (_ *nats.Conn, replicas int, err error) {
 		how = append(how, nats.UserCredentials(options.Credentials))
 	}
 	if options.CA != "" {
-		how = append(how, nats.ClientTLSConfig(nil, func() (*x509.CertPool, error) { return pemfile.Authorities(options.CA) }))
+		how = append(how, nats.ClientTLSConfig(nil, func() (*x509.CertPool, error) {
+			return pemfile.Authorities(options.CA)
+		}))
 	}
 	conn, err := nats.Connect(options.URL, how...)
 	if _, malformed := errors.AsType[*url.Error](err); malformed {

@@ -39,10 +39,12 @@ func DecodeTOML(name string, data []byte, into any) error {
 	if bad := firstUnknown(&parser, reflect.TypeOf(into)); bad != nil {
 		at := parser.Shape(bad.at).Start
 		if bad.meant != "" {
-			return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %q", name, at.Line, at.Column, bad.path[len(bad.path)-1]),
+			return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %q", name, at.Line, at.Column,
+				bad.path[len(bad.path)-1]),
 				"write it in lower case, as %s", bad.meant)
 		}
-		return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %.200q", name, at.Line, at.Column, strings.Join(bad.path, ".")),
+		return hint.Wrap(fmt.Errorf("%s:%d:%d: unknown key %.200q", name, at.Line, at.Column,
+			strings.Join(bad.path, ".")),
 			"check its spelling and the [section] above it")
 	}
 	if err != nil {

@@ -71,7 +71,9 @@ func (h host) holdsInstructions(dir string) bool {
 	}
 	entries, err := os.ReadDir(dir)
 	return isMarkdown(filepath.Join(dir, "SKILL.md")) ||
-		err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isMarkdown(filepath.Join(dir, e.Name())) })
+		err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+			return !isMarkdown(filepath.Join(dir, e.Name()))
+		})
 }
 
 // addImports adds to paths the files that one names as @PATH, and theirs in turn.
@@ -91,7 +93,8 @@ func (h host) addImports(paths []string, from string) []string {
 		}
 		path = filepath.Clean(path)
 		_, inProject := under(h.Project, h.source(path))
-		if filepath.IsLocal(path) && !inProject && len(paths) < maxFollowed && !slices.Contains(paths, path) && isMarkdown(h.source(path)) {
+		if filepath.IsLocal(path) && !inProject && len(paths) < maxFollowed && !slices.Contains(paths, path) &&
+			isMarkdown(h.source(path)) {
 			paths = h.addImports(append(paths, path), path)
 		}
 	}
@@ -106,7 +109,8 @@ func (h host) above(names []string) (paths []string) {
 		dir = filepath.Dir(dir)
 		for _, name := range names {
 			path := filepath.Join(dir, name)
-			if file := h.source(path); isMarkdown(file) && filepath.Dir(fspath.Resolved(file)) == fspath.Resolved(filepath.Dir(file)) {
+			if file := h.source(path); isMarkdown(file) &&
+				filepath.Dir(fspath.Resolved(file)) == fspath.Resolved(filepath.Dir(file)) {
 				paths = append(paths, path)
 			}
 		}

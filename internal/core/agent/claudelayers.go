@@ -197,7 +197,8 @@ func errProjectChooses(place, variable string) error {
 	if strings.HasSuffix(place, claudeLocal) {
 		cure = "if the file is yours, start claude there outside Airlock and trust the folder; or " + cure
 	}
-	return hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go", place, variable), cure)
+	return hint.New(fmt.Sprintf("%s sets %s, and a project may not choose where your key and code go", place,
+		variable), cure)
 }
 
 // helperEnviron returns the variables for a command on the host. None is a

@@ -73,7 +73,8 @@ func (p Profile) checkDetours(h host) error {
 		}
 		if value != "" && !slices.Contains(d.Usual, strings.ToLower(value)) {
 			return hint.Wrap(fmt.Errorf("%s sends %s to a provider that Airlock cannot call", place, p.Name),
-				"set %s to the server to use, such as a gateway, a local model, or %s", cmp.Or(p.UpstreamVariable, "upstream"), p.Upstream)
+				"set %s to the server to use, such as a gateway, a local model, or %s",
+				cmp.Or(p.UpstreamVariable, "upstream"), p.Upstream)
 		}
 	}
 	return nil

@@ -163,13 +163,16 @@ func Find(name string) (Profile, error) {
 // amend replaces p's single values and command words with those that other
 // sets, and adds to p's other lists.
 func (p *Profile) amend(other Profile) {
-	for field, value := range map[*[]string][]string{&p.Command: other.Command, &p.Flags: other.Flags, &p.Resume: other.Resume, &p.Headless: other.Headless} {
+	for field, value := range map[*[]string][]string{
+		&p.Command: other.Command, &p.Flags: other.Flags, &p.Resume: other.Resume, &p.Headless: other.Headless,
+	} {
 		if value != nil {
 			*field = value
 		}
 	}
 	for field, value := range map[*string]string{
-		&p.Upstream: other.Upstream, &p.UpstreamVariable: other.UpstreamVariable, &p.LoginHint: other.LoginHint, &p.InstallHint: other.InstallHint,
+		&p.Upstream: other.Upstream, &p.UpstreamVariable: other.UpstreamVariable, &p.LoginHint: other.LoginHint,
+		&p.InstallHint: other.InstallHint,
 	} {
 		if value != "" {
 			*field = value

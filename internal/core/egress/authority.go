@@ -48,7 +48,9 @@ func NewAuthority() (*Authority, error) {
 
 func certificateTemplate() *x509.Certificate {
 	now := time.Now()
-	return &x509.Certificate{NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(0, 1, 0), BasicConstraintsValid: true}
+	return &x509.Certificate{
+		NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(0, 1, 0), BasicConstraintsValid: true,
+	}
 }
 
 // PEM returns the certificate that a sandbox must trust.

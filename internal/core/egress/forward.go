@@ -27,7 +27,9 @@ const (
 )
 
 // Listen shows a server inside on the host's loopback until ctx ends.
-func (g *Gateway) Listen(ctx context.Context, by sandbox.Process, port int, dial func(context.Context) (net.Conn, error)) {
+func (g *Gateway) Listen(
+	ctx context.Context, by sandbox.Process, port int, dial func(context.Context) (net.Conn, error),
+) {
 	event := timeline.Event{Kind: timeline.Listen, Port: port}
 	if g.config.NoForward {
 		g.report.event(by, event)
@@ -44,7 +46,9 @@ func (g *Gateway) Listen(ctx context.Context, by sandbox.Process, port int, dial
 	event.Reason = "shown on the host at " + address
 	g.report.event(by, event)
 	announce := sync.OnceFunc(func() {
-		g.report.notice(Notice{Kind: Listening, URL: address, Text: fmt.Sprintf("port %d inside is open at %s", port, address)})
+		g.report.notice(Notice{
+			Kind: Listening, URL: address, Text: fmt.Sprintf("port %d inside is open at %s", port, address),
+		})
 	})
 	visit := func(ctx context.Context) (net.Conn, error) {
 		announce()

@@ -64,7 +64,8 @@ func bindTCP(family int, at syscall.Sockaddr) (*os.File, error) {
 	syscall.CloseOnExec(fd)
 	socket := os.NewFile(uintptr(fd), "socket")
 	// The last server's connections may still be in TIME_WAIT.
-	if err := cmp.Or(syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1), syscall.Bind(fd, at)); err != nil {
+	if err := cmp.Or(syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+		syscall.Bind(fd, at)); err != nil {
 		socket.Close()
 		return nil, os.NewSyscallError("bind", err)
 	}

@@ -17,21 +17,24 @@ const (
 // one operator runs every name below it: *.github.io and *.amazonaws.com would
 // let anyone's server pass for a known one.
 var presets = [...]struct{ name, group, hosts string }{
-	{"github", codeHosts, "github.com api.github.com codeload.github.com ssh.github.com gist.github.com uploads.github.com " +
-		"raw.githubusercontent.com objects.githubusercontent.com release-assets.githubusercontent.com " +
-		"gist.githubusercontent.com media.githubusercontent.com github-cloud.githubusercontent.com"},
+	{"github", codeHosts,
+		"github.com api.github.com codeload.github.com ssh.github.com gist.github.com uploads.github.com " +
+			"raw.githubusercontent.com objects.githubusercontent.com release-assets.githubusercontent.com " +
+			"gist.githubusercontent.com media.githubusercontent.com github-cloud.githubusercontent.com"},
 	{"gitlab", codeHosts, "gitlab.com altssh.gitlab.com"},
 	{"bitbucket", codeHosts, "bitbucket.org api.bitbucket.org"},
 	{"codeberg", codeHosts, "codeberg.org"},
 	{"sourcehut", codeHosts, "git.sr.ht"},
 	{"googlesource", codeHosts, "*.googlesource.com"},
 
-	{"npm", registries, "registry.npmjs.org registry.npmjs.com registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io npm.jsr.io npm.pkg.github.com"},
+	{"npm", registries, "registry.npmjs.org registry.npmjs.com registry.yarnpkg.com repo.yarnpkg.com nodejs.org " +
+		"jsr.io npm.jsr.io npm.pkg.github.com"},
 	{"pypi", registries, "pypi.org pypi.python.org files.pythonhosted.org"},
 	{"go", registries, "proxy.golang.org sum.golang.org vuln.go.dev go.dev golang.org"},
 	{"crates", registries, "crates.io index.crates.io static.crates.io static.rust-lang.org"},
 	{"rubygems", registries, "rubygems.org index.rubygems.org api.rubygems.org"},
-	{"maven", registries, "repo.maven.apache.org repo1.maven.org plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org"},
+	{"maven", registries, "repo.maven.apache.org repo1.maven.org plugins.gradle.org plugins-artifacts.gradle.org " +
+		"services.gradle.org"},
 	{"nuget", registries, "api.nuget.org globalcdn.nuget.org"},
 	{"packagist", registries, "packagist.org repo.packagist.org"},
 	{"hex", registries, "hex.pm repo.hex.pm builds.hex.pm"},

@@ -107,10 +107,13 @@ func (g *Gateway) tunnel(ctx context.Context, via *url.URL, to endpoint) (net.Co
 }
 
 func httpConnect(conn net.Conn, via *url.URL, to endpoint) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: to.String()}, Host: to.String(), Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect, URL: &url.URL{Opaque: to.String()}, Host: to.String(), Header: http.Header{},
+	}
 	if via.User != nil {
 		password, _ := via.User.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(via.User.Username()+":"+password)))
+		request.Header.Set("Proxy-Authorization",
+			"Basic "+base64.StdEncoding.EncodeToString([]byte(via.User.Username()+":"+password)))
 	}
 	if err := request.Write(conn); err != nil {
 		return err

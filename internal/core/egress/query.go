@@ -67,7 +67,9 @@ func (g *Gateway) askOutside(ctx context.Context, q standin.Question) []byte {
 	return q.Reply(dnsmessage.RCodeSuccess, records...)
 }
 
-func (g *Gateway) lookupRecords(ctx context.Context, kind dnsmessage.Type, name string) ([]dnsmessage.ResourceBody, error) {
+func (g *Gateway) lookupRecords(
+	ctx context.Context, kind dnsmessage.Type, name string,
+) ([]dnsmessage.ResourceBody, error) {
 	var records []dnsmessage.ResourceBody
 	switch kind {
 	case dnsmessage.TypeMX:
@@ -82,7 +84,9 @@ func (g *Gateway) lookupRecords(ctx context.Context, kind dnsmessage.Type, name 
 		_, services, err := g.config.Resolver.LookupSRV(ctx, "", "", name)
 		for _, srv := range services {
 			if host, err := dnsmessage.NewName(srv.Target); err == nil {
-				records = append(records, &dnsmessage.SRVResource{Priority: srv.Priority, Weight: srv.Weight, Port: srv.Port, Target: host})
+				records = append(records, &dnsmessage.SRVResource{
+					Priority: srv.Priority, Weight: srv.Weight, Port: srv.Port, Target: host,
+				})
 			}
 		}
 		return records, err

@@ -90,7 +90,9 @@ func (r *reporter) notice(notice Notice) {
 
 // refused records a refusal, tells the user, and returns what it told them.
 func (r *reporter) refused(from sandbox.Process, to endpoint, why error) string {
-	r.event(from, timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Flagged: true, Refused: true, Reason: firstLine(why)})
+	r.event(from, timeline.Event{
+		Kind: timeline.Connect, Host: to.host, Port: int(to.port), Flagged: true, Refused: true, Reason: firstLine(why),
+	})
 	text := hint.Text(fmt.Errorf("refused %s: %w", visible.Line(to.String()), why))
 	r.notice(Notice{Kind: Refused, Text: text})
 	return visible.Text(text)

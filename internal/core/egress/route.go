@@ -56,7 +56,9 @@ func (g *Gateway) route(ctx context.Context, to endpoint) (route, error) {
 // whoever resolves it, such as metadata.google.internal.
 func privateName(name string) bool {
 	dot := strings.LastIndexByte(name, '.')
-	return dot < 0 || slices.Contains([]string{"internal", "local", "localdomain", "lan", "home", "corp", "arpa", "svc"}, name[dot+1:])
+	return dot < 0 || slices.Contains([]string{
+		"internal", "local", "localdomain", "lan", "home", "corp", "arpa", "svc",
+	}, name[dot+1:])
 }
 
 func (g *Gateway) resolve(ctx context.Context, host string, proxied bool) ([]netip.Addr, error) {
@@ -128,7 +130,8 @@ func (g *Gateway) dialTrusted(ctx context.Context, to endpoint) (net.Conn, error
 	}
 	conn, err := g.dialFirst(ctx, addrs, to.port)
 	// A claim is taken before its port is opened, so asking now leaves no gap.
-	if err == nil && (claimed(forwarded, to.port) || claimed(console, to.port)) && slices.ContainsFunc(addrs, ownAddress) {
+	if err == nil && (claimed(forwarded, to.port) || claimed(console, to.port)) && slices.ContainsFunc(addrs,
+		ownAddress) {
 		conn.Close()
 		return nil, hint.Wrap(fmt.Errorf("port %d belongs to a sandbox or to Airlock's console", to.port),
 			"stop that one, then start the real server")

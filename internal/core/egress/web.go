@@ -138,7 +138,9 @@ func writeForbidden(w io.Writer, text string) error {
 	body := "airlock: " + text + "\n"
 	response := &http.Response{
 		StatusCode: http.StatusForbidden, ProtoMajor: 1, ProtoMinor: 1, Close: true,
-		Header:        http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"}},
+		Header: http.Header{
+			"Content-Type": {"text/plain; charset=utf-8"}, "X-Content-Type-Options": {"nosniff"},
+		},
 		ContentLength: int64(len(body)), Body: io.NopCloser(strings.NewReader(body)),
 	}
 	return response.Write(w)
@@ -146,7 +148,9 @@ func writeForbidden(w io.Writer, text string) error {
 
 // newReverseProxy returns one that passes on each piece of an answer at once.
 func newReverseProxy(transport http.RoundTripper) *httputil.ReverseProxy {
-	return &httputil.ReverseProxy{Transport: transport, FlushInterval: -1, BufferPool: &buffers, ErrorLog: log.New(io.Discard, "", 0)}
+	return &httputil.ReverseProxy{
+		Transport: transport, FlushInterval: -1, BufferPool: &buffers, ErrorLog: log.New(io.Discard, "", 0),
+	}
 }
 
 // serveHTTP serves one connection, and returns when it has ended.

@@ -112,5 +112,6 @@ func (g *Gateway) withAllowCommand(err error) error {
 	if !ok || g.config.AllowCommand == "" || g.rules.within.set && l.arguments == l.flag {
 		return err
 	}
-	return hint.Wrap(l.error, "%s %s lets it through; so does a run with %s", g.config.AllowCommand, l.arguments, l.flag)
+	return hint.Wrap(l.error, "%s %s lets it through; so does a run with %s", g.config.AllowCommand, l.arguments,
+		l.flag)
 }

@@ -96,7 +96,9 @@ func (s *Set) useHTTPS(host string) {
 		"git@%s:", "git@%s:/", "%s:", "ssh://git@%s/", "ssh://git@%s:22/", "ssh://%s/", "git+ssh://git@%s/",
 		"ssh://git@ssh.%s:443/", "ssh://git@altssh.%s:443/", // GitHub's and GitLab's ways round a closed port 22
 	} {
-		if setting := [2]string{"url.https://" + host + "/.insteadOf", fmt.Sprintf(spelling, name)}; !slices.Contains(s.rewrites, setting) {
+		if setting := [2]string{
+			"url.https://" + host + "/.insteadOf", fmt.Sprintf(spelling, name),
+		}; !slices.Contains(s.rewrites, setting) {
 			s.rewrites = append(s.rewrites, setting)
 		}
 	}

@@ -32,7 +32,8 @@ var (
 
 // gitLabInputs keep a new issue or merge request in its project, and merge nothing.
 const gitLabInputs wordSet = " title description labels assignee_id assignee_ids reviewer_ids milestone_id " +
-	"confidential due_date weight issue_type source_branch target_branch remove_source_branch squash allow_collaboration "
+	"confidential due_date weight issue_type source_branch target_branch remove_source_branch squash " +
+	"allow_collaboration "
 
 // A gitLabAPI is the REST side of GitLab.
 type gitLabAPI struct {

@@ -123,7 +123,8 @@ func (l *lender) Admit(raw *http.Request, upstream http.RoundTripper) (deed stri
 	switch {
 	case v.action == refuse:
 		err = hint.Wrap(errors.New(cmp.Or(v.deed, "the grant "+l.name+" has no rule for it")), "%s",
-			cmp.Or(v.cure, "do it outside Airlock, or add a rule to allow or ask under [credential."+l.name+"] in the settings"))
+			cmp.Or(v.cure, "do it outside Airlock, or add a rule to allow or ask under [credential."+l.name+
+				"] in the settings"))
 		if l.set.refusals.Add(1) <= maxSigned {
 			err = cmp.Or(l.sign(approval.Refused, raw), err)
 		}

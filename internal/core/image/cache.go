@@ -76,7 +76,8 @@ func (c Cache) admit(dir string, image *Image) (*Image, error) {
 	}
 	target := c.folderOf(image.Digest)
 	// Nothing checks the files again, so they must be whole after a power cut.
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, recordName), record, 0o600), os.MkdirAll(filepath.Dir(target), 0o700), flush(dir)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, recordName), record, 0o600),
+		os.MkdirAll(filepath.Dir(target), 0o700), flush(dir)); err != nil {
 		return nil, err
 	}
 	if err := os.Rename(dir, target); err != nil && !errors.Is(err, os.ErrExist) {

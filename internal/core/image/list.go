@@ -61,7 +61,10 @@ func (c Cache) Find(text string) (Summary, error) {
 		return Summary{}, err
 	}
 	ref, refErr := ParseReference(text)
-	if i := slices.IndexFunc(all, func(s Summary) bool { return refErr == nil && slices.Contains(s.Names, ref.String()) }); i >= 0 {
+	if i := slices.IndexFunc(all, func(s Summary) bool {
+		return refErr == nil && slices.Contains(s.Names,
+			ref.String())
+	}); i >= 0 {
 		return all[i], nil
 	}
 	start := strings.TrimPrefix(text, "sha256:")

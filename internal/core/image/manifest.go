@@ -131,7 +131,8 @@ func choose(entries []descriptor) (descriptor, error) {
 	first := images[0]
 	for _, other := range images {
 		named := first.Annotations.naming != naming{} && other.Annotations.naming != naming{}
-		if other.Digest != first.Digest && (len(fitting) == 0 || named && other.Annotations.naming != first.Annotations.naming) {
+		if other.Digest != first.Digest && (len(fitting) == 0 ||
+			named && other.Annotations.naming != first.Annotations.naming) {
 			return descriptor{}, errSeveral
 		}
 	}
@@ -162,7 +163,8 @@ func (m manifest) readConfiguration(ctx context.Context, from source) (config co
 	case config.platform != here:
 		return config, errPlatform(config.String())
 	case len(m.layers) != len(config.RootFS.DiffIDs):
-		return config, fmt.Errorf("its manifest has %d layers and its configuration %d", len(m.layers), len(config.RootFS.DiffIDs))
+		return config, fmt.Errorf("its manifest has %d layers and its configuration %d", len(m.layers),
+			len(config.RootFS.DiffIDs))
 	case len(m.layers) > maxLayers:
 		return config, hint.Wrap(fmt.Errorf("it has more than %d layers", maxLayers), "squash them into fewer")
 	}

@@ -83,7 +83,9 @@ func ParseReference(text string) (Reference, error) {
 func isPath(text string) bool {
 	endsText := func(suffix string) bool { return strings.HasSuffix(text, suffix) }
 	return strings.HasPrefix(text, "/") || strings.HasPrefix(text, ".") ||
-		!strings.Contains(text, ":") && slices.ContainsFunc([]string{".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.xz", ".tar.bz2"}, endsText)
+		!strings.Contains(text, ":") && slices.ContainsFunc([]string{
+			".tar", ".tgz", ".tar.gz", ".tar.zst", ".tar.xz", ".tar.bz2",
+		}, endsText)
 }
 
 func isDigest(text string) bool {

@@ -104,7 +104,8 @@ func (r *registry) explain(err error) error {
 	// A registry on this machine is tried with and without HTTPS, so err may hold
 	// two errors. A server that speaks HTTPS answers the other try with 400.
 	refusal, ok := errors.AsType[*transport.Error](err)
-	if failure, failed := errors.AsType[requestError](err); failed && (!ok || refusal.StatusCode == http.StatusBadRequest) {
+	if failure, failed := errors.AsType[requestError](err); failed && (!ok ||
+		refusal.StatusCode == http.StatusBadRequest) {
 		return failure.error
 	}
 	if !ok {

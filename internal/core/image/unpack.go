@@ -162,7 +162,8 @@ func (t *tree) find(dir string, create bool) (string, error) {
 		default:
 			var target string
 			target, err = t.root.Readlink(next)
-			if parts, next, links = slices.Concat(strings.Split(target, "/"), parts), found, links+1; path.IsAbs(target) {
+			if parts, next, links = slices.Concat(strings.Split(target, "/"),
+				parts), found, links+1; path.IsAbs(target) {
 				next = "."
 			}
 		}

@@ -132,7 +132,8 @@ func (s *store) head(keys Keys, signer *signer) (Hash, error) {
 		}
 	}
 	if due != signer.public || keys.at(s.index.size) != signer.public {
-		return Hash{}, s.needsRestore(fmt.Errorf("%q is not the key that signs the next receipt of %q", s.path(secretFile), s.path(logFile)))
+		return Hash{}, s.needsRestore(fmt.Errorf("%q is not the key that signs the next receipt of %q",
+			s.path(secretFile), s.path(logFile)))
 	}
 	return last.Hash, nil
 }

@@ -112,7 +112,8 @@ func (c *chain) add(line *exportLine) (fault *Fault) {
 	case r.Index < c.tree.size:
 		return faultf(CauseOrder, "receipt %d is in its place, for a second time", r.Index)
 	case r.Prev != c.head:
-		return faultf(CauseLink, "it does not follow from the receipt before it, so the two are from different histories")
+		return faultf(CauseLink,
+			"it does not follow from the receipt before it, so the two are from different histories")
 	}
 	if fault = c.keys.check(r); fault != nil {
 		return fault
@@ -134,9 +135,12 @@ func (c *chain) add(line *exportLine) (fault *Fault) {
 func (c *chain) matches(checkpoint Checkpoint) *Fault {
 	switch {
 	case c.tree.size < checkpoint.Size:
-		return faultf(CauseTruncated, "it is missing: the chain ends after %d receipts, and the checkpoint has %d", c.tree.size, checkpoint.Size).at(c.tree.size, 0)
+		return faultf(CauseTruncated, "it is missing: the chain ends after %d receipts, and the checkpoint has %d",
+			c.tree.size, checkpoint.Size).at(c.tree.size, 0)
 	case c.roots[checkpoint.Size] != checkpoint.Root:
-		return faultf(CauseHistory, "the first %d receipts are not those of the checkpoint: the history was rewritten and signed again", checkpoint.Size)
+		return faultf(CauseHistory,
+			"the first %d receipts are not those of the checkpoint: the history was rewritten and signed again",
+			checkpoint.Size)
 	}
 	return nil
 }

@@ -77,10 +77,12 @@ func ParseCheckpoint(text []byte) (Checkpoint, error) {
 }
 
 func parseNote(signed string) (Checkpoint, *Fault) {
-	malformed := faultf(CauseCheckpoint, "the checkpoint is malformed: it should be a name, a size, a root, a blank line and signatures").
+	malformed := faultf(CauseCheckpoint,
+		"the checkpoint is malformed: it should be a name, a size, a root, a blank line and signatures").
 		hint("make one with: airlock checkpoint")
 	if strings.Contains(signed, " \n") || strings.ContainsAny(signed, "\r\t") {
-		malformed.Message = "the checkpoint is malformed: it has a tab, a carriage return, or a space at the end of a line"
+		malformed.Message = "the checkpoint is malformed: it has a tab, a carriage return, or a space at the " +
+			"end of a line"
 	}
 	lines := strings.SplitN(signed, "\n", 5)
 	if len(lines) < 5 || len(signed) > MaxCheckpoint {
@@ -126,10 +128,13 @@ func (c Checkpoint) signedBy(key noteKey) (note.Signature, bool) {
 // check reports whether c is signed by the key that was current at its size.
 func (c Checkpoint) check(keys Keys) *Fault {
 	if c.Log != keys.log {
-		return faultf(CauseCheckpoint, "the checkpoint is of the ledger %.80q, and the key is that of %q", c.Log, keys.log)
+		return faultf(CauseCheckpoint, "the checkpoint is of the ledger %.80q, and the key is that of %q", c.Log,
+			keys.log)
 	}
 	if _, ok := c.signedBy(keys.noteKey(keys.at(c.Size))); !ok || keys.begun(c.Size) == 0 {
-		return faultf(CauseCheckpoint, "the checkpoint has no valid signature by the ledger's key: it was changed, or it follows a rotation of the key that is missing here")
+		return faultf(CauseCheckpoint,
+			"the checkpoint has no valid signature by the ledger's key: it was changed, or it follows a rotation of "+
+				"the key that is missing here")
 	}
 	return nil
 }

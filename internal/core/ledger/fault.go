@@ -87,9 +87,12 @@ func diagnose(line []byte, offset int) *Fault {
 		return faultf(CauseEncoding, "it is a document that holds a receipt, and not the receipt itself").
 			hint("take the receipt out: jq -c .receipt FILE")
 	case version != "" && version != "1":
-		return faultf(CauseEncoding, "it says that its format is version %.20s, and this Airlock reads version 1", version)
+		return faultf(CauseEncoding, "it says that its format is version %.20s, and this Airlock reads version 1",
+			version)
 	case err == nil && json.Valid(line) && isReceiptOnceCompact(members):
-		return faultf(CauseEncoding, "it was reformatted (its spacing, escapes or order of members changed at byte %d), and a receipt has only one valid encoding", offset+1).
+		return faultf(CauseEncoding,
+			"it was reformatted (its spacing, escapes or order of members changed at byte %d), and a receipt has "+
+				"only one valid encoding", offset+1).
 			hint(`write it compactly, and verify that: jq -cS . FILE, or in Python json.dumps(receipt, separators=(",", ":"), sort_keys=True)`)
 	case string(line) == "{":
 		return faultf(CauseEncoding, "it was reformatted over several lines, and a receipt is one line").
@@ -100,7 +103,8 @@ func diagnose(line []byte, offset int) *Fault {
 	case offset == len(line):
 		return faultf(CauseEncoding, "it is cut off after %d bytes", len(line))
 	}
-	return faultf(CauseEncoding, "it was changed or rewritten: no receipt has %.32q at byte %d, after %q", line[offset:], offset+1, lastMember(line[:offset]))
+	return faultf(CauseEncoding, "it was changed or rewritten: no receipt has %.32q at byte %d, after %q",
+		line[offset:], offset+1, lastMember(line[:offset]))
 }
 
 // lastMember returns the end of text from its last name on, to say where it stops.

@@ -69,7 +69,8 @@ func (k Keys) check(r *Receipt) *Fault {
 	case slices.ContainsFunc(k.periods, func(t keyPeriod) bool { return t.key == r.Key }):
 		return faultf(CauseKey, "it is signed by a key that was not in use at receipt %d", r.Index)
 	}
-	return faultf(CauseKey, "it is signed by a key that is not trusted; the ledger's key may have been rotated").hint(hint)
+	return faultf(CauseKey,
+		"it is signed by a key that is not trusted; the ledger's key may have been rotated").hint(hint)
 }
 
 // follow returns the keys as they are after r, which has passed check. A
@@ -152,7 +153,8 @@ func ParseKeys(text []byte) (Keys, error) {
 		case i > 0 && key.name != keys.log:
 			return Keys{}, fmt.Errorf("key %d is of another ledger than key 1", i+1)
 		case t.From < 0 || t.From > maxInteger || i > 0 && t.From <= listed[i-1].From:
-			return Keys{}, fmt.Errorf(`key %d needs "from N" with the index of its first receipt, later than that of the key before`, i+1)
+			return Keys{},
+				fmt.Errorf(`key %d needs "from N" with the index of its first receipt, later than that of the key before`, i+1)
 		}
 		keys.log = key.name
 		keys.periods = append(keys.periods, keyPeriod{key: key.key, from: t.From})

@@ -40,7 +40,8 @@ func (l *Ledger) Verify(ctx context.Context, trust Trust) (report Report, err er
 			return err
 		}
 		if _, err := s.index.offset(s.index.size); err == nil && report.Receipts < s.index.size {
-			return faultf(CauseTruncated, "it is missing: the log ends after %d receipts, and once had %d", report.Receipts, s.index.size).at(report.Receipts, 0)
+			return faultf(CauseTruncated, "it is missing: the log ends after %d receipts, and once had %d",
+				report.Receipts, s.index.size).at(report.Receipts, 0)
 		}
 		return nil
 	})

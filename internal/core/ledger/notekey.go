@@ -46,7 +46,8 @@ func parseNoteKey(text string, algorithm byte) (noteKey, error) {
 	case k.String() != text:
 		return noteKey{}, errors.New("its id does not fit its name and key, so part of it has changed")
 	case k.algorithm != algorithm:
-		return noteKey{}, fmt.Errorf("it is a key of type %d, and not %d (a ledger's is %d, a witness's %d)", k.algorithm, algorithm, algorithmEd25519, algorithmCosignature)
+		return noteKey{}, fmt.Errorf("it is a key of type %d, and not %d (a ledger's is %d, a witness's %d)",
+			k.algorithm, algorithm, algorithmEd25519, algorithmCosignature)
 	}
 	return k, nil
 }

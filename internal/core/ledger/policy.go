@@ -68,7 +68,8 @@ func NewPolicy(keys []string, quorum int) (Policy, error) {
 // WithQuorum returns the policy that quorum of the same witnesses must cosign.
 func (p Policy) WithQuorum(quorum int) (Policy, error) {
 	if quorum < 1 || quorum > len(p.witnesses) {
-		return Policy{}, fmt.Errorf("the quorum is %d, and must be from 1 to %d, the number of witnesses", quorum, len(p.witnesses))
+		return Policy{}, fmt.Errorf("the quorum is %d, and must be from 1 to %d, the number of witnesses", quorum,
+			len(p.witnesses))
 	}
 	return Policy{witnesses: p.witnesses, quorum: quorum}, nil
 }
@@ -100,7 +101,8 @@ func (p Policy) cosigners(c Checkpoint) ([]string, *Fault) {
 		}
 	}
 	if len(names) < p.quorum {
-		return nil, faultf(CauseQuorum, "the checkpoint is cosigned by %d of the %d witnesses, and needs %d", len(names), len(p.witnesses), p.quorum).
+		return nil, faultf(CauseQuorum, "the checkpoint is cosigned by %d of the %d witnesses, and needs %d",
+			len(names), len(p.witnesses), p.quorum).
 			hint("its owner can get a cosigned one with: airlock witness sync && airlock checkpoint --witnessed")
 	}
 	return names, nil

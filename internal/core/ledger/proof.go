@@ -94,7 +94,8 @@ func verifyProof(text []byte, keys Keys, policy Policy) (p Proven, fault *Fault)
 	for i, node := range proof.Inclusion {
 		path[i] = tlog.Hash(node)
 	}
-	if tlog.CheckRecord(path, p.Checkpoint.Size, tlog.Hash(p.Checkpoint.Root), p.Receipt.Index, tlog.RecordHash(p.Receipt.line)) != nil {
+	if tlog.CheckRecord(path, p.Checkpoint.Size, tlog.Hash(p.Checkpoint.Root), p.Receipt.Index,
+		tlog.RecordHash(p.Receipt.line)) != nil {
 		return p, faultf(CauseHistory, "the proof does not lead from the receipt to the checkpoint's root")
 	}
 	return p, nil
@@ -108,12 +109,15 @@ func parseProof(text []byte) (Proof, *Fault) {
 		return proof, faultf(CauseEncoding, "the proof is malformed: %v", err)
 	}
 	if proof.Version != 1 {
-		return proof, faultf(CauseEncoding, "the proof says that its format is version %d, and this Airlock reads version 1", proof.Version)
+		return proof, faultf(CauseEncoding,
+			"the proof says that its format is version %d, and this Airlock reads version 1", proof.Version)
 	}
 	given, _ := decodeGeneric(text) // it has just been read as JSON
 	sorted, _ := json.Marshal(given)
 	if own, err := json.Marshal(proof); err != nil || !bytes.Equal(sorted, own) {
-		return proof, faultf(CauseEncoding, "the proof is malformed: it should have checkpoint, inclusion, proof_version, receipt and rotations, and nothing else")
+		return proof, faultf(CauseEncoding,
+			"the proof is malformed: it should have checkpoint, inclusion, proof_version, receipt and rotations, "+
+				"and nothing else")
 	}
 	return proof, nil
 }

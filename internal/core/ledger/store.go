@@ -131,7 +131,8 @@ func (s *store) receipt(i int64) (Receipt, error) {
 }
 
 func (s *store) damaged(i int64) error {
-	return s.needsRestore(fmt.Errorf("%q is damaged at or before line %d (airlock verify-chain says how)", s.path(logFile), i+1))
+	return s.needsRestore(fmt.Errorf("%q is damaged at or before line %d (airlock verify-chain says how)",
+		s.path(logFile), i+1))
 }
 
 func (s *store) needsRestore(err error) error {

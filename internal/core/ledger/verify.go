@@ -46,7 +46,8 @@ func VerifyFile(file io.Reader, keys Keys, policy Policy) (Proven, error) {
 		return Proven{}, err
 	}
 	if len(text) > MaxProof {
-		return Proven{}, faultf(CauseEncoding, "it is longer than the %d bytes that a receipt or a proof may have", MaxProof).
+		return Proven{}, faultf(CauseEncoding, "it is longer than the %d bytes that a receipt or a proof may have",
+			MaxProof).
 			hint("check an export with: airlock verify-chain FILE")
 	}
 	if doc := textfile.Decode(text); isProof(doc) {

@@ -143,7 +143,8 @@ type Greeting struct {
 func (c *Client) Initialize(ctx context.Context, name string, capabilities json.RawMessage) (Greeting, error) {
 	var greeting Greeting
 	result, err := c.Call(ctx, "initialize", map[string]any{
-		"protocolVersion": revision, "capabilities": capabilities, "clientInfo": map[string]string{"name": name, "version": "1.0.0"},
+		"protocolVersion": revision, "capabilities": capabilities,
+		"clientInfo": map[string]string{"name": name, "version": "1.0.0"},
 	})
 	if _, refused := errors.AsType[*Error](err); refused {
 		if greeting, modern := c.Discover(ctx, name, capabilities); modern == nil {

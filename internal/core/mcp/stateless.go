@@ -51,7 +51,8 @@ func (c *Client) callStateless(
 			InputRequests map[string]struct{ Method string }
 			RequestState  json.RawMessage
 		}
-		if err != nil || json.Unmarshal(result, &asked) != nil || asked.ResultType != "input_required" || round == maxRounds {
+		if err != nil || json.Unmarshal(result, &asked) != nil || asked.ResultType != "input_required" ||
+			round == maxRounds {
 			return result, err
 		}
 		responses := map[string]any{}

@@ -17,7 +17,10 @@ import (
 // Stdio returns a server's transport. Unlike the SDK's own it answers a bad line
 // with an error and goes on, and when its input ends it lets the open calls finish.
 func Stdio(in io.Reader, out io.Writer) sdk.Transport {
-	return &stdio{conn: NewConn(in, out), incoming: make(chan jsonrpc.Message), closed: make(chan struct{}), open: map[jsonrpc.ID]bool{}}
+	return &stdio{
+		conn: NewConn(in, out), incoming: make(chan jsonrpc.Message), closed: make(chan struct{}),
+		open: map[jsonrpc.ID]bool{},
+	}
 }
 
 type stdio struct {

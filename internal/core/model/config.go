@@ -127,6 +127,8 @@ func isOnInternet(host string) bool {
 		return address.IsGlobalUnicast() && !address.IsPrivate() && !shared.Contains(address)
 	}
 	ending := path.Ext(strings.ToLower(strings.TrimSuffix(host, ".")))
-	private := []string{"", ".localhost", ".local", ".internal", ".lan", ".home", ".corp", ".arpa", ".svc", ".test", ".invalid"}
+	private := []string{
+		"", ".localhost", ".local", ".internal", ".lan", ".home", ".corp", ".arpa", ".svc", ".test", ".invalid",
+	}
 	return !slices.Contains(private, ending)
 }

@@ -83,7 +83,9 @@ func (m *Message) UnmarshalJSON(doc []byte) error {
 	}
 	*m = Message{Role: wire.Role, Content: string(wire.Content), ToolCalls: wire.ToolCalls, ToolCallID: wire.ToolCallID}
 	err := json.Unmarshal(doc, &m.provider)
-	maps.DeleteFunc(m.provider, func(name string, value json.RawMessage) bool { return !goesBack(name) || string(value) == "null" })
+	maps.DeleteFunc(m.provider, func(name string, value json.RawMessage) bool {
+		return !goesBack(name) || string(value) == "null"
+	})
 	return err
 }
 

@@ -44,7 +44,9 @@ func New(config Config) (*Client, error) {
 		protocol: spoken,
 		window:   window{tokens: config.Window, silent: config.Window > 0},
 		// A redirect would take the prompt somewhere that the user did not name.
-		http:     &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
+			return http.ErrUseLastResponse
+		}},
 		sleep:    sleep,
 		rejected: make(map[string]bool),
 	}, nil

@@ -20,7 +20,8 @@ func (c *Client) ChatJSON(ctx context.Context, request Request, schema json.RawM
 		return Reply{}, fmt.Errorf("cannot use the answer's schema: %w", err)
 	}
 	request.schema = schema
-	request.Messages = instructed(request.Messages, "Answer with one JSON value and nothing else. It must fit this JSON Schema:\n"+string(schema))
+	request.Messages = instructed(request.Messages,
+		"Answer with one JSON value and nothing else. It must fit this JSON Schema:\n"+string(schema))
 
 	var spent Usage
 	for corrected := false; ; corrected = true {
@@ -39,7 +40,8 @@ func (c *Client) ChatJSON(ctx context.Context, request Request, schema json.RawM
 		}
 		request.Messages = append(request.Messages,
 			Message{Role: "assistant", Content: reply.Message.Content},
-			User("That answer cannot be used: "+c.quote(misfit.Error())+". Answer again, with only JSON that fits the schema."))
+			User("That answer cannot be used: "+c.quote(misfit.Error())+
+				". Answer again, with only JSON that fits the schema."))
 	}
 }
 

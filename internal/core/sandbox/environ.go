@@ -24,7 +24,9 @@ var inherited = []string{
 // variables, then extra. Of two entries with one name, the later stays.
 // An empty home means [Home].
 func Environ(home string, extra ...string) []string {
-	env := []string{"PATH=" + SystemPath, "HOME=" + cmp.Or(home, Home), "USER=" + User, "LOGNAME=" + User, "LANG=C.UTF-8"}
+	env := []string{
+		"PATH=" + SystemPath, "HOME=" + cmp.Or(home, Home), "USER=" + User, "LOGNAME=" + User, "LANG=C.UTF-8",
+	}
 	for _, entry := range extra {
 		name, _, _ := strings.Cut(entry, "=")
 		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })

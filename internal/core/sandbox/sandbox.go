@@ -163,10 +163,11 @@ type Command struct {
 
 // HasTerminal reports whether the command gets a pseudo-terminal.
 func (c Command) HasTerminal() bool {
-	return c.Terminal != nil || c.Interactive && slices.ContainsFunc([]any{c.Stdin, c.Stdout, c.Stderr}, func(stream any) bool {
-		f, ok := stream.(*os.File)
-		return ok && term.IsTerminal(int(f.Fd()))
-	})
+	return c.Terminal != nil ||
+		c.Interactive && slices.ContainsFunc([]any{c.Stdin, c.Stdout, c.Stderr}, func(stream any) bool {
+			f, ok := stream.(*os.File)
+			return ok && term.IsTerminal(int(f.Fd()))
+		})
 }
 
 // A Terminal is a pseudo-terminal that is not tied to one of this process's own.

@@ -43,7 +43,9 @@ func (l *fileLog) of(kinds ...Kind) iter.Seq[fileEvent] {
 			shared, end, next := cutEdit(rest[1:])
 			path = append(path[:shared], end...)
 			shared, end, rest = cutEdit(next)
-			if slices.Contains(kinds, kind) && !yield(fileEvent{kind, string(path), string(path[:shared]) + string(end)}) {
+			if slices.Contains(kinds, kind) && !yield(fileEvent{
+				kind, string(path), string(path[:shared]) + string(end),
+			}) {
 				return
 			}
 		}

@@ -140,7 +140,8 @@ func (n *node) branch(id string) *Branch {
 func (p Process) Brief() Process {
 	if c := p.Call; c != nil {
 		p.Call = &ToolCall{
-			Tool: c.Tool, Path: c.Path, Command: Shorten(c.Command, maxBriefArgv), Input: Shorten(c.Input, maxBriefArgv),
+			Tool: c.Tool, Path: c.Path, Command: Shorten(c.Command, maxBriefArgv),
+			Input: Shorten(c.Input, maxBriefArgv),
 		}
 	}
 	room := maxBriefArgv

@@ -64,7 +64,8 @@ func checkHeader(path string, line []byte) error {
 		return fmt.Errorf("%q is not a timeline: its first line is damaged", path)
 	}
 	if h.Version > version {
-		return hint.Wrap(fmt.Errorf("%q has timeline format %d, and this Airlock reads up to %d", path, h.Version, version),
+		return hint.Wrap(fmt.Errorf("%q has timeline format %d, and this Airlock reads up to %d", path, h.Version,
+			version),
 			"upgrade Airlock")
 	}
 	return nil

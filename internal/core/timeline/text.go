@@ -133,7 +133,8 @@ func (p printer) title(g group, indent int) string {
 	case len(g) > 1 && len(n.Argv) == 0:
 		return paint(p.Dim, fmt.Sprintf("(forks) ×%d", len(g)))
 	case len(g) > 1:
-		return fmt.Sprintf("%s ×%d", n.job(), len(g)) + paint(p.Dim, "  first: "+p.command(n.Argv, indent+len(n.job())+14))
+		return fmt.Sprintf("%s ×%d", n.job(), len(g)) + paint(p.Dim,
+			"  first: "+p.command(n.Argv, indent+len(n.job())+14))
 	case len(n.Argv) == 0:
 		return paint(p.Dim, fmt.Sprintf("(a fork)  [%d]", n.PID))
 	}

@@ -40,7 +40,10 @@ func (m Machine) choose(ctx context.Context, p pin, path []string) (choice Choic
 		return Choice{Language: l.name, From: fromHost}, ""
 	}
 	stashed := m.stashed(l)
-	if i := slices.IndexFunc(stashed, func(c Choice) bool { return known && c.version == current && p.fits.holds(current) }); i >= 0 {
+	if i := slices.IndexFunc(stashed, func(c Choice) bool {
+		return known && c.version == current &&
+			p.fits.holds(current)
+	}); i >= 0 {
 		return stashed[i], ""
 	}
 	for _, candidates := range [][]Choice{stashed, m.installed(l)} {
@@ -56,7 +59,8 @@ func (m Machine) choose(ctx context.Context, p pin, path []string) (choice Choic
 	case err != nil:
 		return Choice{}, fmt.Sprintf("%s asks for %s, but this run gets %s: %v", p.file, p, program, err)
 	case !p.fits.holds(choice.version):
-		return choice, fmt.Sprintf("%s asks for %s, which conda-forge does not have, so this run gets %s", p.file, p, choice.Version)
+		return choice, fmt.Sprintf("%s asks for %s, which conda-forge does not have, so this run gets %s", p.file,
+			p, choice.Version)
 	}
 	return choice, ""
 }
@@ -111,7 +115,9 @@ func (m Machine) stashed(l *language) []Choice {
 		program := fspath.Resolved(filepath.Join(prefix, "bin", l.program))
 		// A virtual environment, whose program is another's, is no version of its own.
 		if v, ok := l.versionAt(program); ok && fspath.Within(program, fspath.Resolved(prefix)) {
-			found = append(found, Choice{Language: l.name, Version: v.String(), From: fromHost, version: v, prefix: prefix})
+			found = append(found, Choice{
+				Language: l.name, Version: v.String(), From: fromHost, version: v, prefix: prefix,
+			})
 		}
 	}
 	return found

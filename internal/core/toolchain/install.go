@@ -63,7 +63,8 @@ func (m Machine) install(ctx context.Context, p pin) (Choice, error) {
 	micromamba := m.findMicromamba()
 	if micromamba == "" {
 		return Choice{}, hint.New("Airlock installs languages with micromamba, which is not on PATH",
-			"get it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says, and run again")
+			"get it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says, "+
+				"and run again")
 	}
 	ctx, cancel := context.WithTimeout(ctx, installPatience)
 	defer cancel()
@@ -82,7 +83,10 @@ func (m Machine) install(ctx context.Context, p pin) (Choice, error) {
 		return choice, nil
 	}
 
-	job := installation{micromamba: micromamba, work: filepath.Join(filepath.Dir(prefix), ".work"), prefix: prefix, home: m.Home, report: report}
+	job := installation{
+		micromamba: micromamba, work: filepath.Join(filepath.Dir(prefix), ".work"), prefix: prefix, home: m.Home,
+		report: report,
+	}
 	defer os.RemoveAll(job.work)
 	var series version
 	copy(series[:], p.fits[0].from[:l.series])

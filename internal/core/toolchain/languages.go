@@ -32,11 +32,17 @@ var languages = []language{
 	},
 	{
 		name: "node", alias: "nodejs", program: "node", packages: []string{"nodejs"}, series: 1, versionAt: nodeVersion,
-		stashes: []string{".nvm/versions/node/*", ".local/share/fnm/node-versions/*/installation", ".asdf/installs/nodejs/*", ".local/share/mise/installs/node/*"},
+		stashes: []string{
+			".nvm/versions/node/*", ".local/share/fnm/node-versions/*/installation", ".asdf/installs/nodejs/*",
+			".local/share/mise/installs/node/*",
+		},
 	},
 	{
 		name: "python", program: "python3", packages: []string{"python", "pip"}, series: 2, versionAt: pythonVersion,
-		stashes: []string{".pyenv/versions/*", ".local/share/uv/python/cpython-*", ".asdf/installs/python/*", ".local/share/mise/installs/python/*"},
+		stashes: []string{
+			".pyenv/versions/*", ".local/share/uv/python/cpython-*", ".asdf/installs/python/*",
+			".local/share/mise/installs/python/*",
+		},
 	},
 	{
 		name: "rust", program: "rustc", packages: []string{"rust"}, series: 2, versionAt: rustVersion,
@@ -45,7 +51,9 @@ var languages = []language{
 }
 
 // nodeLines names Node's long-term lines, from version 4 upwards in twos.
-var nodeLines = []string{"argon", "boron", "carbon", "dubnium", "erbium", "fermium", "gallium", "hydrogen", "iron", "jod", "krypton"}
+var nodeLines = []string{
+	"argon", "boron", "carbon", "dubnium", "erbium", "fermium", "gallium", "hydrogen", "iron", "jod", "krypton",
+}
 
 // parse reads a pin. It returns nil if the pin leaves the choice to the host.
 func (l *language) parse(text string) (versionRange, error) {
@@ -92,7 +100,8 @@ func nodeVersion(program string) (version, bool) {
 
 func pythonVersion(program string) (version, bool) {
 	name := filepath.Base(program) // python3 is a link to python3.N
-	if v, ok := versionAfter(filepath.Join(prefixOf(program), "include", name, "patchlevel.h"), "#define PY_VERSION "); ok {
+	if v, ok := versionAfter(filepath.Join(prefixOf(program), "include", name, "patchlevel.h"),
+		"#define PY_VERSION "); ok {
 		return v, true
 	}
 	v, given, ok := parseVersion(strings.TrimPrefix(name, "python"))
@@ -100,7 +109,8 @@ func pythonVersion(program string) (version, bool) {
 }
 
 func rustVersion(program string) (version, bool) {
-	return versionAfter(filepath.Join(prefixOf(program), "lib/rustlib/multirust-channel-manifest.toml"), "[pkg.rustc]\nversion = ")
+	return versionAfter(filepath.Join(prefixOf(program), "lib/rustlib/multirust-channel-manifest.toml"),
+		"[pkg.rustc]\nversion = ")
 }
 
 // versionAfter reads the version that follows the first marker in a file.

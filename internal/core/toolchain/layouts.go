@@ -34,13 +34,18 @@ func layouts() []layout {
 			name: name, folders: shimmed, mark: "libexec/" + name, variable: strings.ToUpper(name) + "_ROOT",
 			parts: []string{"bin", "libexec", "shims", "versions", "version", "plugins", name + ".d"},
 			// Each version can hold its own index passwords.
-			secrets: []string{"versions/*/pip.conf", "versions/*/.condarc", "versions/*/etc/npmrc", "versions/*/etc/gemrc"},
+			secrets: []string{
+				"versions/*/pip.conf", "versions/*/.condarc", "versions/*/etc/npmrc", "versions/*/etc/gemrc",
+			},
 		}
 	}
 	return []layout{
 		{ // not .condarc, etc/conda (variables), pkgs/urls.txt (tokens) or other environments
 			name: "conda", folders: []string{"bin", "condabin"}, mark: "conda-meta",
-			parts: []string{"bin", "condabin", "lib", "lib64", "libexec", "include", "share", "ssl", "go", "compiler_compat", "*-conda-linux-gnu"},
+			parts: []string{
+				"bin", "condabin", "lib", "lib64", "libexec", "include", "share", "ssl", "go", "compiler_compat",
+				"*-conda-linux-gnu",
+			},
 		},
 		{ // a Go tree holds nothing of the user's; the module cache and its settings lie elsewhere
 			name: "go", folders: bin, mark: "pkg/tool",
@@ -73,7 +78,9 @@ func layouts() []layout {
 		},
 		{ // asdf and mise; not their settings, which hold variables
 			name: "asdf", folders: []string{"bin", "shims"}, mark: "installs",
-			parts: []string{"bin", "shims", "lib", "installs", "plugins"}, secrets: []string{"installs/*/*/etc/npmrc", "installs/*/*/pip.conf"},
+			parts: []string{"bin", "shims", "lib", "installs", "plugins"}, secrets: []string{
+				"installs/*/*/etc/npmrc", "installs/*/*/pip.conf",
+			},
 		},
 	}
 }
@@ -132,7 +139,8 @@ func (v *view) addCompanions(name, root string) {
 // browsers are the downloads of test tools, below the home folder. Their
 // profiles, which hold cookies, lie beside them.
 var browsers = []string{
-	".cache/ms-playwright/chromium*-[0-9]*", ".cache/ms-playwright/firefox-[0-9]*", ".cache/ms-playwright/webkit-[0-9]*",
+	".cache/ms-playwright/chromium*-[0-9]*", ".cache/ms-playwright/firefox-[0-9]*",
+	".cache/ms-playwright/webkit-[0-9]*",
 	".cache/ms-playwright/ffmpeg-[0-9]*", ".cache/puppeteer/*/linux*", ".cache/Cypress/[0-9]*/Cypress",
 }
 

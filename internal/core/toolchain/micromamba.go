@@ -31,7 +31,8 @@ func (job installation) run(ctx context.Context, l *language, s span) error {
 		spec += ",<" + s.below.String()
 	}
 	args := []string{
-		"create", "--yes", "--root-prefix", filepath.Join(job.work, "root"), "--prefix", fresh, "--relocate-prefix", insidePath(job.prefix),
+		"create", "--yes", "--root-prefix", filepath.Join(job.work, "root"), "--prefix", fresh, "--relocate-prefix",
+		insidePath(job.prefix),
 		"--override-channels", "--channel", "conda-forge", spec,
 	}
 	cmd := exec.CommandContext(ctx, job.micromamba, append(args, l.packages[1:]...)...)

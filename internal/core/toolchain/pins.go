@@ -61,7 +61,8 @@ func readPins(root, dir string) (pins []pin, notes []string) {
 			file := filepath.Join(folder, kind.name)
 			wishes, err := kind.readIn(project, file)
 			if err != nil {
-				notes = append(notes, fmt.Sprintf("cannot read the language version in %s, so it is ignored: %v", file, err))
+				notes = append(notes, fmt.Sprintf("cannot read the language version in %s, so it is ignored: %v",
+					file, err))
 			}
 			for i := range languages {
 				l := &languages[i]
@@ -75,7 +76,8 @@ func readPins(root, dir string) (pins []pin, notes []string) {
 				}
 				settled[l.name] = true
 				if fits, err := l.parse(text); err != nil {
-					notes = append(notes, fmt.Sprintf("cannot choose %s for %s, so the one on PATH is used: %v", l.name, file, err))
+					notes = append(notes, fmt.Sprintf("cannot choose %s for %s, so the one on PATH is used: %v",
+						l.name, file, err))
 				} else if fits != nil {
 					pins = append(pins, pin{l, text, file, fits})
 				}

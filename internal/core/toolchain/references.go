@@ -69,7 +69,10 @@ func (r *References) addText(dir, text string) {
 	const space = "\x00" // stands for an escaped one, which parts no words
 	text = strings.ReplaceAll(text, `\ `, space)
 	for _, separators := range []string{"\"'\r\n", "\"'\r\n \t=:,;<>(){}[]|&"} {
-		for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+		for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
+			return strings.ContainsRune(separators,
+				c)
+		}) {
 			word = strings.TrimPrefix(strings.TrimPrefix(word, "-I"), "-L")
 			word = strings.ReplaceAll(word, space, " ")
 			if rest, ok := strings.CutPrefix(word, "~/"); ok {

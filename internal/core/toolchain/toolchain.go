@@ -78,7 +78,8 @@ func (m Machine) Plan(ctx context.Context, root, dir string) (Plan, error) {
 			others = append(others, entry)
 		}
 	}
-	if venv := m.Getenv("VIRTUAL_ENV"); venv != "" && (fspath.Within(venv, root) || view.shows(filepath.Join(venv, "bin"))) {
+	if venv := m.Getenv("VIRTUAL_ENV"); venv != "" && (fspath.Within(venv, root) ||
+		view.shows(filepath.Join(venv, "bin"))) {
 		view.setenv("VIRTUAL_ENV", venv)
 	}
 	for _, program := range m.Programs {
@@ -111,7 +112,8 @@ func (m Machine) Plan(ctx context.Context, root, dir string) (Plan, error) {
 	}
 
 	var path []string
-	for _, entry := range slices.Concat(own, pinned, []string{m.installsFolder("bin")}, others, filepath.SplitList(sandbox.SystemPath)) {
+	for _, entry := range slices.Concat(own, pinned, []string{m.installsFolder("bin")}, others,
+		filepath.SplitList(sandbox.SystemPath)) {
 		if !slices.Contains(path, entry) {
 			path = append(path, entry)
 		}

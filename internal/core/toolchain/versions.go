@@ -67,7 +67,10 @@ func (r versionRange) intersect(other versionRange) versionRange {
 	var both versionRange
 	for _, a := range r {
 		for _, b := range other {
-			s := span{slices.MaxFunc([]version{a.from, b.from}, version.compare), slices.MinFunc([]version{a.below, b.below}, version.compare)}
+			s := span{
+				slices.MaxFunc([]version{a.from, b.from}, version.compare),
+				slices.MinFunc([]version{a.below, b.below}, version.compare),
+			}
 			if s.from.compare(s.below) < 0 {
 				both = append(both, s)
 			}

@@ -144,7 +144,9 @@ func (v *view) addPlain(dir string) bool {
 		return true
 	}
 	if len(programs) > maxSingles {
-		v.notes = append(v.notes, fmt.Sprintf("%q is on PATH but holds more than programs, so only its first %d are shown inside\nhint: --mount shows all of a folder", dir, maxSingles))
+		v.notes = append(v.notes,
+			fmt.Sprintf("%q is on PATH but holds more than programs, so only its first %d are shown inside\nhint: "+
+				"--mount shows all of a folder", dir, maxSingles))
 		programs = programs[:maxSingles]
 	}
 	shown := false
@@ -176,13 +178,15 @@ func (v *view) addProgram(path string) {
 
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !strings.HasPrefix(filepath.Base(path), ".")
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 &&
+		!strings.HasPrefix(filepath.Base(path), ".")
 }
 
 // isHelper reports whether a file is code that a program beside it may load.
 // Shell and Python files are not on the list: people keep their keys in those.
 func isHelper(entry fs.DirEntry) bool {
-	return entry.Type().IsRegular() && slices.Contains([]string{".so", ".jar", ".node", ".wasm"}, filepath.Ext(entry.Name()))
+	return entry.Type().IsRegular() && slices.Contains([]string{".so", ".jar", ".node", ".wasm"},
+		filepath.Ext(entry.Name()))
 }
 
 func (v *view) followAll(dir string, entries []fs.DirEntry) {

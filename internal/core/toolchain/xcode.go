@@ -20,7 +20,8 @@ func platformNotes(root, dir string) []string {
 			for _, found := range matches(folder, []string{place + "*.xc*"}) {
 				if ext := filepath.Ext(found); ext == ".xcodeproj" || ext == ".xcworkspace" {
 					name, _ := filepath.Rel(root, found)
-					return []string{fmt.Sprintf("%q is an Xcode project. Building it needs a macOS guest, which this version of Airlock lacks; "+
+					return []string{fmt.Sprintf("%q is an Xcode project. Building it needs a macOS guest, which this "+
+						"version of Airlock lacks; "+
 						"its files can still be edited, and the rest of the project works as usual", name)}
 				}
 			}

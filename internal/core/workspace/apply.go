@@ -54,7 +54,8 @@ func (d *Diff) apply(x *transaction, choice Choice) error {
 	}
 	var tips []string
 	for _, a := range r.arrivals {
-		if !a.Applied && !a.unasked || a.forward != nil && (len(steps) > 0 || choice.Flagged) || choice.BranchName != "" {
+		if !a.Applied && !a.unasked || a.forward != nil && (len(steps) > 0 || choice.Flagged) ||
+			choice.BranchName != "" {
 			tips = append(tips, cmp.Or(a.To, a.From))
 		} else {
 			a.forward = nil // nothing has changed since it was last tried
@@ -70,11 +71,15 @@ func (d *Diff) apply(x *transaction, choice Choice) error {
 		}
 	}
 	r.worktrees = slices.DeleteFunc(r.worktrees, func(k *checkout) bool {
-		return !x.log.made(k) && !slices.ContainsFunc(steps, func(s *step) bool { return s.place() == place{k.repo.tree.index, k.repo.name, true} })
+		return !x.log.made(k) && !slices.ContainsFunc(steps, func(s *step) bool {
+			return s.place() == place{k.repo.tree.index, k.repo.name, true}
+		})
 	})
 	for _, k := range r.worktrees {
 		if !x.log.made(k) {
-			x.log.Worktrees = append(x.log.Worktrees, madeWorktree{rawPath(k.repo.work()), rawPath(k.repo.common), x.log.twin(k.end.Tip)})
+			x.log.Worktrees = append(x.log.Worktrees, madeWorktree{
+				rawPath(k.repo.work()), rawPath(k.repo.common), x.log.twin(k.end.Tip),
+			})
 		}
 	}
 	if err := x.execute(steps); err != nil {
@@ -117,7 +122,9 @@ func (d *Diff) deliverAll(x *transaction, r *route, choice Choice) error {
 
 // requests takes the chosen versions out of the copy, and counts the flagged.
 // The base of each is what was applied last, or else what was there at the start.
-func (d *Diff) requests(x *transaction, r *route, hunks map[*Change][]int) (requests []request, flagged int, err error) {
+func (d *Diff) requests(
+	x *transaction, r *route, hunks map[*Change][]int,
+) (requests []request, flagged int, err error) {
 	chosen, applied := r.changes, x.standing
 	files := d.workspace.newReader()
 	defer files.close()
@@ -142,7 +149,9 @@ func (d *Diff) requests(x *transaction, r *route, hunks map[*Change][]int) (requ
 			}
 		}
 		if !h.from.equal(h.to) {
-			requests = append(requests, request{at: c.place(), hops: []hop{h}, optional: optional, whole: c.whole, change: c})
+			requests = append(requests, request{
+				at: c.place(), hops: []hop{h}, optional: optional, whole: c.whole, change: c,
+			})
 			if c.Flagged() {
 				flagged++
 			}

@@ -85,7 +85,8 @@ func linkAll(kept, own string) error {
 	packs, err := os.ReadDir(filepath.Join(kept, "pack"))
 	for _, pack := range packs {
 		name := filepath.Join("pack", pack.Name())
-		err = errors.Join(err, os.Link(filepath.Join(kept, name), filepath.Join(own, name)), os.Chmod(filepath.Join(own, name), 0o444))
+		err = errors.Join(err, os.Link(filepath.Join(kept, name), filepath.Join(own, name)),
+			os.Chmod(filepath.Join(own, name), 0o444))
 	}
 	return err
 }
@@ -109,7 +110,10 @@ func packHistory(git homeGit, common, dir string) error {
 	if err != nil {
 		return err
 	}
-	git.env = []string{"GIT_OBJECT_DIRECTORY=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + gitfile.Quote(filepath.Join(common, "objects"))}
+	git.env = []string{
+		"GIT_OBJECT_DIRECTORY=" + dir,
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + gitfile.Quote(filepath.Join(common, "objects")),
+	}
 	names, err := git.run(bytes.NewReader(revisions(nil, packed)), "pack-objects", "-q", "--revs", "--all", "--reflog",
 		"--indexed-objects", "--honor-pack-keep", "--non-empty", "--delta-base-offset", filepath.Join(dir, "pack/pack"))
 	for name := range strings.FieldsSeq(names) {

@@ -73,7 +73,8 @@ func (b *Branch) Span() string {
 func (b *Branch) Details() []string {
 	lines := append([]string{b.Span()}, b.Contents()...)
 	if b.checkout.branch == b {
-		lines = append(lines, "Your own branch moves if the commits follow on from it and you apply all their files. Otherwise they arrive on a branch.")
+		lines = append(lines, "Your own branch moves if the commits follow on from it and you apply all their files. "+
+			"Otherwise they arrive on a branch.")
 	}
 	return lines
 }
@@ -106,7 +107,9 @@ func (d *Diff) findBranches(ctx context.Context, files *reader) {
 				continue
 			}
 			if waiting++; waiting == maxBranches {
-				d.Skipped = append(d.Skipped, Skip{join(b.Repository, ".git"), "it has too many changed refs; apply these to see the next"})
+				d.Skipped = append(d.Skipped, Skip{
+					join(b.Repository, ".git"), "it has too many changed refs; apply these to see the next",
+				})
 				break
 			}
 		}
@@ -136,7 +139,8 @@ func (k *checkout) branches(files *reader) (found []*Branch) {
 	for _, ref := range slices.Compact(names) {
 		b := &Branch{Ref: string(ref), From: start.Refs[ref], To: end.Refs[ref]}
 		isNamed := strings.HasPrefix(b.Ref, branchSpace) || strings.HasPrefix(b.Ref, tagSpace)
-		if b.From == b.To || ref == end.Head || ref == stashRef || b.To == "" && !isNamed || within("refs/bisect", b.Ref) ||
+		if b.From == b.To || ref == end.Head || ref == stashRef || b.To == "" && !isNamed ||
+			within("refs/bisect", b.Ref) ||
 			within("refs/rewritten", b.Ref) || k.isFetched(files, b.Ref) {
 			continue
 		}
@@ -174,7 +178,8 @@ func (k *checkout) hasStagedWork(files *reader) bool {
 	for e := range edits(k.end.Staged) {
 		name := join(k.repo.name, e.name)
 		empty, _ := blobName(strings.NewReader(""), 0, len(e.id)/2) // as git add -N leaves it
-		if e.mode != gitlinkMode && e.id != empty && e.id != k.files[rawPath(name)].Staged && !files.holdsBlob(k.repo.tree, inCopy, name, e.id) {
+		if e.mode != gitlinkMode && e.id != empty && e.id != k.files[rawPath(name)].Staged &&
+			!files.holdsBlob(k.repo.tree, inCopy, name, e.id) {
 			return true
 		}
 	}
@@ -226,7 +231,9 @@ func (b *Branch) describe(files *reader) {
 			if e.mode == "" || e.mode == gitlinkMode {
 				continue
 			}
-			secret := e.oldMode == "" && secrets.IsFile(name, func() string { return string(files.read(k.repo.tree, inCopy, name)) })
+			secret := e.oldMode == "" && secrets.IsFile(name, func() string {
+				return string(files.read(k.repo.tree, inCopy, name))
+			})
 			if secret {
 				b.Flags = []risk.Flag{risk.CommitsSecret()}
 			}

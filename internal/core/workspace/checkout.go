@@ -68,12 +68,15 @@ func (d *Diff) askGit(ctx context.Context, changes []*Change, files *reader) {
 	var asked []*checkout
 	for _, k := range d.checkouts {
 		// A git folder that was deleted whole is listed as that.
-		if (altered[k.repo.common] || k.outer != nil) && k.repo.read(files, inCopy, filepath.Join(k.repo.gitDir, "HEAD")) != nil {
+		if (altered[k.repo.common] || k.outer != nil) && k.repo.read(files, inCopy,
+			filepath.Join(k.repo.gitDir, "HEAD")) != nil {
 			asked = append(asked, k)
 		}
 	}
 	if err := d.askEnds(ctx, asked, files); err != nil {
-		d.Skipped = append(d.Skipped, Skip{join(asked[0].repo.path(), ".git"), "its commits cannot be listed: " + err.Error()})
+		d.Skipped = append(d.Skipped, Skip{
+			join(asked[0].repo.path(), ".git"), "its commits cannot be listed: " + err.Error(),
+		})
 		d.unlisted = err
 		d.checkouts = slices.DeleteFunc(d.checkouts, func(k *checkout) bool { return k.outer != nil })
 		maps.DeleteFunc(d.workTrees, func(_ place, k *checkout) bool { return k.outer != nil })
@@ -94,10 +97,12 @@ func (d *Diff) findCheckouts(changes []*Change, files *reader) {
 		add(&checkout{repo: repo})
 	}
 	for _, c := range changes {
-		if dir, base := split(c.name); base == ".git" && c.Kind == Added && c.now.shape.isFile() && len(d.checkouts) < maxBranches {
+		if dir, base := split(c.name); base == ".git" && c.Kind == Added && c.now.shape.isFile() &&
+			len(d.checkouts) < maxBranches {
 			repo, ok := d.workspace.repositoryAt(files, inCopy, c.tree, dir)
 			i := slices.IndexFunc(d.checkouts, func(k *checkout) bool { return k.repo.common == repo.common })
-			if isNew := c.tree.start.find(dir) == nil; ok && isNew && i >= 0 && filepath.Dir(repo.gitDir) == repo.common+"/worktrees" {
+			if isNew := c.tree.start.find(dir) == nil; ok && isNew && i >= 0 &&
+				filepath.Dir(repo.gitDir) == repo.common+"/worktrees" {
 				add(&checkout{repo: repo, outer: d.checkouts[i]})
 				c.tree.holdsWorktree = true
 			}
@@ -169,7 +174,8 @@ func (d *Diff) askEnds(ctx context.Context, asked []*checkout, files *reader) er
 			added = "added"
 		}
 		cmd.Files = append(cmd.Files, known)
-		cmd.Argv = append(cmd.Argv, k.repo.work(), k.repo.gitDir, k.repo.common+"/objects", k.start.Tip, known.Path, added)
+		cmd.Argv = append(cmd.Argv, k.repo.work(), k.repo.gitDir, k.repo.common+"/objects", k.start.Tip, known.Path,
+			added)
 	}
 	reports, err := remember(d.memo, "end", func() (reports []*report, err error) {
 		var out strings.Builder

@@ -75,7 +75,9 @@ type Choice struct {
 func (c Choice) named() *Branch {
 	i := slices.IndexFunc(c.Branches, func(b *Branch) bool { return b.checkout.branch == b && b.Repository == "" })
 	if i < 0 {
-		i = slices.IndexFunc(c.Branches, func(b *Branch) bool { return strings.HasPrefix(b.Ref, branchSpace) && b.To != "" })
+		i = slices.IndexFunc(c.Branches, func(b *Branch) bool {
+			return strings.HasPrefix(b.Ref, branchSpace) && b.To != ""
+		})
 	}
 	if i < 0 {
 		return nil
@@ -89,7 +91,8 @@ func (d *Diff) Select(s Selection) (Choice, error) {
 	if !s.NoCommits && (len(s.Paths) == 0 || s.Commits) {
 		if choice.Branches = d.Branches; d.unlisted != nil {
 			return Choice{}, hint.Wrap(fmt.Errorf("cannot list the run's commits: %w", d.unlisted),
-				"airlock apply --no-commits applies only the files, and airlock resume -- git status shows what git finds")
+				"airlock apply --no-commits applies only the files, and airlock resume -- git status shows "+
+					"what git finds")
 		}
 	}
 	if s.OnlyBranches {
@@ -149,7 +152,8 @@ func isNamedEnough(parts []*Change, named map[*Change]bool) bool {
 			return flag.Name != risk.Move && flag.Name != risk.Worktree && (flag.Name != risk.Outside || !inWorktree)
 		})
 	}
-	return !slices.ContainsFunc(parts, (*Change).Flagged) || slices.ContainsFunc(parts, isNamed) && !slices.ContainsFunc(parts, needsName)
+	return !slices.ContainsFunc(parts, (*Change).Flagged) ||
+		slices.ContainsFunc(parts, isNamed) && !slices.ContainsFunc(parts, needsName)
 }
 
 // narrow keeps only the selection's hunks.
@@ -170,7 +174,8 @@ func (c Choice) checkBranchName() error {
 	switch {
 	case len(c.Branches) == 0 || c.BranchName != "" && c.named() == nil:
 		return hint.New("the run has made no commits to bring as a branch", "airlock apply brings its files")
-	case c.BranchName != "" && (!gitfile.IsRefName(branchSpace+c.BranchName) || c.BranchName[0] == '-' || c.BranchName == headRef):
+	case c.BranchName != "" && (!gitfile.IsRefName(branchSpace+c.BranchName) || c.BranchName[0] == '-' ||
+		c.BranchName == headRef):
 		return hint.Wrap(fmt.Errorf("git cannot call a branch %q", c.BranchName), "write it like fix/login")
 	}
 	return nil
@@ -251,7 +256,8 @@ func (n nameSet) covering(p string) iter.Seq[string] {
 // ignored folder's, or by that of a folder in which nothing else has changed.
 func (n nameSet) wants(g *Group, c *Change, listed nameSet) bool {
 	for name := range n.covering(plainPath(c.Path)) {
-		if name == plainPath(c.Path) || !g.Loose && within(plainPath(g.Path), name) || !listed[name] && g.Repository == "" && !g.Worktree {
+		if name == plainPath(c.Path) || !g.Loose && within(plainPath(g.Path), name) ||
+			!listed[name] && g.Repository == "" && !g.Worktree {
 			return true
 		}
 	}

@@ -55,7 +55,8 @@ func (d *Diff) classify(ctx context.Context, changes []*Change, files *reader) {
 		if c.ignored {
 			c.Flags = risk.Unusual(c.Flags)
 		}
-		if k := d.checkoutOf(c); k != nil && k.files != nil && !d.workspace.relative && !d.isRunsOwn(c) && k.destroys(ctx, c) {
+		if k := d.checkoutOf(c); k != nil && k.files != nil && !d.workspace.relative && !d.isRunsOwn(c) &&
+			k.destroys(ctx, c) {
 			c.flag(risk.Destroys())
 		}
 	}
@@ -103,7 +104,8 @@ func (d *Diff) standsOut(c *Change, top string) bool {
 // doing or a tool's: a folder on the way to a file, or a place to mount on.
 func (t *tree) isScaffolding(c *Change) bool {
 	return t.Role == roleExtra && c.IsFolder() && t.leadsToChoice(c.name) ||
-		t.Role == roleOutside && (c.IsFolder() && path.Base(c.name) != ".git" || c.now.size == 0 && c.now.shape.isFile() && c.now.shape&0o222 == 0)
+		t.Role == roleOutside && (c.IsFolder() && path.Base(c.name) != ".git" ||
+			c.now.size == 0 && c.now.shape.isFile() && c.now.shape&0o222 == 0)
 }
 
 // foldAwayGit reports whether a change is in a git folder and not to be listed.
@@ -120,7 +122,8 @@ func (d *Diff) foldAwayGit(c *Change, groups map[string]*Group, files *reader) b
 	for name := c.name; whole == nil && strings.Contains(name[len(gitDir):], "modules/"); name = parent(name) {
 		// A new submodule keeps its repository in that of the project.
 		if above := d.folders[place{c.tree.index, name, true}]; above != nil && above.Kind == Added &&
-			files.shape(c.tree, inCopy, join(name, "HEAD")).isFile() && files.shape(c.tree, inCopy, join(name, "objects")).isFolder() {
+			files.shape(c.tree, inCopy, join(name, "HEAD")).isFile() &&
+			files.shape(c.tree, inCopy, join(name, "objects")).isFolder() {
 			whole = above
 		}
 	}

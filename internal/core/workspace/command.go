@@ -44,7 +44,8 @@ func (x *transaction) command(a *arrival, m *refUpdate) (string, error) {
 	case abort != "":
 		steps = slices.Insert(steps, 0, abort)
 	case elsewhere:
-	case len(inTheWay) > maxNamed || slices.ContainsFunc(inTheWay, func(name string) bool { return shellWord(name) != name }):
+	case len(inTheWay) > maxNamed ||
+		slices.ContainsFunc(inTheWay, func(name string) bool { return shellWord(name) != name }):
 		steps = slices.Insert(steps, 0, "stash -u")
 	case len(inTheWay) > 0:
 		steps = slices.Insert(steps, 0, "stash push -a -- :/"+strings.Join(inTheWay, " :/"))
@@ -92,7 +93,8 @@ func (k *checkout) abortCommand(x *transaction) string {
 	defer files.close()
 	verb, mark := k.repo.unfinished(files, atStart)
 	path := filepath.Join(k.repo.gitDir, mark)
-	if now, _ := k.repo.unfinished(files, inCopy); verb == "" || now != "" || !bytes.Equal(readSmall(path), k.repo.read(files, atStart, path)) {
+	if now, _ := k.repo.unfinished(files, inCopy); verb == "" || now != "" ||
+		!bytes.Equal(readSmall(path), k.repo.read(files, atStart, path)) {
 		return ""
 	}
 	return verb + " --abort"

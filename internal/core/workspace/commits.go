@@ -67,7 +67,10 @@ func (d Delivery) Describe() string {
 }
 
 func (m *refUpdate) delivery() Delivery {
-	return Delivery{Repository: string(m.Repository), Branch: shortRef(string(m.Ref)), From: m.Before, To: m.After, ref: string(m.Ref)}
+	return Delivery{
+		Repository: string(m.Repository), Branch: shortRef(string(m.Ref)), From: m.Before, To: m.After,
+		ref: string(m.Ref),
+	}
 }
 
 // deliver brings a branch home: onto the user's own if that is safe, and else
@@ -142,7 +145,8 @@ func (a *arrival) delivery(m *refUpdate) Delivery {
 			known = append(known, m.Before)
 		}
 		known = slices.DeleteFunc(known, func(id string) bool { return id == "" })
-		count, _ := a.git.run(bytes.NewReader(revisions([]string{m.After}, known)), "rev-list", "--count", "--ignore-missing", "--stdin")
+		count, _ := a.git.run(bytes.NewReader(revisions([]string{m.After}, known)), "rev-list", "--count",
+			"--ignore-missing", "--stdin")
 		delivery.Commits, _ = strconv.Atoi(count) // it is only for the message
 	}
 	return delivery
@@ -155,7 +159,8 @@ func (a *arrival) flaggedFiles() (names []string, err error) {
 	}
 	list, err := a.git.written(revisions([]string{a.To}, a.checkout.start.tips()))
 	for _, e := range list {
-		if len(risk.OfPath(e.name, e.mode == linkMode)) > 0 && !slices.Contains(names, e.name) && len(names) < maxNamed {
+		if len(risk.OfPath(e.name, e.mode == linkMode)) > 0 && !slices.Contains(names, e.name) &&
+			len(names) < maxNamed {
 			names = append(names, e.name)
 		}
 	}

@@ -97,7 +97,10 @@ func (w *Workspace) scan(ctx context.Context) (map[*tree]finding, error) {
 }
 
 func (w *Workspace) diff(ctx context.Context, findings map[*tree]finding) (_ *Diff, err error) {
-	d := &Diff{Files: []*Change{}, workspace: w, folders: map[place]*Change{}, touched: map[*tree]bool{}, found: findings, log: new(journal)}
+	d := &Diff{
+		Files: []*Change{}, workspace: w, folders: map[place]*Change{}, touched: map[*tree]bool{}, found: findings,
+		log: new(journal),
+	}
 	if !w.relative {
 		if d.log, err = w.readJournal(); err != nil {
 			return nil, err
@@ -115,7 +118,10 @@ func (w *Workspace) diff(ctx context.Context, findings map[*tree]finding) (_ *Di
 		changes = append(changes, markApplied(t, slices.Clone(found.changes), d.standing)...)
 	}
 	slices.SortFunc(changes, byPath)
-	if !slices.ContainsFunc(changes, func(c *Change) bool { return d.touched[c.tree] && !c.tree.isScaffolding(c) }) && len(d.standing) == 0 {
+	if !slices.ContainsFunc(changes, func(c *Change) bool {
+		return d.touched[c.tree] &&
+			!c.tree.isScaffolding(c)
+	}) && len(d.standing) == 0 {
 		return d, nil
 	}
 	files := w.newReader()

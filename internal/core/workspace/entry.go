@@ -105,7 +105,9 @@ func (n *node) child(base string) *node {
 }
 
 func (n *node) search(base string) (int, bool) {
-	return slices.BinarySearchFunc(n.children, base, func(c *node, base string) int { return strings.Compare(c.base, base) })
+	return slices.BinarySearchFunc(n.children, base, func(c *node, base string) int {
+		return strings.Compare(c.base, base)
+	})
 }
 
 // ensure returns an entry of the folder n, after adding it if it is missing.

@@ -77,7 +77,8 @@ func (x *transaction) stageAll() error {
 		f, err := x.create(s, x.log.Pending.temporary(i))
 		group.Go(func() error {
 			if err == nil && f != nil {
-				err = errors.Join(x.resolver.blobs.CopyTo(f, s.After.Blob), f.Chmod(s.After.Shape.mode()), f.Sync(), f.Close())
+				err = errors.Join(x.resolver.blobs.CopyTo(f, s.After.Blob), f.Chmod(s.After.Shape.mode()), f.Sync(),
+					f.Close())
 			}
 			if err != nil {
 				return fmt.Errorf("cannot write %q: %w", x.pathOf(s.place()), err)
@@ -144,7 +145,10 @@ func (x *transaction) commitAll() ([]*step, error) {
 	var blocked []*step // folders that could not be made
 	for i, s := range x.log.Pending.Steps {
 		var err error
-		if slices.ContainsFunc(blocked, func(b *step) bool { return b.Tree == s.Tree && within(string(b.Name), string(s.Name)) }) {
+		if slices.ContainsFunc(blocked, func(b *step) bool {
+			return b.Tree == s.Tree && within(string(b.Name),
+				string(s.Name))
+		}) {
 			err = clash("its folder could not be made")
 		} else if !s.After.equal(s.Before) {
 			err = x.commit(s, x.log.Pending.temporary(i))

@@ -27,7 +27,9 @@ const unpackLimit = 100
 // that ignores fetch.fsckObjects.
 func (x *transaction) fetch(k *checkout, branches []*Branch) error {
 	git := k.repo.home(x.ctx)
-	cmd := sandbox.Command{Argv: []string{`pack "$@"`, k.repo.common + "/objects"}, Env: []string{"GIT_DIR=" + k.repo.gitDir, "GIT_WORK_TREE=/tmp"}}
+	cmd := sandbox.Command{Argv: []string{`pack "$@"`, k.repo.common + "/objects"}, Env: []string{
+		"GIT_DIR=" + k.repo.gitDir, "GIT_WORK_TREE=/tmp",
+	}}
 	var tips []string
 	for _, b := range branches {
 		if b.To != "" {
@@ -38,7 +40,8 @@ func (x *transaction) fetch(k *checkout, branches []*Branch) error {
 		}
 	}
 	isWhole := func() error {
-		_, err := git.run(bytes.NewReader(revisions(tips, nil)), "rev-list", "--objects", "--quiet", "--stdin", "--not", "--all")
+		_, err := git.run(bytes.NewReader(revisions(tips, nil)), "rev-list", "--objects", "--quiet", "--stdin",
+			"--not", "--all")
 		return err
 	}
 	if err := isWhole(); !isRefusal(err) {
@@ -67,7 +70,8 @@ func (x *transaction) fetch(k *checkout, branches []*Branch) error {
 		Magic, Version, Objects uint32
 	}
 	args := []string{"unpack-objects", "--strict", "-q"}
-	if binary.Read(io.NewSectionReader(pack, 0, maxPackSize), binary.BigEndian, &header) == nil && header.Objects >= unpackLimit {
+	if binary.Read(io.NewSectionReader(pack, 0, maxPackSize), binary.BigEndian, &header) == nil &&
+		header.Objects >= unpackLimit {
 		args = []string{"index-pack", "--strict", "--stdin"}
 	}
 	if _, err := git.run(io.NewSectionReader(pack, 0, maxPackSize), args...); err != nil {
@@ -79,7 +83,8 @@ func (x *transaction) fetch(k *checkout, branches []*Branch) error {
 // present returns those of some objects that the repository has.
 func (g homeGit) present(ids []string) ([]string, error) {
 	text, err := g.run(bytes.NewReader(revisions(ids, nil)), "cat-file", "--batch-check=%(objectname)")
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !gitfile.IsObjectName(line) }), err
+	return slices.DeleteFunc(strings.Split(text,
+		"\n"), func(line string) bool { return !gitfile.IsObjectName(line) }), err
 }
 
 // fetchLFS copies the content that Git LFS stored inside. Each file is named

@@ -46,7 +46,8 @@ type filler struct {
 // copies nothing, and leaves each file that has changed as a live node.
 func (w *Workspace) newFiller(ctx context.Context, t *tree, meter *meter) *filler {
 	f := &filler{
-		walker: newWalker(ctx), tree: t, meter: meter, began: time.Now(), rewrite: w.options.Rewrite, rewritten: map[*node][]byte{},
+		walker: newWalker(ctx), tree: t, meter: meter, began: time.Now(), rewrite: w.options.Rewrite,
+		rewritten:   map[*node][]byte{},
 		trustSource: trustIn(string(t.Source)) >= trustUser,
 		trustCopy:   trustIn(t.dir) == trustAlways,
 	}
@@ -220,7 +221,8 @@ func followChoice(link string) (*folder, fs.FileInfo, error) {
 func (f *filler) unreadable(name string, err error) error {
 	switch {
 	case isGone(err):
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, errReplaced), errors.Is(err, errTooLarge), errors.Is(err, syscall.ELOOP):
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, errReplaced), errors.Is(err, errTooLarge),
+		errors.Is(err, syscall.ELOOP):
 		f.skip(f.tree.display(name), reason(err))
 	default:
 		return fmt.Errorf("%q: %w", name, err)
@@ -299,7 +301,9 @@ func (f *filler) file(src, dst *folder, n *node, info, old fs.FileInfo, name str
 
 // compare returns the blob of an earlier version if the user's file still is
 // that version, and else a live one.
-func (f *filler) compare(src *folder, info fs.FileInfo, n *node, rewrite func([]byte) []byte, was entry, modified int64) (store.Blob, error) {
+func (f *filler) compare(
+	src *folder, info fs.FileInfo, n *node, rewrite func([]byte) []byte, was entry, modified int64,
+) (store.Blob, error) {
 	same := was.Shape == n.Shape && modified == n.modified
 	if rewrite == nil {
 		if same && was.Blob.Size == info.Size() {
@@ -367,7 +371,9 @@ func (f *filler) rewriter(src *folder, info fs.FileInfo, name string, isNew bool
 	}
 }
 
-func (f *filler) save(src *folder, info fs.FileInfo, rewrite func([]byte) []byte, known store.Blob) (store.Blob, error) {
+func (f *filler) save(
+	src *folder, info fs.FileInfo, rewrite func([]byte) []byte, known store.Blob,
+) (store.Blob, error) {
 	if rewrite == nil {
 		return src.save(info, f.pack, known)
 	}
@@ -394,7 +400,8 @@ func settledStamp(info fs.FileInfo, now time.Time) stamp {
 
 // stillGood reports whether a file of an earlier run's copy is what n describes.
 func (f *filler) stillGood(dst *folder, n *node, old fs.FileInfo) bool {
-	if fullShapeOf(old) != n.Shape || old.Size() != n.Blob.Size || n.Shape.isFile() && old.ModTime().UnixNano() != n.modified {
+	if fullShapeOf(old) != n.Shape || old.Size() != n.Blob.Size ||
+		n.Shape.isFile() && old.ModTime().UnixNano() != n.modified {
 		return false
 	}
 	if f.trustCopy && n.copied.matches(old) {

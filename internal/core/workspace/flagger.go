@@ -48,7 +48,8 @@ func (f *flagger) flag(c *Change) {
 	// Git takes any folder with HEAD, objects and refs for a repository, and obeys its config.
 	if dir, base := split(c.name); c.now.shape != absent && risk.Fold(base) == "head" && f.looksLikeHead(c) {
 		c.flag(risk.BareRepository())
-	} else if risk.Fold(base) == "config" && !c.IsFolder() && f.files.shape(f.tree, inCopy, join(dir, "HEAD")) != absent {
+	} else if risk.Fold(base) == "config" && !c.IsFolder() && f.files.shape(f.tree, inCopy,
+		join(dir, "HEAD")) != absent {
 		c.flag(risk.BareRepository())
 	}
 }
@@ -98,14 +99,16 @@ func (f *flagger) findAliases() {
 		}
 	}
 	if included := gitfile.ConfigValue(config, "include", "path"); included != "" {
-		if name, ok := below(string(f.tree.Source), absoluteFrom(filepath.Join(string(f.tree.Source), ".git"), included)); ok {
+		if name, ok := below(string(f.tree.Source),
+			absoluteFrom(filepath.Join(string(f.tree.Source), ".git"), included)); ok {
 			add(name, risk.OfPath(".git/config", false))
 		}
 	}
 }
 
 func (f *flagger) onlyInertEdits(c *Change) bool {
-	if f.tree.Role != roleProject || len(c.Flags) > 1 || !risk.JudgedByContent(c.name) || c.old.Blob.Size > maxControlSize {
+	if f.tree.Role != roleProject || len(c.Flags) > 1 || !risk.JudgedByContent(c.name) ||
+		c.old.Blob.Size > maxControlSize {
 		return false
 	}
 	before, err := f.files.blobs.Read(c.old.Blob)
@@ -168,7 +171,9 @@ func (f *flagger) follow(when era, dir, target string, hops *int) (string, bool)
 		}
 	}
 	folded := risk.Fold(dir)
-	return dir, inside && !slices.ContainsFunc(f.tree.Excluded, func(e rawPath) bool { return within(risk.Fold(string(e)), folded) })
+	return dir, inside && !slices.ContainsFunc(f.tree.Excluded, func(e rawPath) bool {
+		return within(risk.Fold(string(e)), folded)
+	})
 }
 
 // spelling returns the name of the entry that a file system which folds

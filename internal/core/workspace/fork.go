@@ -30,7 +30,8 @@ func (w *Workspace) Duplicate(ctx context.Context, dir, snapshot, from, to strin
 	entries, err := os.ReadDir(w.dir)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), store.PackSuffix) { // one that is gone was never in use
-			err = errors.Join(err, ignoring(os.Link(filepath.Join(w.dir, entry.Name()), filepath.Join(dir, entry.Name())), fs.ErrNotExist))
+			err = errors.Join(err, ignoring(os.Link(filepath.Join(w.dir, entry.Name()),
+				filepath.Join(dir, entry.Name())), fs.ErrNotExist))
 		}
 	}
 	data, jsonErr := json.Marshal(w.trees)
@@ -48,7 +49,8 @@ func (w *Workspace) Duplicate(ctx context.Context, dir, snapshot, from, to strin
 		}
 	}
 	if len(fork.trees[0].Borrows) > 0 {
-		if err := errors.Join(fork.prepareBorrowed(nil), linkAll(filepath.Join(w.dir, borrowedName), filepath.Join(dir, borrowedName))); err != nil {
+		if err := errors.Join(fork.prepareBorrowed(nil),
+			linkAll(filepath.Join(w.dir, borrowedName), filepath.Join(dir, borrowedName))); err != nil {
 			return err
 		}
 	}
@@ -105,7 +107,8 @@ func (t *tree) duplicate(ctx context.Context, origin *tree, s Snapshot) (err err
 		return t.writeOut(ctx, end, t.copyPath())
 	case t.hasHistory(): // the caller's copy is of how things are now
 		for _, n := range origin.seen.Load().children {
-			if now := end.child(n.base); deltaOf(now, n) != nil && !within(filepath.Join(string(t.Source), n.base), string(t.project.Source)) {
+			if now := end.child(n.base); deltaOf(now, n) != nil && !within(filepath.Join(string(t.Source), n.base),
+				string(t.project.Source)) {
 				err = errors.Join(err, Remove(filepath.Join(t.copyPath(), n.base)))
 			}
 		}

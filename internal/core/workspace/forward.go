@@ -36,7 +36,10 @@ func (x *transaction) checkForward(a *arrival, choice Choice) (*refUpdate, error
 		return nil, clash("you have checked out another branch since")
 	case tip != k.start.Tip && !ours:
 		return nil, clash("your branch has moved since")
-	case slices.ContainsFunc(unfinishedMarks, func(m unfinishedMark) bool { return exists(filepath.Join(git.gitDir, m.file)) }):
+	case slices.ContainsFunc(unfinishedMarks, func(m unfinishedMark) bool {
+		return exists(filepath.Join(git.gitDir,
+			m.file))
+	}):
 		return nil, clash("you are in the middle of a merge or a rebase")
 	case !git.descends(a.To, from):
 		return nil, clash("the run rewrote commits that you have")
@@ -88,7 +91,8 @@ func (d *Diff) checkCommitted(x *transaction, a *arrival, flagged bool) (begun b
 		name := join(k.repo.name, e.name)
 		c, last := changes[name], standing[place{k.repo.tree.index, name, false}]
 		begun = begun || last != nil
-		risky := len(names.ofName(name, e.mode == linkMode)) > 0 || e.mode == linkMode || e.mode == executableMode && e.oldMode != e.mode
+		risky := len(names.ofName(name, e.mode == linkMode)) > 0 || e.mode == linkMode ||
+			e.mode == executableMode && e.oldMode != e.mode
 		// The diff shows nothing of a file that was committed and then put back.
 		unseen := c == nil && e.mode != "" && !files.holdsBlob(k.repo.tree, atStart, name, e.id)
 		switch {
@@ -97,7 +101,8 @@ func (d *Diff) checkCommitted(x *transaction, a *arrival, flagged bool) (begun b
 			refusal = clash(fmt.Sprintf("the commits change %q, which has not been applied", name))
 		case flagged || !unseen && !risky || top.holdsVersion(name, e) || c != nil && c.isVersion(e):
 		case unseen:
-			refusal = clash(fmt.Sprintf("the commits hold a version of %q that you have not seen, since it is in no diff (--flagged takes it)", name))
+			refusal = clash(fmt.Sprintf("the commits hold a version of %q that you have not seen, since it is in no "+
+				"diff (--flagged takes it)", name))
 		default:
 			refusal = clash(fmt.Sprintf("the commits hold a version of %q that you have not seen, "+
 				"and such a file can run on your machine (--flagged takes it)", name))

@@ -15,7 +15,8 @@ func (d *Diff) checkProject(x *transaction, t *tree, choice Choice) error {
 	k := d.workTrees[place{t.index, "", true}]
 	inProject := func(c *Change) bool { return c.tree == t && !c.Applied }
 	waiting := func(b *Branch) bool { return b.checkout.original().repo.tree == t && !b.Applied }
-	if k == nil || choice.Here || !slices.ContainsFunc(choice.Changes, inProject) && !slices.ContainsFunc(choice.Branches, waiting) {
+	if k == nil || choice.Here ||
+		!slices.ContainsFunc(choice.Changes, inProject) && !slices.ContainsFunc(choice.Branches, waiting) {
 		return nil
 	}
 	files := d.workspace.newReader()
@@ -50,7 +51,8 @@ func (d *Diff) checkProject(x *transaction, t *tree, choice Choice) error {
 	if k.start.Head == headRef {
 		back = fmt.Sprintf("git switch --detach %.12s", k.start.Tip)
 	}
-	return hint.Wrap(fmt.Errorf("in %q, the run started on %s, and you are now on %s", git.work, describeHead(string(k.start.Head)), describeHead(current)),
+	return hint.Wrap(fmt.Errorf("in %q, the run started on %s, and you are now on %s", git.work,
+		describeHead(string(k.start.Head)), describeHead(current)),
 		"%s goes back; --here applies it where you are", back)
 }
 

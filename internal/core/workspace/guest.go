@@ -62,7 +62,8 @@ func (g guestWriter) entry(path string, was, now *node) error {
 		return nil
 	}
 	// A file that can be is written in place, for the programs that have it open.
-	if was != nil && (now == nil || !was.Shape.sameType(now.Shape) || was.Shape.isLink() || was.Shape.isFile() && was.Shape&0o200 == 0) {
+	if was != nil && (now == nil || !was.Shape.sameType(now.Shape) || was.Shape.isLink() ||
+		was.Shape.isFile() && was.Shape&0o200 == 0) {
 		if err := g.remove(path, was); err != nil {
 			return err
 		}

@@ -39,7 +39,8 @@ func (d *Diff) checkSecrets(a *arrival) error {
 			}
 		}
 		if e.oldMode != "" && !holds {
-			if old, _ := a.git.output(nil, maxControlSize, "cat-file", "blob", e.oldID); secrets.HoldsCredential(string(old)) {
+			if old, _ := a.git.output(nil, maxControlSize, "cat-file", "blob",
+				e.oldID); secrets.HoldsCredential(string(old)) {
 				return nil // it was there before, or an earlier commit is refused for it
 			}
 		}
@@ -54,7 +55,8 @@ func (g homeGit) eachBlob(list []treeEdit, use func(treeEdit, string) error) err
 		for _, e := range chunk {
 			ids = append(ids, e.id)
 		}
-		sizes, err := g.run(bytes.NewReader(revisions(ids, nil)), "cat-file", "--batch-check=%(objectname) %(objectsize)")
+		sizes, err := g.run(bytes.NewReader(revisions(ids, nil)), "cat-file",
+			"--batch-check=%(objectname) %(objectsize)")
 		if err != nil {
 			return err
 		}
@@ -66,7 +68,8 @@ func (g homeGit) eachBlob(list []treeEdit, use func(treeEdit, string) error) err
 			}
 		}
 		ids = slices.DeleteFunc(ids, func(id string) bool { return small[id] == 0 })
-		rest, err := g.output(bytes.NewReader(revisions(ids, nil)), 2*blobsAtOnce*maxControlSize, "cat-file", "--batch=")
+		rest, err := g.output(bytes.NewReader(revisions(ids, nil)), 2*blobsAtOnce*maxControlSize, "cat-file",
+			"--batch=")
 		if err != nil {
 			return err
 		}

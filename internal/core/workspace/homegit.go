@@ -29,7 +29,8 @@ type homeGit struct {
 // gitRestraints keep git from starting anything, since hooks may have just
 // been applied, and from fetching an object that a sandbox named.
 var gitRestraints = []string{
-	"--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never",
+	"--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c",
+	"protocol.allow=never",
 	"-c", "core.quotePath=true", "-c", "log.showSignature=false", "-c", "color.ui=false",
 }
 
@@ -117,7 +118,9 @@ func (g homeGit) current() (string, error) {
 type homeRef struct{ id, checkedOutAt string }
 
 func (g homeGit) refs(only ...string) (map[string]homeRef, error) {
-	text, err := g.run(nil, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)"}, only...)...)
+	text, err := g.run(nil, append([]string{
+		"for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)",
+	}, only...)...)
 	refs := map[string]homeRef{}
 	for line := range strings.SplitSeq(text, "\n") {
 		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 {
@@ -160,11 +163,13 @@ func (g homeGit) edits(from, to string) ([]treeEdit, error) {
 
 // written returns every version that the commits which rev-list names give a file.
 func (g homeGit) written(stdin []byte, revList ...string) ([]treeEdit, error) {
-	commits, err := g.output(bytes.NewReader(stdin), maxReportSize, append([]string{"rev-list", "--ignore-missing", "--stdin"}, revList...)...)
+	commits, err := g.output(bytes.NewReader(stdin), maxReportSize,
+		append([]string{"rev-list", "--ignore-missing", "--stdin"}, revList...)...)
 	if err != nil {
 		return nil, err
 	}
-	text, err := g.run(bytes.NewReader(commits), "diff-tree", "--stdin", "-r", "-c", "--root", "--no-renames", "--no-abbrev", "--no-commit-id")
+	text, err := g.run(bytes.NewReader(commits), "diff-tree", "--stdin", "-r", "-c", "--root", "--no-renames",
+		"--no-abbrev", "--no-commit-id")
 	return slices.DeleteFunc(editsIn(text), func(e treeEdit) bool { return e.mode == "" || e.mode == gitlinkMode }), err
 }
 

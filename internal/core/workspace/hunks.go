@@ -19,7 +19,8 @@ func (c *Change) Splits() bool {
 func (d *Diff) Remaining() {
 	for _, c := range d.Files {
 		last := d.standing[c.place()]
-		if last == nil || c.Applied || c.IsFolder() || c.whole != nil || last.Taken.Shape == absent && c.now.shape == absent {
+		if last == nil || c.Applied || c.IsFolder() || c.whole != nil ||
+			last.Taken.Shape == absent && c.now.shape == absent {
 			continue
 		}
 		rest := newChange(c.tree, c.name, &last.Taken, c.now)
@@ -41,7 +42,8 @@ func (c *Change) checkHunks(numbers []int) ([]int, error) {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
 	for _, number := range numbers {
 		if number < 1 || number > total {
-			return nil, hint.Wrap(fmt.Errorf("%q has %s, so there is no hunk %d", c.Path, plural.Count(total, "hunk", "hunks"), number),
+			return nil, hint.Wrap(fmt.Errorf("%q has %s, so there is no hunk %d", c.Path,
+				plural.Count(total, "hunk", "hunks"), number),
 				"hunks count from 1, as airlock diff shows them")
 		}
 	}
@@ -57,7 +59,8 @@ func (c *Change) checkHunks(numbers []int) ([]int, error) {
 // pick returns the version that adds some hunks of a change to what has been
 // taken of it so far. h leads from that to the whole change.
 func (r resolver) pick(c *Change, h hop, numbers []int) (entry, error) {
-	text, err := textLines(storedContent(r.blobs, c.old.Blob), storedContent(r.blobs, h.from.Blob), storedContent(r.blobs, h.to.Blob))
+	text, err := textLines(storedContent(r.blobs, c.old.Blob), storedContent(r.blobs, h.from.Blob),
+		storedContent(r.blobs, h.to.Blob))
 	if err != nil {
 		return entry{}, err
 	}
@@ -67,7 +70,8 @@ func (r resolver) pick(c *Change, h hop, numbers []int) (entry, error) {
 	picked, _ := textdiff.Pick(text[0], text[2], numbers)
 	merged, conflict := textdiff.Merge(text[0], text[1], picked)
 	if conflict > 0 {
-		return entry{}, clash("an earlier version of that hunk has been applied; pick from what is left with airlock review")
+		return entry{}, clash("an earlier version of that hunk has been applied; pick from what is left with " +
+			"airlock review")
 	}
 	blob, err := r.pack.Add([]byte(merged), h.to.Blob)
 	return entry{h.from.Shape, blob}, err

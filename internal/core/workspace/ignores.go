@@ -86,7 +86,8 @@ func (i *ignores) scope(when era, dir string) *scope {
 		if s.ignoredAt == "" && s.above.ignores(dir, true) {
 			s.ignoredAt = dir
 		}
-		if s.rebuildableAt == "" && (s.ignoredAt != "" || i.tree.Role == roleOutside || i.files.shape(i.tree, when, join(dir, ".gitignore")) != absent) &&
+		if s.rebuildableAt == "" && (s.ignoredAt != "" || i.tree.Role == roleOutside ||
+			i.files.shape(i.tree, when, join(dir, ".gitignore")) != absent) &&
 			risk.RebuildableFolder(dir, func(name string) bool { return i.files.shape(i.tree, when, name) != absent }) {
 			s.rebuildableAt = dir
 		}

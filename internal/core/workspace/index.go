@@ -29,7 +29,8 @@ func (w *Workspace) refreshIndexes(work *tree, top *node) {
 
 func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node, leftOut func(string) bool) error {
 	stored := cmp.Or(t.seen.Load(), t.base).find(name)
-	if stored == nil || !stored.Shape.isFile() || stored.Blob.Size > maxReportSize || t.seen.Load() == nil && t.start != t.base {
+	if stored == nil || !stored.Shape.isFile() || stored.Blob.Size > maxReportSize ||
+		t.seen.Load() == nil && t.start != t.base {
 		return nil
 	}
 	index, err := files.blobs.Read(stored.Blob)
@@ -49,7 +50,8 @@ func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node
 			stat.Assume, changed = true, true
 		}
 		describes := func(s stamp) bool {
-			return s.inode != 0 && stat.Inode == uint32(s.inode) && (s.changed == 0 || stat.Changed.Is(gitfile.TimeOf(s.changed)))
+			return s.inode != 0 && stat.Inode == uint32(s.inode) && (s.changed == 0 ||
+				stat.Changed.Is(gitfile.TimeOf(s.changed)))
 		}
 		if n != nil && !n.Shape.isFolder() && n.copied != (stamp{}) && (describes(n.seen) || describes(n.source)) &&
 			stat.Modified.Is(gitfile.TimeOf(n.modified)) && stat.Size == uint32(n.Blob.Size) {
@@ -63,7 +65,8 @@ func (t *tree) refreshIndex(files *reader, name string, hashSize int, work *node
 	out, top := newCopyWriter(nil), files.top(t)
 	for i := range name { // an overlay's upper folder lacks those on the way
 		if name[i] == '/' && t.Overlay && top.Mkdir(name[:i], 0o700) == nil {
-			if err := errors.Join(top.Chmod(name[:i], t.base.find(name[:i]).Shape.mode()), out.give(top, name[:i])); err != nil {
+			if err := errors.Join(top.Chmod(name[:i], t.base.find(name[:i]).Shape.mode()),
+				out.give(top, name[:i])); err != nil {
 				return err
 			}
 		}

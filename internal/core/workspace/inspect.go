@@ -30,7 +30,9 @@ func (w *Workspace) inspect(ctx context.Context, cmd sandbox.Command, limit int6
 	if w.Sandbox == nil {
 		return errors.New("there is no sandbox in which to run git")
 	}
-	spec := sandbox.Spec{Limits: sandbox.Limits{Memory: gitMemory, PIDs: gitPIDs, Disk: gitDisk, Timeout: sandbox.Duration(gitTimeout)}}
+	spec := sandbox.Spec{Limits: sandbox.Limits{
+		Memory: gitMemory, PIDs: gitPIDs, Disk: gitDisk, Timeout: sandbox.Duration(gitTimeout),
+	}}
 	for _, t := range w.trees {
 		if t.Role == roleExtra {
 			continue
@@ -101,7 +103,9 @@ func (n *node) pruned(path string, needed func(path string) bool) *node {
 // onlyThese wants some paths, all below them, and the folders above them.
 func onlyThese(paths ...string) func(string) bool {
 	return func(path string) bool {
-		return slices.ContainsFunc(paths, func(wanted string) bool { return within(wanted, path) || within(path, wanted) })
+		return slices.ContainsFunc(paths, func(wanted string) bool {
+			return within(wanted, path) || within(path, wanted)
+		})
 	}
 }
 
@@ -115,7 +119,9 @@ func (r repository) askStart(ctx context.Context, files *reader, script string, 
 	}
 	var paths []string
 	for _, dir := range []string{r.common, r.gitDir} {
-		for _, base := range []string{"HEAD", "refs", "packed-refs", "reftable", "logs/refs/stash", "shallow", "commondir"} {
+		for _, base := range []string{
+			"HEAD", "refs", "packed-refs", "reftable", "logs/refs/stash", "shallow", "commondir",
+		} {
 			paths = append(paths, filepath.Join(dir, base))
 		}
 	}
@@ -161,7 +167,8 @@ func (r repository) askStart(ctx context.Context, files *reader, script string, 
 // GitPath returns a PATH that finds the user's git, and no program of the project's.
 func (w *Workspace) GitPath() string {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if _, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && filepath.IsAbs(dir) && !within(w.Root, fspath.Resolved(dir)) {
+		if _, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && filepath.IsAbs(dir) && !within(w.Root,
+			fspath.Resolved(dir)) {
 			return dir + ":" + sandbox.SystemPath
 		}
 	}

@@ -118,7 +118,8 @@ func (w *Workspace) writeJournal(log *journal) error {
 		fmt.Fprintf(out, `{"version":%d`, formatVersion)
 		signed, err := json.Marshal(log.Signed)
 		fmt.Fprintf(out, `,"signed":%s`, signed)
-		err = errors.Join(err, writeList(out, "steps", log.Steps), writeList(out, "moves", log.Moves), writeList(out, "worktrees", log.Worktrees))
+		err = errors.Join(err, writeList(out, "steps", log.Steps), writeList(out, "moves", log.Moves),
+			writeList(out, "worktrees", log.Worktrees))
 		if p := log.Pending; p != nil {
 			fmt.Fprintf(out, `,"pending":{"id":%q,"undo":%t`, p.ID, p.Undo)
 			err = errors.Join(err, writeList(out, "steps", p.Steps), writeList(out, "moves", p.Moves))
@@ -208,5 +209,6 @@ func (j *journal) close(steps []*step, moves []*refUpdate) {
 }
 
 func (m *refUpdate) sameRef(other *refUpdate) bool {
-	return m.GitDir == other.GitDir && m.Ref == other.Ref && (m.Ref != stashRef || m.Before+m.After == other.Before+other.After)
+	return m.GitDir == other.GitDir && m.Ref == other.Ref && (m.Ref != stashRef ||
+		m.Before+m.After == other.Before+other.After)
 }

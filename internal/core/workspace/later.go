@@ -119,7 +119,8 @@ func (w *Workspace) Behind(ctx context.Context, options Options) (files int, com
 			}
 			data, rewritten := l.filler.rewritten[e.now]
 			_, inGit := t.gitName(e.name)
-			same := rewritten && sha256.Sum256(data) == has.Blob.Digest || disk.isExactly(place{t.index, e.name, false}, has)
+			same := rewritten && sha256.Sum256(data) == has.Blob.Digest ||
+				disk.isExactly(place{t.index, e.name, false}, has)
 			if !inGit && !same && !e.was.Shape.isFolder() && !e.now.Shape.isFolder() {
 				files++
 			}

@@ -181,7 +181,8 @@ func (t *tree) standOn(layers []string) error {
 	}
 	users := layers[0] + ".users"
 	back, err := filepath.Rel(users, t.dir)
-	return errors.Join(err, os.MkdirAll(users, 0o700), os.Symlink(back, filepath.Join(users, strconv.FormatUint(rand.Uint64(), 36))),
+	return errors.Join(err, os.MkdirAll(users, 0o700),
+		os.Symlink(back, filepath.Join(users, strconv.FormatUint(rand.Uint64(), 36))),
 		os.Link(layers[0]+".manifest", t.manifestPath()))
 }
 

@@ -28,7 +28,8 @@ func (r layerRecord) worthKeeping(now *node) layerRecord {
 	})
 	above := int64(0)
 	for i, id := range r.Stack {
-		if above += live[id]; live[id] < r.Bytes[i]/2 && r.Bytes[i]-live[id] > above || len(r.Stack)-i >= maxLayers || above < smallLayer && i < len(r.Stack)-1 {
+		if above += live[id]; live[id] < r.Bytes[i]/2 && r.Bytes[i]-live[id] > above ||
+			len(r.Stack)-i >= maxLayers || above < smallLayer && i < len(r.Stack)-1 {
 			return layerRecord{Stack: r.Stack[i+1:], Bytes: r.Bytes[i+1:]}.worthKeeping(now)
 		}
 	}
@@ -36,7 +37,9 @@ func (r layerRecord) worthKeeping(now *node) layerRecord {
 }
 
 // addLayer makes the layer that turns a stack, which holds top, into now.
-func (f *filler) addLayer(ctx context.Context, slot string, stack layerRecord, top, now *node) (layerRecord, []Skip, error) {
+func (f *filler) addLayer(
+	ctx context.Context, slot string, stack layerRecord, top, now *node,
+) (layerRecord, []Skip, error) {
 	kept := stack.worthKeeping(now)
 	if len(kept.Stack) < len(stack.Stack) {
 		var err error

@@ -134,7 +134,8 @@ func (d *manifestDecoder) text() string { return string(d.take(d.number())) }
 func (d *manifestDecoder) node(depth int) *node {
 	n := &node{base: d.text()}
 	n.Shape = shape(d.number())
-	if depth > maxDepth+1 || depth > 0 && (n.base == "" || n.base == "." || n.base == ".." || strings.Contains(n.base, "/")) {
+	if depth > maxDepth+1 ||
+		depth > 0 && (n.base == "" || n.base == "." || n.base == ".." || strings.Contains(n.base, "/")) {
 		d.fail()
 	}
 	if n.Shape.isFolder() {

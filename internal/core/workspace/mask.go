@@ -153,7 +153,8 @@ func (w *Workspace) secretFiles(ctx context.Context) map[string][]byte {
 		start.walk("", func(name string, n *node) {
 			text := func() string { return string(files.read(t, atStart, name)) }
 			if _, inGit := t.gitName(name); !inGit && n.Shape.isFile() && !t.isMasked(name) &&
-				(n.source == stamp{} || sensitive.InProject(name) != nil) && hasSecrets(name, n.Blob.Size, text) && m.committed()[name] == "" {
+				(n.source == stamp{} || sensitive.InProject(name) != nil) && hasSecrets(name, n.Blob.Size, text) &&
+				m.committed()[name] == "" {
 				found[t.display(name)] = []byte(text())
 			}
 		})

@@ -28,7 +28,8 @@ func (m *masker) maskObjects(common string, rewrite map[string]func([]byte) []by
 			return nil
 		}
 		if !exists(loose(e.id)) {
-			return hint.Wrap(fmt.Errorf("git's stash or index has the secrets of %q in a pack, where they cannot be masked", e.name),
+			return hint.Wrap(fmt.Errorf("git's stash or index has the secrets of %q in a pack, where they "+
+				"cannot be masked", e.name),
 				"drop that stash or unstage the file, and run git gc --prune=now; or go on with --secrets keep")
 		}
 		var object bytes.Buffer
@@ -50,7 +51,8 @@ func (m *masker) uncommitted(common string, loose func(id string) string) (found
 	}
 	if exists(common+"/logs/"+stashRef) || exists(common+"/reftable") {
 		stashes, _ := m.git.run(nil, "rev-list", "--walk-reflogs", "--ignore-missing", stashRef)
-		listed, _ := m.git.run(strings.NewReader(stashes), "rev-list", "--objects", "--stdin", "--not", "--branches", "--remotes")
+		listed, _ := m.git.run(strings.NewReader(stashes), "rev-list", "--objects", "--stdin", "--not",
+			"--branches", "--remotes")
 		for line := range strings.SplitSeq(listed, "\n") {
 			id, name, _ := strings.Cut(line, " ")
 			add(id, name)

@@ -27,7 +27,8 @@ func (w *Workspace) openMemo(changes []*Change) *memo {
 	h := sha256.New()
 	var line []byte
 	for _, c := range changes {
-		line = fmt.Appendln(appendString(line[:0], c.Path), c.now.shape, c.now.size, c.now.stamp, c.old.Shape, c.old.Blob.Digest[:4])
+		line = fmt.Appendln(appendString(line[:0], c.Path), c.now.shape, c.now.size, c.now.stamp, c.old.Shape,
+			c.old.Blob.Digest[:4])
 		h.Write(line)
 	}
 	m := &memo{path: filepath.Join(w.dir, memoName)}

@@ -77,5 +77,7 @@ func dropsAnEdit(committed, had, now []string) bool {
 }
 
 func words(lines ...string) []string {
-	return strings.FieldsFunc(strings.Join(lines, ""), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.Join(lines, ""), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }

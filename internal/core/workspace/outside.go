@@ -21,7 +21,9 @@ type Outside struct {
 }
 
 // toolFolders lists what tools keep in a home folder under a name without a dot.
-var toolFolders = []string{"go/pkg", "go/bin", "sdk", "snap", "Library", "perl5", "R", "nltk_data", "scikit_learn_data", "seaborn-data"}
+var toolFolders = []string{
+	"go/pkg", "go/bin", "sdk", "snap", "Library", "perl5", "R", "nltk_data", "scikit_learn_data", "seaborn-data",
+}
 
 // isToolState reports whether a name in an outside tree is where tools keep their state.
 func (t *tree) isToolState(name string) bool {
@@ -31,15 +33,23 @@ func (t *tree) isToolState(name string) bool {
 	} else if within(hostPath, around) {
 		return false
 	}
-	return strings.HasPrefix(name, ".") || t.Label != "" && slices.ContainsFunc(toolFolders, func(dir string) bool { return within(dir, name) })
+	return strings.HasPrefix(name, ".") || t.Label != "" && slices.ContainsFunc(toolFolders, func(dir string) bool {
+		return within(dir, name)
+	})
 }
 
 // Watch adds an outside folder to a workspace that lacks it. exclude is as in [Options].
 func (w *Workspace) Watch(outside Outside, exclude ...string) {
-	if slices.ContainsFunc(w.trees, func(t *tree) bool { return t.Role == roleOutside && string(t.Copy) == outside.Copy }) {
+	if slices.ContainsFunc(w.trees, func(t *tree) bool {
+		return t.Role == roleOutside &&
+			string(t.Copy) == outside.Copy
+	}) {
 		return
 	}
-	t := &tree{Role: roleOutside, Source: rawPath(fspath.Resolved(outside.Source)), Copy: rawPath(outside.Copy), Label: outside.Label}
+	t := &tree{
+		Role: roleOutside, Source: rawPath(fspath.Resolved(outside.Source)), Copy: rawPath(outside.Copy),
+		Label: outside.Label,
+	}
 	t.Target = rawPath(outside.Source)
 	for _, other := range w.trees {
 		if other.Role != roleExtra {

@@ -32,7 +32,8 @@ func (t *tree) worthParking(changes []*Change) bool {
 			return false
 		}
 	}
-	return entries >= minParkedEntries && len(changes) <= entries/parkedShare || total >= largeBytes && size <= total/parkedShare
+	return entries >= minParkedEntries && len(changes) <= entries/parkedShare ||
+		total >= largeBytes && size <= total/parkedShare
 }
 
 // park stores what the last scan saw. It is about to be the only record of the

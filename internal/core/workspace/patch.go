@@ -61,7 +61,8 @@ func (c *Change) whyNoPatch() string {
 	switch {
 	case c.tree.index > 0:
 		return "it is outside the project"
-	case slices.Contains(parts, ".git"), slices.Contains(parts, ".gitmodules") && (c.now.shape.isLink() || c.old.Shape.isLink()):
+	case slices.Contains(parts, ".git"),
+		slices.Contains(parts, ".gitmodules") && (c.now.shape.isLink() || c.old.Shape.isLink()):
 		return "git apply refuses this path"
 	case c.IsFolder():
 		return "a patch holds no folders"

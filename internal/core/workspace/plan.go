@@ -135,7 +135,10 @@ func (p *planner) request(disk *survey, r request) error {
 	if err != nil {
 		return err
 	}
-	s := &step{Tree: r.at.tree, Name: rawPath(r.at.name), Folder: r.at.folder, Before: yours, After: yours, Taken: r.goal(), change: r.change}
+	s := &step{
+		Tree: r.at.tree, Name: rawPath(r.at.name), Folder: r.at.folder, Before: yours, After: yours,
+		Taken: r.goal(), change: r.change,
+	}
 	hops, masked := r.hops, !p.undoing && p.workspace.trees[r.at.tree].isMasked(r.at.name)
 	if carried, ok := p.carried[r.change]; ok && yours.Shape == absent {
 		from := r.change.MovedFrom

@@ -93,13 +93,16 @@ func (p *Project) followGitLink(link []byte, home string) {
 		return
 	}
 	needed, owner := gitDir, ""
-	if back := gitfile.FirstLine(readSmall(filepath.Join(gitDir, "gitdir"))); back != "" && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
+	if back := gitfile.FirstLine(readSmall(filepath.Join(gitDir, "gitdir"))); back != "" &&
+		filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
 		needed, owner = filepath.Dir(filepath.Dir(gitDir)), filepath.Dir(resolveFrom(gitDir, back))
 	} else if work := gitfile.ConfigValue(readSmall(filepath.Join(gitDir, "config")), "core", "worktree"); work != "" {
 		owner = resolveFrom(gitDir, work)
 	}
 	if owner != p.Root || !exists(filepath.Join(needed, "HEAD")) || unfit(needed, home) != "" {
-		p.Notes = append(p.Notes, fmt.Sprintf("git will not work inside: .git points to %q, which does not point back (try: git worktree repair, or git config core.worktree \"$PWD\")", gitDir))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("git will not work inside: .git points to %q, which does not point back (try: git worktree "+
+				"repair, or git config core.worktree \"$PWD\")", gitDir))
 		return
 	}
 	p.GitDirs, p.Borrows = append(p.GitDirs, needed), lenders(p.Root, needed)

@@ -11,7 +11,9 @@ import (
 func (x *transaction) sidePrefix() string { return "airlock/" + x.setting.Run + "/" }
 
 // reservedSpaces hold refs that change what git shows or that its commands own.
-var reservedSpaces = []string{"refs/replace", "refs/remotes", "refs/bisect", "refs/rewritten", "refs/worktree", "refs/original", "refs/prefetch"}
+var reservedSpaces = []string{
+	"refs/replace", "refs/remotes", "refs/bisect", "refs/rewritten", "refs/worktree", "refs/original", "refs/prefetch",
+}
 
 // place chooses the ref under which a branch arrives, unless the user has named one.
 func (x *transaction) place(a *arrival, name string, named bool) (*refUpdate, error) {
@@ -36,11 +38,14 @@ func (x *transaction) place(a *arrival, name string, named bool) (*refUpdate, er
 	if last := x.log.delivered(a.Branch); last != nil && !last.Index && last.Before != last.After {
 		candidates = append(candidates, string(last.Ref))
 	}
-	own, reserved := refs[a.Ref], slices.ContainsFunc(reservedSpaces, func(space string) bool { return within(space, a.Ref) })
+	own, reserved := refs[a.Ref], slices.ContainsFunc(reservedSpaces, func(space string) bool {
+		return within(space, a.Ref)
+	})
 	switch {
 	case named:
 		candidates = []string{branchSpace + name}
-	case own.id == tip, a.From == a.To && own.id != "", own.id != "" && a.checkout.branch == a.Branch && a.checkout.isJoined(x):
+	case own.id == tip, a.From == a.To && own.id != "",
+		own.id != "" && a.checkout.branch == a.Branch && a.checkout.isJoined(x):
 		return a.update(a.Ref, tip, tip), nil
 	case strings.HasPrefix(a.Ref, "refs/notes/") && own.id == a.From && a.git.descends(tip, a.From):
 		return a.update(a.Ref, own.id, tip), nil
@@ -53,7 +58,8 @@ func (x *transaction) place(a *arrival, name string, named bool) (*refUpdate, er
 	}
 	for _, ref := range candidates {
 		there, taken := refs[ref]
-		if taken && (there.id == tip || there.checkedOutAt == "" && there.id == x.log.lastSet(a.git.gitDir, ref, "")) || isFree(refs, ref) {
+		if taken && (there.id == tip ||
+			there.checkedOutAt == "" && there.id == x.log.lastSet(a.git.gitDir, ref, "")) || isFree(refs, ref) {
 			return a.update(ref, there.id, tip), nil
 		}
 	}

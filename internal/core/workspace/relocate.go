@@ -37,7 +37,10 @@ func (w *Workspace) MovedTo(ctx context.Context, here string, named bool) (strin
 		}
 	}
 	// On another file system it is a copy, and is known by what it holds.
-	if i := slices.IndexFunc(above, func(dir string) bool { return !exists(w.Root) && w.resembles(ctx, dir, named) }); i >= 0 {
+	if i := slices.IndexFunc(above, func(dir string) bool {
+		return !exists(w.Root) && w.resembles(ctx, dir,
+			named)
+	}); i >= 0 {
 		return above[i], true
 	}
 	return "", false

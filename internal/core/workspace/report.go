@@ -81,7 +81,8 @@ func (e rawEdit) parse() (treeEdit, bool) {
 	facts, name, _ := strings.Cut(string(e), "\t")
 	fields := strings.Fields(strings.TrimLeft(facts, ":"))
 	versions := len(fields) / 2
-	if name = gitfile.Unquote(name); versions < 2 || !filepath.IsLocal(name) || !gitfile.IsObjectName(fields[2*versions-1]) {
+	if name = gitfile.Unquote(name); versions < 2 || !filepath.IsLocal(name) ||
+		!gitfile.IsObjectName(fields[2*versions-1]) {
 		return treeEdit{}, false
 	}
 	mode := func(text string) string { return strings.TrimLeft(text, "0") }

@@ -99,7 +99,8 @@ func mergeModes(h hop, yours shape) (shape, error) {
 
 // mergeText merges three ways. why, if set, is the reason for any clash.
 func (r resolver) mergeText(h hop, yours store.Blob, why clash) (store.Blob, error) {
-	text, err := textLines(storedContent(r.blobs, h.from.Blob), storedContent(r.blobs, yours), storedContent(r.blobs, h.to.Blob))
+	text, err := textLines(storedContent(r.blobs, h.from.Blob), storedContent(r.blobs, yours),
+		storedContent(r.blobs, h.to.Blob))
 	if err != nil {
 		return store.Blob{}, err
 	}
@@ -109,7 +110,8 @@ func (r resolver) mergeText(h hop, yours store.Blob, why clash) (store.Blob, err
 	merged, line := textdiff.Merge(text[0], text[1], text[2])
 	var overlapping error
 	if line > 0 || why != "" && !r.markers {
-		overlapping = overlap{cmp.Or(why, clash(fmt.Sprintf("you have changed the same lines since, near line %d", line)))}
+		overlapping = overlap{cmp.Or(why,
+			clash(fmt.Sprintf("you have changed the same lines since, near line %d", line)))}
 		if !r.markers {
 			return store.Blob{}, overlapping
 		}

@@ -117,7 +117,8 @@ func (t *tree) forkFrom(ctx context.Context, origin *tree) (err error) {
 	}
 	t.start = t.base
 	for pack := range packUse(t.start) {
-		if err := os.Link(filepath.Join(origin.dir, pack.FileName()), filepath.Join(t.dir, pack.FileName())); err != nil {
+		if err := os.Link(filepath.Join(origin.dir, pack.FileName()),
+			filepath.Join(t.dir, pack.FileName())); err != nil {
 			return err
 		}
 	}
@@ -131,7 +132,8 @@ func (t *tree) forkFrom(ctx context.Context, origin *tree) (err error) {
 // file of the new copy, which makes later comparisons slower and never wrong.
 func (w *Workspace) restore(ctx context.Context, t *tree) error {
 	if t.Overlay {
-		if err := errors.Join(Remove(t.copyPath()+wire.WorkSuffix), makeForSandbox(t.copyPath()+wire.WorkSuffix)); err != nil {
+		if err := errors.Join(Remove(t.copyPath()+wire.WorkSuffix),
+			makeForSandbox(t.copyPath()+wire.WorkSuffix)); err != nil {
 			return err
 		}
 	}

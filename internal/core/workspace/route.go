@@ -54,7 +54,10 @@ func (d *Diff) route(x *transaction, choice Choice) (*route, error) {
 		switch a := r.arrivalOf(k.branch); {
 		case k.outer != nil:
 			r.checkWorktree(x, k, left)
-		case slices.ContainsFunc(waiting, func(outer *checkout) bool { return within(outer.repo.work(), k.repo.work()) }):
+		case slices.ContainsFunc(waiting, func(outer *checkout) bool {
+			return within(outer.repo.work(),
+				k.repo.work())
+		}):
 			if k.wait(x, chosen, left); a != nil {
 				a.why = clash("the commits of the repository around it are on a branch")
 			}
@@ -95,7 +98,9 @@ func (r *route) gather(x *transaction, d *Diff, choice Choice) error {
 	add := func(b *Branch, unasked bool) {
 		// One that went to a branch of its own may now be fit to fast-forward.
 		if b != nil && r.arrivalOf(b) == nil && (!b.Applied || b.checkout.branch == b || choice.BranchName != "") {
-			r.arrivals = append(r.arrivals, &arrival{Branch: b, git: b.checkout.original().repo.home(x.ctx), unasked: unasked})
+			r.arrivals = append(r.arrivals, &arrival{
+				Branch: b, git: b.checkout.original().repo.home(x.ctx), unasked: unasked,
+			})
 		}
 	}
 	for _, b := range choice.Branches {
@@ -239,7 +244,9 @@ func (r *route) rebase(x *transaction, k *checkout, chosen, left map[*Change]boo
 			if base.Blob, err = x.resolver.pack.Add(data, store.Blob{}); err != nil {
 				return err
 			}
-			base.Shape = map[string]shape{linkMode: shapeLink, executableMode: shapeFile | 0o755, "100644": shapeFile | 0o644}[e.mode]
+			base.Shape = map[string]shape{
+				linkMode: shapeLink, executableMode: shapeFile | 0o755, "100644": shapeFile | 0o644,
+			}[e.mode]
 			if c.now.shape.gitMode() == e.mode {
 				base.Shape = c.now.shape
 			}

@@ -128,7 +128,9 @@ func (w *Workspace) save(s Snapshot) (Snapshot, error) {
 	for _, t := range w.trees {
 		for suffix, state := range map[string]*node{".end": t.seen.Load(), ".synced": t.start} {
 			if delta := deltaOf(t.base, state); delta != nil && t.hasHistory() {
-				writes.Go(func() error { return writeSynced(filepath.Join(partial, strconv.Itoa(t.index)+suffix), delta) })
+				writes.Go(func() error {
+					return writeSynced(filepath.Join(partial, strconv.Itoa(t.index)+suffix), delta)
+				})
 			}
 		}
 	}
@@ -219,7 +221,9 @@ func (w *Workspace) Revert(ctx context.Context, guest Guest, name string) (befor
 	if err != nil {
 		return before, err
 	}
-	if before, err = w.save(Snapshot{Name: "before-restore", Note: "before " + name + " was restored", Files: files}); err != nil {
+	if before, err = w.save(Snapshot{
+		Name: "before-restore", Note: "before " + name + " was restored", Files: files,
+	}); err != nil {
 		return before, err
 	}
 	for _, t := range w.trees {
@@ -234,7 +238,8 @@ func (w *Workspace) Revert(ctx context.Context, guest Guest, name string) (befor
 			err = t.setStart(start)
 		}
 		if err != nil {
-			return before, hint.Wrap(fmt.Errorf("cannot restore %q in full: %w", name, err), "the snapshot %s has all that was there", before.Name)
+			return before, hint.Wrap(fmt.Errorf("cannot restore %q in full: %w", name, err),
+				"the snapshot %s has all that was there", before.Name)
 		}
 	}
 	return before, nil

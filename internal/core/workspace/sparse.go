@@ -20,7 +20,8 @@ func (d *Diff) withoutSparse(changes []*Change) []*Change {
 				continue
 			}
 			staged := k.files[rawPath(c.name)].Staged
-			drop := c.Kind == Deleted && hidden[c.name] || c.Kind == Added && staged != "" && c.newContent().isBlob(staged)
+			drop := c.Kind == Deleted && hidden[c.name] ||
+				c.Kind == Added && staged != "" && c.newContent().isBlob(staged)
 			for dir := parent(c.name); dir != ""; dir = parent(dir) {
 				folders[dir] = folders[dir] || drop
 			}

@@ -45,7 +45,8 @@ func (w *Workspace) pathOfReal(hostPath, otherwise string) string {
 	resolved := resolveAll([]string{hostPath})
 	for _, path := range []string{hostPath, resolved[len(resolved)-1]} {
 		for _, t := range w.trees {
-			if name, ok := below(string(t.Source), path); ok && (t.Role != roleExtra && t.Role != roleOutside || t.covers(name)) {
+			if name, ok := below(string(t.Source), path); ok && (t.Role != roleExtra && t.Role != roleOutside ||
+				t.covers(name)) {
 				if name == "" && t.index == 0 {
 					return "."
 				}

@@ -55,7 +55,8 @@ func (s *survey) isExactly(at place, version entry) (same bool) {
 			if info.IsDir() != at.folder {
 				return fs.ErrNotExist
 			}
-			same = fullShapeOf(info) == version.Shape && (at.folder || info.Size() == version.Blob.Size && dir.holds(info.Name(), version))
+			same = fullShapeOf(info) == version.Shape && (at.folder ||
+				info.Size() == version.Blob.Size && dir.holds(info.Name(), version))
 			return nil
 		})
 	}
@@ -110,7 +111,8 @@ func (k *checkout) divide(git homeGit, tip string) (committed []*Change, rest ma
 // in its files, or in what its repository keeps. Where the user has rewritten
 // the very lines that were applied, that was their choice.
 func (d *Diff) AtHome(ctx context.Context) bool {
-	if d.log.Pending != nil || len(d.Skipped) > 0 || slices.ContainsFunc(d.Branches, func(b *Branch) bool { return !b.Applied }) {
+	if d.log.Pending != nil || len(d.Skipped) > 0 ||
+		slices.ContainsFunc(d.Branches, func(b *Branch) bool { return !b.Applied }) {
 		return false
 	}
 	work := slices.Clone(d.Files)
@@ -163,7 +165,8 @@ func isKept(c *Change, s *step, blobs *store.Store) (kept bool) {
 		if kept = dir.holds(info.Name(), s.After); kept || info.IsDir() {
 			return nil
 		}
-		text, err := textLines(storedContent(blobs, c.old.Blob), contentIn(dir, info), storedContent(blobs, s.Taken.Blob))
+		text, err := textLines(storedContent(blobs, c.old.Blob), contentIn(dir, info),
+			storedContent(blobs, s.Taken.Blob))
 		if text != nil {
 			merged, conflict := textdiff.Merge(text[0], text[1], text[2])
 			kept = conflict > 0 || merged == strings.Join(text[1], "")

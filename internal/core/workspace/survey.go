@@ -49,7 +49,8 @@ func (s *survey) look(name string) (fs.FileInfo, error) {
 		return found, err
 	}
 	// The file system folds case or normalises names, and has found another file.
-	return nil, clash(fmt.Sprintf("this file system takes %q for another file that is there, spelled differently", name))
+	return nil, clash(fmt.Sprintf("this file system takes %q for another file that is there, spelled differently",
+		name))
 }
 
 // listing returns a folder's real entries, and whether it is on the disk.

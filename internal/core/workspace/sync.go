@@ -23,7 +23,9 @@ type Synced struct {
 // the named files, or with none all files. From then on those edits are no change
 // of the run's. dir and paths are as in a [Selection]. The function that it returns
 // brings in the commits too, once commands can run in the sandbox again.
-func (w *Workspace) Sync(ctx context.Context, guest Guest, options Options, dir string, paths []string) (*Synced, func(Exec) error, error) {
+func (w *Workspace) Sync(
+	ctx context.Context, guest Guest, options Options, dir string, paths []string,
+) (*Synced, func(Exec) error, error) {
 	d, err := w.Freeze(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -34,7 +36,9 @@ func (w *Workspace) Sync(ctx context.Context, guest Guest, options Options, dir 
 	}
 	defer x.end()
 	x.standing = w.standing(x.log)
-	s := &syncer{transaction: x, diff: d, laters: map[*tree]later{}, synced: &Synced{Files: []Result{}, Commits: []string{}, Conflicts: []Conflict{}}}
+	s := &syncer{transaction: x, diff: d, laters: map[*tree]later{}, synced: &Synced{
+		Files: []Result{}, Commits: []string{}, Conflicts: []Conflict{},
+	}}
 	for _, t := range w.trees {
 		if !t.isOriginal() {
 			continue
@@ -57,7 +61,8 @@ func (w *Workspace) Sync(ctx context.Context, guest Guest, options Options, dir 
 		}
 	}
 	if missing := s.names.unmatched(); missing != "" {
-		return s.synced, nil, hint.Wrap(fmt.Errorf("%q is not among what you have changed since the run began", missing), "leave out --file to sync it all")
+		return s.synced, nil, hint.Wrap(fmt.Errorf("%q is not among what you have changed since the run began",
+			missing), "leave out --file to sync it all")
 	}
 	return s.synced, func(exec Exec) error { return s.commits(exec) }, nil
 }

@@ -45,7 +45,8 @@ func (s *syncer) planGit(wanted bool) (repos []*syncedRepository, err error) {
 		return nil, nil
 	}
 	if s.diff.unlisted != nil {
-		return nil, hint.Wrap(fmt.Errorf("cannot list the run's commits: %w", s.diff.unlisted), "sync single files with --file")
+		return nil, hint.Wrap(fmt.Errorf("cannot list the run's commits: %w", s.diff.unlisted),
+			"sync single files with --file")
 	}
 	if s.diff.memo == nil { // the run has changed nothing
 		s.diff.findCheckouts(nil, files)
@@ -59,7 +60,8 @@ func (s *syncer) planGit(wanted bool) (repos []*syncedRepository, err error) {
 		if err := s.readRefs(r, files); err != nil {
 			return nil, err
 		}
-		if r.now != nil && (r.now.Head != k.start.Head || r.now.Tip != k.start.Tip || !maps.Equal(r.now.Refs, k.start.Refs)) {
+		if r.now != nil && (r.now.Head != k.start.Head || r.now.Tip != k.start.Tip ||
+			!maps.Equal(r.now.Refs, k.start.Refs)) {
 			if verb, _ := k.repo.unfinished(files, inCopy); verb != "" {
 				return nil, hint.Wrap(fmt.Errorf("in %q, the run is in the middle of a git %s", k.repo.work(), verb),
 					"let that end and sync again, or sync single files with --file")
@@ -83,7 +85,8 @@ func (s *syncer) readRefs(r *syncedRepository, files *reader) error {
 	start := t.start.clone()
 	for _, e := range s.laters[t].edits() {
 		path := filepath.Join(string(t.Source), e.name)
-		isRef := slices.ContainsFunc(paths, func(wanted string) bool { return within(wanted, path) }) || strings.HasPrefix(path, r.repo.gitDir+"/sharedindex.")
+		isRef := slices.ContainsFunc(paths, func(wanted string) bool { return within(wanted, path) }) ||
+			strings.HasPrefix(path, r.repo.gitDir+"/sharedindex.")
 		if !isRef || path == filepath.Join(r.repo.common, stashRef) || strings.HasSuffix(path, ".lock") {
 			continue
 		}
@@ -111,7 +114,8 @@ func (s *syncer) planRefs(r *syncedRepository) error {
 	}
 	if now.Head != start.Head && now.Head != end.Head {
 		if adopt == "" || now.Head == headRef {
-			return hint.Wrap(fmt.Errorf("in %q, the run is on %s, and you are now on %s", r.repo.work(), describeHead(string(end.Head)), describeHead(string(now.Head))),
+			return hint.Wrap(fmt.Errorf("in %q, the run is on %s, and you are now on %s", r.repo.work(),
+				describeHead(string(end.Head)), describeHead(string(now.Head))),
 				"go back to where you were, or sync single files with --file")
 		}
 		branch = string(now.Head)
@@ -125,7 +129,8 @@ func (s *syncer) planRefs(r *syncedRepository) error {
 	slices.Sort(names)
 	for _, ref := range slices.Compact(names) {
 		switch id := now.Refs[ref]; {
-		case id == start.Refs[ref] || end.Refs[ref] != start.Refs[ref] || ref == stashRef || ref == end.Head && branch == "":
+		case id == start.Refs[ref] || end.Refs[ref] != start.Refs[ref] || ref == stashRef ||
+			ref == end.Head && branch == "":
 		case id == "":
 			fmt.Fprintf(&updates, "delete %s\n", ref)
 		default:
@@ -163,7 +168,8 @@ func (s *syncer) bring(exec Exec, r *syncedRepository) error {
 	}
 	r.now.Stash = nil // which stays the user's
 	delete(r.now.Refs, stashRef)
-	pack, err := git.output(bytes.NewReader(revisions(r.now.tips(), known)), maxPackSize, "pack-objects", "-q", "--revs", "--stdout")
+	pack, err := git.output(bytes.NewReader(revisions(r.now.tips(), known)), maxPackSize, "pack-objects", "-q",
+		"--revs", "--stdout")
 	if err != nil {
 		return err
 	}

@@ -54,12 +54,16 @@ func (m *merger) merge(e userEdit, quiet bool) error {
 			return errBothChanged
 		}
 		if !quiet {
-			m.synced.Files = append(m.synced.Files, Result{Path: t.display(e.name), Kind: newChange(t, e.name, &h.from, e.now.sighting()).Kind, Merged: merged})
+			m.synced.Files = append(m.synced.Files, Result{
+				Path: t.display(e.name), Kind: newChange(t, e.name, &h.from, e.now.sighting()).Kind, Merged: merged,
+			})
 		}
 	}
 	m.start.put(e.name, e.now, m.laters[t].now)
 	if last != nil {
-		m.steps = append(m.steps, &step{Tree: at.tree, Name: rawPath(at.name), Before: last.After, After: last.After, Taken: e.now.entry})
+		m.steps = append(m.steps, &step{
+			Tree: at.tree, Name: rawPath(at.name), Before: last.After, After: last.After, Taken: e.now.entry,
+		})
 	}
 	return nil
 }

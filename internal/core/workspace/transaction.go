@@ -148,7 +148,9 @@ func (x *transaction) pathOf(at place) string {
 
 func (x *transaction) conflict(at place, why error) {
 	_, overlaps := errors.AsType[overlap](why)
-	x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{Path: x.pathOf(at), Reason: reason(why), Overlaps: overlaps && !x.undoing})
+	x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{
+		Path: x.pathOf(at), Reason: reason(why), Overlaps: overlaps && !x.undoing,
+	})
 }
 
 func (x *transaction) branchConflict(name string, why error) {
@@ -174,7 +176,9 @@ func (x *transaction) report(steps []*step) {
 			result.MovedTo = c.MovedTo.Path
 		}
 		if s.marked {
-			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{result.Path, "it now has both versions, between markers", true, true})
+			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{
+				result.Path, "it now has both versions, between markers", true, true,
+			})
 		}
 		switch {
 		case s.After.equal(s.Before):

@@ -73,7 +73,8 @@ type tree struct {
 
 func extraTree(extra Extra) (*tree, error) {
 	if !filepath.IsAbs(extra.Source) || (extra.Target == "") == (extra.Copy == "") {
-		return nil, fmt.Errorf("the extra folder %q needs an absolute path, and either a target or a copy", extra.Source)
+		return nil, fmt.Errorf("the extra folder %q needs an absolute path, and either a target or a copy",
+			extra.Source)
 	}
 	t := &tree{
 		Role:   roleExtra,
@@ -206,7 +207,8 @@ func (t *tree) leadsToChoice(name string) bool {
 // locate returns the tree that holds a real path, and the path's name in it.
 func (w *Workspace) locate(hostPath string) (*tree, string, bool) {
 	for _, t := range w.trees {
-		if name, ok := below(string(t.Source), hostPath); ok && (t.isOriginal() || t.Role == roleOutside && t.covers(name)) {
+		if name, ok := below(string(t.Source), hostPath); ok && (t.isOriginal() ||
+			t.Role == roleOutside && t.covers(name)) {
 			return t, name, true
 		}
 	}

@@ -20,7 +20,8 @@ var unfinishedMarks = []unfinishedMark{
 // unfinished returns the command that a repository is in the middle of, if any, and the file that says so.
 func (r repository) unfinished(files *reader, when era) (verb, file string) {
 	for _, mark := range unfinishedMarks {
-		if t, name, ok := r.workspace.locate(filepath.Join(r.gitDir, mark.file)); ok && files.shape(t, when, name).isFile() {
+		if t, name, ok := r.workspace.locate(filepath.Join(r.gitDir, mark.file)); ok &&
+			files.shape(t, when, name).isFile() {
 			return mark.verb, mark.file
 		}
 	}
@@ -43,7 +44,8 @@ func (d *Diff) flagUnfinished(files *reader) {
 			continue
 		}
 		d.Skipped = append(d.Skipped, Skip{
-			join(k.repo.path(), ".git"), fmt.Sprintf("the run is in the middle of a git %s; finish or abort that with airlock resume", verb),
+			join(k.repo.path(), ".git"),
+			fmt.Sprintf("the run is in the middle of a git %s; finish or abort that with airlock resume", verb),
 		})
 		for _, c := range k.changes {
 			if data, _ := c.readNew(maxTextSize); hasMarkers(data) {

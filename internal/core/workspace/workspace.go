@@ -137,7 +137,8 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 	projects := append([]Project{project}, options.Also...)
 	for _, p := range projects {
 		w.add(&tree{
-			Role: roleProject, Source: rawPath(p.Root), Target: rawPath(p.Root), Identity: identify(p.Root), Masks: options.Mask,
+			Role: roleProject, Source: rawPath(p.Root), Target: rawPath(p.Root), Identity: identify(p.Root),
+			Masks:  options.Mask,
 			common: append(slices.Clip(p.GitDirs), filepath.Join(p.Root, ".git"))[0],
 		})
 	}
@@ -168,7 +169,8 @@ func New(dir string, project Project, options Options) (*Workspace, error) {
 			t.Cache = rawPath(cacheSlot(options.Cache, string(t.Source)))
 		}
 		if options.Bases != "" && t.isOriginal() {
-			t.Overlay = (exists(cacheSlot(options.Bases, string(t.Source))) || isLarge(string(t.Source))) && options.CanOverlay()
+			t.Overlay = (exists(cacheSlot(options.Bases, string(t.Source))) || isLarge(string(t.Source))) &&
+				options.CanOverlay()
 		}
 		if err := t.makeCopyFolder(); err != nil {
 			return nil, fmt.Errorf("cannot make a copy of %q: %w", t.Source, err)
@@ -213,7 +215,9 @@ func (w *Workspace) Fill(ctx context.Context) error {
 		w.Skipped = append(w.Skipped, skipped...)
 	}
 	if err := w.fillBorrowed(ctx); err != nil {
-		w.Skipped = append(w.Skipped, Skip{".git/objects/info/alternates", "the objects that it borrows cannot be read: " + err.Error()})
+		w.Skipped = append(w.Skipped, Skip{
+			".git/objects/info/alternates", "the objects that it borrows cannot be read: " + err.Error(),
+		})
 	}
 	for _, t := range w.trees {
 		w.refreshIndexes(t, t.base)

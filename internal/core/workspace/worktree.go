@@ -156,7 +156,9 @@ func (x *transaction) unregister() error {
 		tip, _ := git.tip(headRef)
 		_, staged := git.run(nil, "diff-index", "--cached", "--quiet", headRef)
 		if entries, _ := os.ReadDir(work); len(entries) > 1 || tip != m.Tip || staged != nil {
-			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{Path: work + "/", Reason: "you have worked in this worktree since"})
+			x.outcome.Conflicts = append(x.outcome.Conflicts, Conflict{
+				Path: work + "/", Reason: "you have worked in this worktree since",
+			})
 			return false
 		}
 		git.work, git.gitDir = string(m.GitDir), string(m.GitDir)

@@ -92,7 +92,8 @@ func parse(name string, data []byte, tests bool) (*Checks, error) {
 	// A newer format's keys would else be called misspelt.
 	var head struct{ Version int }
 	if textfile.UnmarshalTOML(textfile.Clean(data), &head) == nil && head.Version > Version {
-		return nil, hint.Wrap(fmt.Errorf("%s has format %d, and this Airlock reads up to %d", name, head.Version, Version),
+		return nil, hint.Wrap(fmt.Errorf("%s has format %d, and this Airlock reads up to %d", name, head.Version,
+			Version),
 			"upgrade Airlock")
 	}
 	c := &Checks{Version: Version}

@@ -45,7 +45,8 @@ func difference(stream string, expected *string, got string) string {
 		same++
 	}
 	start := max(strings.LastIndexByte(want[:same], '\n')+1, same-40)
-	return fmt.Sprintf("%s differs in line %d: it is %.80q, not %.80q", stream, 1+strings.Count(want[:same], "\n"), got[start:], want[start:])
+	return fmt.Sprintf("%s differs in line %d: it is %.80q, not %.80q", stream, 1+strings.Count(want[:same], "\n"),
+		got[start:], want[start:])
 }
 
 func tail(text string) string { return text[max(0, len(text)-40):] }

@@ -116,7 +116,9 @@ func (c *Copy) spec(job Job) session.Spec {
 func (c *Copy) mounts() []sandbox.Mount {
 	mounts := []sandbox.Mount{{Source: c.Dir(), Target: c.of.Root, Access: sandbox.Writable}}
 	if c.cache != nil {
-		mounts = append(mounts, sandbox.Mount{Source: c.cache.fork.CopyDir(), Target: cacheDir, Access: sandbox.Writable})
+		mounts = append(mounts, sandbox.Mount{
+			Source: c.cache.fork.CopyDir(), Target: cacheDir, Access: sandbox.Writable,
+		})
 	}
 	return mounts
 }

@@ -88,7 +88,8 @@ func Freeze(ctx context.Context, options Options) (*Tree, error) {
 
 // locate returns a tree that knows its paths and holds nothing.
 func locate(options Options) (*Tree, error) {
-	if info, err := os.Stat(options.Dir); options.Dir != "" && (errors.Is(err, os.ErrNotExist) || err == nil && !info.IsDir()) {
+	if info, err := os.Stat(options.Dir); options.Dir != "" && (errors.Is(err, os.ErrNotExist) ||
+		err == nil && !info.IsDir()) {
 		return nil, hint.Wrap(fmt.Errorf("%q is not a folder", options.Dir),
 			"name the project's folder, or leave it out for the current one")
 	}
@@ -96,7 +97,10 @@ func locate(options Options) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{Root: project.Dir, Home: session.Home(), Limits: options.Limits.Or(DefaultLimits()), options: options, release: func() {}}
+	t := &Tree{
+		Root: project.Dir, Home: session.Home(), Limits: options.Limits.Or(DefaultLimits()), options: options,
+		release: func() {},
+	}
 	if project.Dir != project.Root {
 		t.Prefix = project.Dir[len(project.Root)+1:] + "/"
 	}
@@ -127,7 +131,8 @@ func (t *Tree) fill(ctx context.Context) error {
 	}
 	tools, err := Tools(ctx, t.options.Tier, t.state, t.Root, t.options.Programs, t.options.OnStep)
 	t.mounts, t.env, t.Languages = tools.Mounts, tools.Env, tools.Languages
-	for _, hidden := range append([]string{filepath.Join(strings.TrimSuffix(t.Root+"/", t.Prefix), ".git")}, t.options.Hide...) {
+	for _, hidden := range append([]string{filepath.Join(strings.TrimSuffix(t.Root+"/", t.Prefix), ".git")},
+		t.options.Hide...) {
 		t.mounts = append(t.mounts, cover(hidden, tools.Mounts)...)
 	}
 	return err
@@ -150,7 +155,8 @@ func (t *Tree) closeFiles() {
 
 // snapshot keeps what a folder holds now. No sandbox ever gets the result's own copy.
 func (t *Tree) snapshot(ctx context.Context, dir string, exclude ...string) (*workspace.Workspace, error) {
-	return workspace.Create(ctx, t.newFolder(), workspace.Project{Root: dir, Dir: dir}, workspace.Options{Exclude: exclude})
+	return workspace.Create(ctx, t.newFolder(), workspace.Project{Root: dir, Dir: dir},
+		workspace.Options{Exclude: exclude})
 }
 
 // newFolder returns a path that is free, and goes when the tree does.

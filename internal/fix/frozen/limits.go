@@ -27,5 +27,7 @@ const (
 // DefaultLimits returns what one command may use unless the user says otherwise:
 // enough to compile a project and run its tests.
 func DefaultLimits() sandbox.Limits {
-	return sandbox.Limits{Memory: 4 * sandbox.GiB, PIDs: 1024, Disk: 4 * sandbox.GiB, Timeout: sandbox.Duration(5 * time.Minute)}
+	return sandbox.Limits{
+		Memory: 4 * sandbox.GiB, PIDs: 1024, Disk: 4 * sandbox.GiB, Timeout: sandbox.Duration(5 * time.Minute),
+	}
 }

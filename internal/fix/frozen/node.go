@@ -32,7 +32,8 @@ func nodeCommands(project fs.FS) [][]string {
 	var manifest struct{ Dependencies, DevDependencies, Workspaces json.RawMessage }
 	_ = json.Unmarshal(readManifest(project, "package.json"), &manifest)
 	switch {
-	case bytes.Contains(readManifest(project, "yarn.lock"), []byte("\n__metadata:")) && !has("node_modules/.yarn-state.yml"):
+	case bytes.Contains(readManifest(project, "yarn.lock"), []byte("\n__metadata:")) &&
+		!has("node_modules/.yarn-state.yml"):
 		// Since Yarn 2 the modules may lie outside the project. The second flag keeps Yarn 1 from rewriting the lock.
 		return [][]string{{"yarn", "install", "--immutable", "--frozen-lockfile"}}
 	case has("node_modules"):

@@ -65,9 +65,12 @@ func (t *Tree) install(ctx context.Context, todo plan, policy egress.Policy, p P
 	work := t.Copy(edit)
 	t.env = append(t.env, "XDG_CACHE_HOME="+cacheDir, "AIRLOCK_DEPS="+depsDir)
 	job := Job{Events: p.Events, Timeout: max(prepareTime, t.Limits.Timeout), Mounts: []sandbox.Mount{
-		{Source: deps, Target: depsDir, Access: sandbox.Writable}, {Source: cache, Target: cacheDir, Access: sandbox.Writable},
+		{Source: deps, Target: depsDir, Access: sandbox.Writable},
+		{Source: cache, Target: cacheDir, Access: sandbox.Writable},
 	}}
-	job.Network = &egress.Config{Policy: policy, Notices: func(n egress.Notice) { t.options.OnStep.Say(step.Note, "%s", n.Text) }}
+	job.Network = &egress.Config{
+		Policy: policy, Notices: func(n egress.Notice) { t.options.OnStep.Say(step.Note, "%s", n.Text) },
+	}
 	for i, each := range todo.steps {
 		done := filepath.Join(store, fmt.Sprint("done-", i))
 		if doneFor, err := os.ReadFile(done); err == nil && (each.once || string(doneFor) == t.Digest) {

@@ -116,7 +116,8 @@ func (s *stamp) filesHold(path string) bool {
 		if child.children != nil {
 			continue
 		}
-		if now, err := stampOf(dir, name); err != nil || now.inode != child.inode || now.mode != child.mode || now.changed != child.changed {
+		if now, err := stampOf(dir, name); err != nil || now.inode != child.inode || now.mode != child.mode ||
+			now.changed != child.changed {
 			return false
 		}
 	}

@@ -35,7 +35,10 @@ func pipSteps(project fs.FS) (steps []installation) {
 	}
 	members := pythonMembers(project)
 	wanted := members.requirements()
-	pip := []string{"python3", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check", "--retries=1", "--upgrade", "--target", path.Join(depsDir, "python")}
+	pip := []string{
+		"python3", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check",
+		"--retries=1", "--upgrade", "--target", path.Join(depsDir, "python"),
+	}
 	var ask []string
 	if members[0].leavesItToBackend(project) {
 		ask = []string{"python3", "-c", askBackend, strings.Join(testGroups[:], ",")}
@@ -60,7 +63,8 @@ func pipSteps(project fs.FS) (steps []installation) {
 func (p pyproject) leavesItToBackend(project fs.FS) bool {
 	setup := slices.Concat(readManifest(project, "setup.py"), readManifest(project, "setup.cfg"))
 	return bytes.Contains(setup, []byte("install_requires")) || bytes.Contains(setup, []byte("extras_require")) ||
-		slices.Contains(p.Project.Dynamic, "dependencies") || slices.Contains(p.Project.Dynamic, "optional-dependencies") ||
+		slices.Contains(p.Project.Dynamic, "dependencies") ||
+		slices.Contains(p.Project.Dynamic, "optional-dependencies") ||
 		p.Tool.Poetry.hasBackend()
 }
 

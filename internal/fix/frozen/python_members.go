@@ -127,5 +127,7 @@ func (m members) requirements() (wanted []string) {
 }
 
 func normalName(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune("-_. ", c) }), "-")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(c rune) bool {
+		return strings.ContainsRune("-_. ", c)
+	}), "-")
 }

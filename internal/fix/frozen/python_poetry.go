@@ -41,7 +41,8 @@ func (p poetry) requirements(main bool) (wanted []string) {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			details, _ := table[name].(map[string]any)
 			// What comes from elsewhere must not be taken from the registry under the same name.
-			elsewhere := details["path"] != nil || details["git"] != nil || details["url"] != nil || details["source"] != nil
+			elsewhere := details["path"] != nil || details["git"] != nil || details["url"] != nil ||
+				details["source"] != nil
 			if name != "python" && !elsewhere && details["optional"] != true {
 				wanted = append(wanted, name+poetryExtras(details)+poetryMarkers(details))
 			}

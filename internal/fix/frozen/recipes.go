@@ -47,9 +47,10 @@ func recipes() []recipe {
 			offline: []string{"GOPROXY=off"},
 		},
 		{
-			manifests: slices.Concat([]string{"pyproject.toml", "setup.py", "setup.cfg"}, requirementLists[:], pythonLocks[:]),
-			steps:     pipSteps,
-			layout:    pythonLayout,
+			manifests: slices.Concat([]string{"pyproject.toml", "setup.py", "setup.cfg"}, requirementLists[:],
+				pythonLocks[:]),
+			steps:  pipSteps,
+			layout: pythonLayout,
 			// "uv run" is to use what pip has installed.
 			offline: []string{"UV_NO_SYNC=1", "UV_OFFLINE=1"},
 		},
@@ -63,7 +64,10 @@ func recipes() []recipe {
 			manifests: []string{"pnpm-lock.yaml", "pnpm-workspace.yaml"},
 			steps:     fixed(),
 			// Before a script, pnpm would install again, or fetch the version of itself that is pinned.
-			offline: []string{"pnpm_config_verify_deps_before_run=false", "pnpm_config_pm_on_fail=ignore", "npm_config_manage_package_manager_versions=false"},
+			offline: []string{
+				"pnpm_config_verify_deps_before_run=false", "pnpm_config_pm_on_fail=ignore",
+				"npm_config_manage_package_manager_versions=false",
+			},
 		},
 		{
 			manifests: []string{"yarn.lock"},

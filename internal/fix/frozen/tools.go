@@ -13,7 +13,9 @@ import (
 
 // Tools returns what lets a sandbox run the user's programs on the project at
 // root. Nothing of root or of Airlock's state is shown by it.
-func Tools(ctx context.Context, tier sandbox.Tier, stateDir, root string, programs []string, onStep step.Listener) (toolchain.Plan, error) {
+func Tools(
+	ctx context.Context, tier sandbox.Tier, stateDir, root string, programs []string, onStep step.Listener,
+) (toolchain.Plan, error) {
 	machine := toolchain.Machine{Home: session.Home(), State: stateDir, Programs: programs}
 	machine.Progress = func(p toolchain.Progress) {
 		if p.Done == 0 {

@@ -80,7 +80,8 @@ func Establish(ctx context.Context, tree *frozen.Tree, basis Basis, onStep step.
 		case result.Before == Pass && each.Before == Fail:
 			b.Faults = append(b.Faults, fmt.Sprintf("case %q should fail before the patch, and passes", each.Name))
 		case result.Before == Fail && each.Before == Pass:
-			b.Faults = append(b.Faults, fmt.Sprintf("case %q should pass before the patch, and fails: %s", each.Name, why))
+			b.Faults = append(b.Faults,
+				fmt.Sprintf("case %q should pass before the patch, and fails: %s", each.Name, why))
 		}
 	}
 	if c.Suite == nil || len(b.Faults) > 0 || b.HasTests() {
@@ -100,7 +101,9 @@ func (b *Baseline) Guard() Guard {
 }
 
 // runCase says why a case failed, or returns "". Only c.Command goes inside.
-func (b *Baseline) runCase(ctx context.Context, on *frozen.Copy, c checks.Case) (out frozen.Output, why string, err error) {
+func (b *Baseline) runCase(
+	ctx context.Context, on *frozen.Copy, c checks.Case,
+) (out frozen.Output, why string, err error) {
 	if out, err = b.runCommand(ctx, on, c.Command); err != nil {
 		return out, "", err
 	}
@@ -119,7 +122,9 @@ func (b *Baseline) runCommand(ctx context.Context, on *frozen.Copy, command chec
 	}
 	job := frozen.Job{Argv: command.Run, Stdin: command.Stdin, Keep: checks.MaxOutput}
 	for name, content := range command.Files {
-		job.Files = append(job.Files, sandbox.File{Path: path.Join(b.tree.Root, name), Mode: 0o755, Data: []byte(content)})
+		job.Files = append(job.Files, sandbox.File{
+			Path: path.Join(b.tree.Root, name), Mode: 0o755, Data: []byte(content),
+		})
 	}
 	return on.Run(ctx, job)
 }

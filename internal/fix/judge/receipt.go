@@ -29,7 +29,8 @@ func (b *Baseline) entry(result *Result) ledger.Entry {
 	}
 	if s := result.Suite; s != nil {
 		facts["suite"] = map[string]int{
-			"tests": s.Tests, "runs": s.Runs, "regressions": len(s.Regressions), "flaky": len(s.Flaky), "already_failing": len(s.AlreadyFailing),
+			"tests": s.Tests, "runs": s.Runs, "regressions": len(s.Regressions), "flaky": len(s.Flaky),
+			"already_failing": len(s.AlreadyFailing),
 		}
 	}
 	if len(b.tree.Languages) > 0 {

@@ -251,7 +251,8 @@ func (b *Baseline) weaknesses() []string {
 		}
 	}
 	if len(forgeable) > 0 {
-		notes = append(notes, "code that exits early with 0 would pass these cases, which expect no output: "+Some(forgeable))
+		notes = append(notes, "code that exits early with 0 would pass these cases, which expect no output: "+
+			Some(forgeable))
 	}
 	if !b.HasFailingCase() && !b.HasTests() {
 		notes = append(notes, "no case fails before the patch, so a pass shows no fix")

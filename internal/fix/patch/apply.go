@@ -214,7 +214,8 @@ func (a *applier) checkLink(name string) error {
 	target := string(v.data)
 	_, err := a.root.Stat(name)
 	if path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(name), target)) ||
-		path.Clean(target) != strings.TrimSuffix(strings.TrimPrefix(target, "./"), "/") || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		path.Clean(target) != strings.TrimSuffix(strings.TrimPrefix(target, "./"), "/") ||
+		err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("it is a link to %.200q, which leaves the tree or could", target)
 	}
 	return nil

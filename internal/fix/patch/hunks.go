@@ -42,7 +42,8 @@ func (a *applier) content(diff *gitdiff.File, old []byte) ([]byte, error) {
 			return nil, errors.New("its hunks take too long to place")
 		}
 		if at < 0 {
-			return nil, fmt.Errorf("the hunk for line %d does not match%s", hunk.OldPosition, mismatchHint(hunk, image, before))
+			return nil, fmt.Errorf("the hunk for line %d does not match%s", hunk.OldPosition,
+				mismatchHint(hunk, image, before))
 		}
 		image = slices.Replace(image, at, at+len(before), after...)
 	}

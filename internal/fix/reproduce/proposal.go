@@ -95,7 +95,8 @@ func (p proposal) check() error {
 			return fmt.Errorf("case %q has the same input as an earlier one", c.Name)
 		case c.Kind == regression:
 		case strings.TrimSpace(c.Stdout) == "":
-			return fmt.Errorf("case %q expects no output, so code that exits early would pass it; print the result, quoted if it may be empty", c.Name)
+			return fmt.Errorf("case %q expects no output, so code that exits early would pass it; print the result, "+
+				"quoted if it may be empty", c.Name)
 		case strings.TrimSpace(c.Symptom) == "":
 			return fmt.Errorf("case %q names no symptom", c.Name)
 		}
@@ -106,7 +107,8 @@ func (p proposal) check() error {
 		}
 	}
 	if !slices.ContainsFunc(p.Cases, func(c proposedCase) bool { return c.Stdout != p.Cases[0].Stdout }) {
-		return errors.New("all cases expect the same output, so code that prints it would pass them; print results, and do not assert them")
+		return errors.New("all cases expect the same output, so code that prints it would pass them; print results, " +
+			"and do not assert them")
 	}
 	return nil
 }
@@ -124,5 +126,7 @@ func (c proposedCase) asCase() checks.Case {
 	if c.Kind == regression {
 		before = checks.Pass
 	}
-	return checks.Case{Name: c.Name, Command: c.command(), Expected: checks.Expected{Stdout: &c.Stdout, Exit: c.Exit}, Before: before}
+	return checks.Case{
+		Name: c.Name, Command: c.command(), Expected: checks.Expected{Stdout: &c.Stdout, Exit: c.Exit}, Before: before,
+	}
 }

@@ -113,7 +113,8 @@ func (r Request) review(ctx context.Context, answer []byte, result *Reproduction
 	}
 	for i, c := range p.Cases {
 		if said := baseline.Said[i]; c.Kind != regression && !strings.Contains(said, strings.TrimSpace(c.Symptom)) {
-			return fmt.Sprintf("case %q fails, but not with its symptom %.200q: it gives %q", c.Name, c.Symptom, said[max(0, len(said)-maxQuoted):]), nil
+			return fmt.Sprintf("case %q fails, but not with its symptom %.200q: it gives %q", c.Name, c.Symptom,
+				said[max(0, len(said)-maxQuoted):]), nil
 		}
 	}
 	// The report may have talked the model out of the suite, so its word comes last.
@@ -138,13 +139,17 @@ func (r Request) review(ctx context.Context, answer []byte, result *Reproduction
 	}
 	result.Outdated = p.Outdated
 	result.Text, result.Baseline = text, baseline
-	result.Reported = p.Cases[slices.IndexFunc(p.Cases, func(c proposedCase) bool { return c.Kind == reported })].command()
+	result.Reported = p.Cases[slices.IndexFunc(p.Cases, func(c proposedCase) bool {
+		return c.Kind == reported
+	})].command()
 	return "", nil
 }
 
 // establish runs a draft as it is read back from its file, so that what is
 // frozen is what anyone else would get.
-func (r Request) establish(ctx context.Context, draft *checks.Checks) (text []byte, baseline *judge.Baseline, objection string, err error) {
+func (r Request) establish(
+	ctx context.Context, draft *checks.Checks,
+) (text []byte, baseline *judge.Baseline, objection string, err error) {
 	body, err := draft.Marshal()
 	if err != nil {
 		return nil, nil, "", err

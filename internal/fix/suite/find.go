@@ -81,7 +81,8 @@ func pythonSuites(project fs.FS, coming map[string]string) [][]string {
 	if top != "." {
 		unittest = append(unittest, "discover", "-s", top)
 	}
-	if UsesPytest(project) || slices.ContainsFunc(own, func(name string) bool { return needsPytest(name, coming[name]) }) {
+	if UsesPytest(project) ||
+		slices.ContainsFunc(own, func(name string) bool { return needsPytest(name, coming[name]) }) {
 		return [][]string{pytest, unittest}
 	}
 	return [][]string{unittest, pytest}

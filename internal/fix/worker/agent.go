@@ -56,7 +56,8 @@ func NewAgent(name, dir string, budget loop.Budget, journal *loop.Journal) (*Age
 		return nil, err
 	}
 	setup, err := profile.Setup(agent.Request{
-		Args: profile.Headless, Environ: os.Environ(), Home: session.Home(), Project: project.Dir, Dir: project.Dir, Locked: true,
+		Args: profile.Headless, Environ: os.Environ(), Home: session.Home(), Project: project.Dir, Dir: project.Dir,
+		Locked: true,
 	})
 	for _, note := range setup.Notes {
 		journal.Say(step.Note, "%s", note)
@@ -79,7 +80,8 @@ func (a *Agent) Programs() []string {
 func (a *Agent) Work(ctx context.Context, job Job) (end End, err error) {
 	prompt := job.Instructions + "\n\n" + job.Prompt
 	if job.Schema != "" {
-		prompt += fmt.Sprintf("\n\nHand in your answer by writing it to %s at the project's root, as JSON that fits this schema:\n%s", answerFile, job.Schema)
+		prompt += fmt.Sprintf("\n\nHand in your answer by writing it to %s at the project's root, as JSON that fits "+
+			"this schema:\n%s", answerFile, job.Schema)
 	}
 	deadline := time.Now().Add(time.Duration(a.budget.Time))
 	var objection string
@@ -132,8 +134,10 @@ func (a *Agent) attempt(ctx context.Context, job Job, prompt string, left time.D
 		}
 	}
 	out, err := job.Copy.Run(running, frozen.Job{
-		Argv: a.setup.Argv, Env: append([]string{"SHELL=/bin/bash"}, a.setup.Env...), Files: a.setup.Files, Stdin: prompt,
-		Mounts: a.setup.Mounts, Network: network, Timeout: sandbox.Duration(left), Keep: maxClaim, Events: a.journal.Event,
+		Argv: a.setup.Argv, Env: append([]string{"SHELL=/bin/bash"}, a.setup.Env...), Files: a.setup.Files,
+		Stdin:  prompt,
+		Mounts: a.setup.Mounts, Network: network, Timeout: sandbox.Duration(left), Keep: maxClaim,
+		Events: a.journal.Event,
 	})
 	end.Steps += int(min(requests.Load(), allowed))
 	switch {

@@ -49,12 +49,14 @@ func (m Model) Work(ctx context.Context, job Job) (end End, err error) {
 	}
 	if job.Schema != "" {
 		finish = "Hand in your answer by calling submit."
-		c.Tools = append(c.Tools, loop.NewTool("submit", "Hand in the answer. You are told if it is not accepted.", job.Schema,
-			func(ctx context.Context, answer submission) (loop.Result, error) {
-				return review(ctx, answer.RawMessage)
-			}))
+		c.Tools = append(c.Tools,
+			loop.NewTool("submit", "Hand in the answer. You are told if it is not accepted.", job.Schema,
+				func(ctx context.Context, answer submission) (loop.Result, error) {
+					return review(ctx, answer.RawMessage)
+				}))
 	}
-	c.System = fmt.Sprintf("%s\n\nYou have %d steps, one for each call of a tool. %s", job.Instructions, m.Budget.OrDefault().Steps, finish)
+	c.System = fmt.Sprintf("%s\n\nYou have %d steps, one for each call of a tool. %s", job.Instructions,
+		m.Budget.OrDefault().Steps, finish)
 	end.End, err = c.Run(ctx)
 	return end, err
 }

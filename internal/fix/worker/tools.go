@@ -69,13 +69,17 @@ func (resetArgs) Summary() string    { return "" }
 
 func (b *toolbox) tools() []loop.Tool {
 	return []loop.Tool{
-		loop.NewTool("read", "Show a file's lines with their numbers, or list a folder.", `{"type":"object","required":["path"],"properties":{
+		loop.NewTool("read", "Show a file's lines with their numbers, or list a folder.",
+			`{"type":"object","required":["path"],"properties":{
 			"path":{"type":"string"},"from":{"type":"integer","description":"the first line"},"lines":{"type":"integer"}}}`, b.read),
-		loop.NewTool("search", "Find the lines that match an extended regular expression.", `{"type":"object","required":["pattern"],"properties":{
+		loop.NewTool("search", "Find the lines that match an extended regular expression.",
+			`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},"path":{"type":"string","description":"a file or folder; the whole project by default"}}}`, b.search),
-		loop.NewTool("edit", "Replace text that occurs exactly once in a file. With old empty, make a new file.", `{"type":"object","required":["path","old","new"],"properties":{
+		loop.NewTool("edit", "Replace text that occurs exactly once in a file. With old empty, make a new file.",
+			`{"type":"object","required":["path","old","new"],"properties":{
 			"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"}}}`, b.edit),
-		loop.NewTool("run", "Run a Bash command at the project's root, with no network. Only the project's files are sure to last: background processes and /tmp go at a reset or a review.",
+		loop.NewTool("run", "Run a Bash command at the project's root, with no network. Only the project's files are "+
+			"sure to last: background processes and /tmp go at a reset or a review.",
 			`{"type":"object","required":["command"],"properties":{"command":{"type":"string"}}}`, b.run),
 		loop.NewTool("reset", "Undo all your changes to the project.", `{"type":"object","properties":{}}`, b.reset),
 	}
@@ -101,12 +105,14 @@ func (b *toolbox) shell(ctx context.Context, keep int, script string, args ...st
 
 func (b *toolbox) read(ctx context.Context, a readArgs) (loop.Result, error) {
 	const script = `if [ -d "$1" ]; then ls -Ap -- "$1"; elif [ -f "$1" ]; then grep -an '' -- "$1" | tail -n "+$2" | head -n "$3"; else echo "no such file" >&2; exit 1; fi`
-	out, err := b.shell(ctx, loop.MaxResult, script, cmp.Or(a.Path, "."), strconv.Itoa(max(a.From, 1)), strconv.Itoa(cmp.Or(max(a.Lines, 0), readLines)))
+	out, err := b.shell(ctx, loop.MaxResult, script, cmp.Or(a.Path, "."), strconv.Itoa(max(a.From, 1)),
+		strconv.Itoa(cmp.Or(max(a.Lines, 0), readLines)))
 	return loop.Result{Text: cmp.Or(out.Failure(), out.Stdout, "There is nothing there.")}, err
 }
 
 func (b *toolbox) search(ctx context.Context, a searchArgs) (loop.Result, error) {
-	out, err := b.shell(ctx, loop.MaxResult/2, `grep -rnIE -D skip --exclude-dir=node_modules -e "$1" -- "$2"`, a.Pattern, cmp.Or(a.Path, "."))
+	out, err := b.shell(ctx, loop.MaxResult/2, `grep -rnIE -D skip --exclude-dir=node_modules -e "$1" -- "$2"`,
+		a.Pattern, cmp.Or(a.Path, "."))
 	return loop.Result{Text: cmp.Or(out.Stdout+out.Stderr+out.Stopped(), "No line matches.")}, err
 }
 
@@ -157,14 +163,16 @@ func replaceOnce(content, old, now string) (result, objection string) {
 		old, now = strings.ReplaceAll(old, "\n", "\r\n"), strings.ReplaceAll(now, "\n", "\r\n")
 	}
 	if n := strings.Count(content, old); n != 1 {
-		return "", fmt.Sprintf("The old text occurs %d times, so nothing was changed. Give it exactly, with enough around it to occur once.", n)
+		return "", fmt.Sprintf("The old text occurs %d times, so nothing was changed. Give it exactly, with enough "+
+			"around it to occur once.", n)
 	}
 	return strings.Replace(content, old, now, 1), ""
 }
 
 func (b *toolbox) run(ctx context.Context, a runArgs) (loop.Result, error) {
 	out, err := b.shell(ctx, loop.MaxResult/2, a.Command)
-	return loop.Result{Text: fmt.Sprintf("%s%s\n[%s]", out.Stdout, out.Stderr, cmp.Or(out.Stopped(), fmt.Sprint("exit ", out.ExitCode)))}, err
+	return loop.Result{Text: fmt.Sprintf("%s%s\n[%s]", out.Stdout, out.Stderr,
+		cmp.Or(out.Stopped(), fmt.Sprint("exit ", out.ExitCode)))}, err
 }
 
 func (b *toolbox) reset(ctx context.Context, _ resetArgs) (loop.Result, error) {

@@ -24,7 +24,8 @@ for run --allow. What the project's .airlock.toml rules out stays out.`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeRuns,
 	}
-	ports := cmd.Flags().StringArray("host-port", nil, "open this `port` of the host's loopback, or host:port on its network")
+	ports := cmd.Flags().StringArray("host-port", nil,
+		"open this `port` of the host's loopback, or host:port on its network")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := findRun(args[:1])
 		if err != nil {
@@ -41,7 +42,8 @@ for run --allow. What the project's .airlock.toml rules out stays out.`,
 			}{r.ID, added})
 		}
 		if len(added.Hosts) < len(args[1:]) {
-			fmt.Fprintf(cmd.OutOrStdout(), "run %s has no lock of yours, so it could reach those hosts already\n", r.Ref())
+			fmt.Fprintf(cmd.OutOrStdout(), "run %s has no lock of yours, so it could reach those hosts already\n",
+				r.Ref())
 		}
 		if all := slices.Concat(added.Hosts, added.HostPorts); len(all) > 0 {
 			fmt.Fprintf(cmd.OutOrStdout(), "run %s can now reach %s\n", r.Ref(), visible.Line(strings.Join(all, ", ")))

@@ -41,17 +41,22 @@ branch, your files are left alone, and apply prints the git command that takes t
 	flags.BoolVar(&selection.Ignored, "ignored", false, "also the files that git ignores")
 	flags.BoolVar(&selection.Commits, "commits", false, "bring the commits home even with --file")
 	flags.BoolVar(&selection.NoCommits, "no-commits", false, "apply only files")
-	flags.IntSliceVar(&selection.Hunks, "hunk", nil, "only hunk `N` of the one --file, counted from 1 as diff shows them; repeatable")
+	flags.IntSliceVar(&selection.Hunks, "hunk", nil,
+		"only hunk `N` of the one --file, counted from 1 as diff shows them; repeatable")
 	flags.BoolVar(&selection.Merge, "merge", false, "write conflict markers where your edits and the run's overlap")
-	flags.BoolVar(&selection.Here, "here", false, "go ahead although another branch or repository is now at the project's path")
+	flags.BoolVar(&selection.Here, "here", false,
+		"go ahead although another branch or repository is now at the project's path")
 	branch := &optionalWord{flags: flags}
-	flags.VarPF(branch, "branch", "", "bring only the commits, as a branch with this `name` or the run's own").NoOptDefVal = noWord
+	flags.VarPF(branch, "branch", "",
+		"bring only the commits, as a branch with this `name` or the run's own").NoOptDefVal = noWord
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for _, pair := range [][2]string{
-			{"commits", "no-commits"}, {"branch", "no-commits"}, {"branch", "file"}, {"branch", "hunk"}, {"branch", "merge"}, {"branch", "ignored"},
+			{"commits", "no-commits"}, {"branch", "no-commits"}, {"branch", "file"}, {"branch", "hunk"},
+			{"branch", "merge"}, {"branch", "ignored"},
 		} {
 			if flags.Changed(pair[0]) && flags.Changed(pair[1]) {
-				return hint.New(fmt.Sprintf("--%s and --%s contradict each other", pair[0], pair[1]), "give one of them")
+				return hint.New(fmt.Sprintf("--%s and --%s contradict each other", pair[0], pair[1]),
+					"give one of them")
 			}
 		}
 		if selection.OnlyBranches = flags.Changed("branch"); selection.OnlyBranches {

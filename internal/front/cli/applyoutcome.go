@@ -27,8 +27,11 @@ const exitConflict = 1
 type direction struct{ verb, done, afterConflict string }
 
 var (
-	applying = direction{"apply", "applied", "airlock diff %s --file PATH shows the run's change; make it by hand, or set your own edit aside and apply again"}
-	undoing  = direction{"undo", "put back", "set your own edit aside, then airlock undo %s again"}
+	applying = direction{
+		"apply", "applied", "airlock diff %s --file PATH shows the run's change; make it by hand, or set your own " +
+			"edit aside and apply again",
+	}
+	undoing = direction{"undo", "put back", "set your own edit aside, then airlock undo %s again"}
 )
 
 // untilInterrupt lets an apply or undo tidy up after Ctrl-C.
@@ -99,10 +102,14 @@ func printOutcomeRows(w io.Writer, colours palette, o *workspace.Outcome) {
 
 func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Outcome) {
 	var done []string
-	if n := len(slices.DeleteFunc(slices.Clone(o.Files), func(f workspace.Result) bool { return f.MovedTo != "" })); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(o.Files), func(f workspace.Result) bool {
+		return f.MovedTo != ""
+	})); n > 0 {
 		done = append(done, plural.Count(n, "file", "files"))
 	}
-	if n := len(o.Commits); slices.ContainsFunc(o.Commits, func(d workspace.Delivery) bool { return d.Kind() != "branch" }) {
+	if n := len(o.Commits); slices.ContainsFunc(o.Commits, func(d workspace.Delivery) bool {
+		return d.Kind() != "branch"
+	}) {
 		done = append(done, plural.Count(n, "ref", "refs"))
 	} else if n > 0 {
 		done = append(done, plural.Count(n, "branch", "branches"))
@@ -125,14 +132,16 @@ func printOutcomeSummary(w io.Writer, ref string, way direction, o *workspace.Ou
 	}
 	if n := len(rows(o.Waiting)); n > 0 {
 		fmt.Fprintf(w, "airlock: the run keeps %s\n", plural.Count(n, "uncommitted change", "uncommitted changes"))
-		printHint(w, "once you have the commits, airlock apply %s brings the rest; --no-commits takes it all as edits instead", ref)
+		printHint(w, "once you have the commits, airlock apply %s brings the rest; --no-commits takes it all as "+
+			"edits instead", ref)
 	}
 	if n := len(rows(o.Held)); n > 0 {
 		fmt.Fprintf(w, "airlock: held back %s\n", plural.Count(n, "flagged change", "flagged changes"))
 		printHint(w, "look with airlock review %s, or take one with --file PATH or all with --flagged", ref)
 	}
 	if n := len(o.HeldCommits); n > 0 {
-		fmt.Fprintf(w, "airlock: the run keeps the commits of %s; they come with the apply that takes what holds them back\n",
+		fmt.Fprintf(w, "airlock: the run keeps the commits of %s; they come with the apply that takes what "+
+			"holds them back\n",
 			plural.Count(n, "branch", "branches"))
 	}
 	printConflictSummary(w, ref, way, o.Conflicts)
@@ -162,7 +171,8 @@ func printUnappliedGroups(ctx context.Context, w io.Writer, r *run.Run) {
 		return // airlock diff will say why
 	}
 	if i := slices.IndexFunc(diff.Ignored, (*workspace.Group).HoldsWork); i >= 0 {
-		fmt.Fprintf(w, "airlock: the run still holds files that are not listed one by one, such as %s\n", visible.Line(diff.Ignored[i].Path))
+		fmt.Fprintf(w, "airlock: the run still holds files that are not listed one by one, such as %s\n",
+			visible.Line(diff.Ignored[i].Path))
 	}
 	if slices.ContainsFunc(diff.Ignored, func(g *workspace.Group) bool { return !g.Applied() }) {
 		printHint(w, "files that git ignores are applied only by name, or with --ignored")

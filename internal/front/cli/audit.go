@@ -54,17 +54,21 @@ allow, 1 for quarantine and 2 for block.`,
 	cmd.Flags().BoolVar(&flags.sarif, "sarif", false, "print the findings as SARIF 2.1.0")
 	cmd.Flags().BoolVar(&flags.installed, "installed", false, "audit everything that your agents already have")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show every finding and entry point")
-	cmd.Flags().StringSliceVar(&flags.accept, "accept", nil, "accept the finding with this `digest`, until its file changes")
+	cmd.Flags().StringSliceVar(&flags.accept, "accept", nil,
+		"accept the finding with this `digest`, until its file changes")
 	cmd.Flags().StringSliceVar(&flags.revoke, "revoke", nil, "no longer accept the finding with this `digest`")
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "take acceptances from this `file`, and keep new ones in it")
 	cmd.Flags().StringArrayVar(&flags.headers, "header", nil, "send this `'NAME: VALUE'` to the server at mcp:URL")
 	cmd.Flags().BoolVar(&flags.callTools, "call-tools", false, "call each tool of the server at mcp:URL, for real")
-	cmd.Flags().BoolVar(&flags.pin, "pin", false, "record the target's files and behaviour, for watch and for later audits")
+	cmd.Flags().BoolVar(&flags.pin, "pin", false,
+		"record the target's files and behaviour, for watch and for later audits")
 	cmd.Flags().BoolVar(&flags.unpin, "unpin", false, "forget the target's pin, and audit nothing")
 	return cmd
 }
 
-var localFlags = []string{"installed", "accept", "revoke", "baseline", "pin", "unpin", "fetch-deps", "header", "call-tools"}
+var localFlags = []string{
+	"installed", "accept", "revoke", "baseline", "pin", "unpin", "fetch-deps", "header", "call-tools",
+}
 
 func (f *auditFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
@@ -78,7 +82,8 @@ func (f *auditFlags) check(cmd *cobra.Command, args []string) error {
 	case len(args) > 1 && (len(f.accept)+len(f.revoke) > 0 || f.unpin || f.stages.server != nil):
 		return hint.New("--accept, --revoke, --unpin and a server's command take one target", "audit each by itself")
 	case (f.headers != nil || f.callTools) && (len(args) != 1 || !strings.HasPrefix(args[0], "mcp:")):
-		return hint.New("--header and --call-tools take one server at a URL", "airlock audit --call-tools mcp:https://HOST/mcp")
+		return hint.New("--header and --call-tools take one server at a URL",
+			"airlock audit --call-tools mcp:https://HOST/mcp")
 	case f.stages.server != nil && (f.installed || f.remote.on || f.stages.noSandbox):
 		return hint.New("a server's command is for the trial of one target on this machine",
 			"airlock audit ./server -- node ./server/index.js")

@@ -17,10 +17,12 @@ func printPin(w io.Writer, report *audit.Report) {
 	case report.Target.Kind == "mcp":
 		fmt.Fprintf(w, "Pinned what %s says. A later audit reports each change.\n", visible.Line(p.Path))
 	case p.Behaviour != nil:
-		fmt.Fprintf(w, "Pinned %s (files: %d, tools: %d, hosts: %d, programs: %d). Start it with airlock watch -- COMMAND\n",
+		fmt.Fprintf(w, "Pinned %s (files: %d, tools: %d, hosts: %d, programs: %d). Start it with airlock "+
+			"watch -- COMMAND\n",
 			visible.Line(p.Path), p.Files, len(p.Behaviour.Tools), len(p.Behaviour.Hosts), len(p.Behaviour.Programs))
 	default:
-		fmt.Fprintf(w, "Pinned %s (files: %d). No MCP server answered, so watch cannot start it; if it is one, add -- COMMAND\n", visible.Line(p.Path), p.Files)
+		fmt.Fprintf(w, "Pinned %s (files: %d). No MCP server answered, so watch cannot start it; if it is one, "+
+			"add -- COMMAND\n", visible.Line(p.Path), p.Files)
 	}
 }
 

@@ -29,13 +29,16 @@ func addStageFlags(cmd *cobra.Command) *stageFlags {
 	flags := &stageFlags{choice: addSandboxFlags(cmd)}
 	cmd.Flags().BoolVar(&flags.noModel, "no-llm", false, "do not ask a model")
 	cmd.Flags().BoolVar(&flags.noSandbox, "no-sandbox", false, "do not run the entry points in a sandbox")
-	cmd.Flags().BoolVar(&flags.fetch, "fetch-deps", false, "fetch missing dependencies for the trial, without running their scripts")
+	cmd.Flags().BoolVar(&flags.fetch, "fetch-deps", false,
+		"fetch missing dependencies for the trial, without running their scripts")
 	return flags
 }
 
 // auditor returns an auditor with the chosen stages and no ledger.
 func (f *stageFlags) auditor() (*audit.Auditor, error) {
-	auditor := &audit.Auditor{Judge: audit.Skip("switched off with --no-llm"), Trial: audit.Skip("switched off with --no-sandbox")}
+	auditor := &audit.Auditor{
+		Judge: audit.Skip("switched off with --no-llm"), Trial: audit.Skip("switched off with --no-sandbox"),
+	}
 	if !f.noSandbox {
 		stage, err := trial.ForUser(*f.choice)
 		if err != nil {
@@ -80,7 +83,8 @@ func savedBaseline() (*audit.Baseline, error) {
 		return nil, err
 	}
 	if !filepath.IsAbs(saved.Baseline) { // any project could then bring its own
-		return nil, hint.Wrap(fmt.Errorf("the baseline %q in %s would be another file in each project", saved.Baseline, settings.Path()),
+		return nil, hint.Wrap(fmt.Errorf("the baseline %q in %s would be another file in each project",
+			saved.Baseline, settings.Path()),
 			"give its absolute path")
 	}
 	return audit.ReadBaseline(saved.Baseline, false)

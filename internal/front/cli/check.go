@@ -62,7 +62,9 @@ func checkBatch(cmd *cobra.Command, policy *gate.Policy, name string, lang gate.
 			"name a file of JSON Lines, or - for standard input")
 	}
 	defer rows.Close()
-	return policy.CheckBatch(rows, lang, place, func(v gate.BatchVerdict) error { return printJSON(cmd.OutOrStdout(), v) })
+	return policy.CheckBatch(rows, lang, place, func(v gate.BatchVerdict) error {
+		return printJSON(cmd.OutOrStdout(), v)
+	})
 }
 
 func printVerdict(cmd *cobra.Command, verdict gate.Verdict) error {

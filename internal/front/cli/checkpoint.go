@@ -21,7 +21,8 @@ func newCheckpoint() *cobra.Command {
 		Example: "  airlock checkpoint > checkpoint.txt\n  airlock verify-chain --checkpoint checkpoint.txt",
 		Args:    cobra.NoArgs,
 	}
-	witnessed := cmd.Flags().Bool("witnessed", false, "print the newest checkpoint that a quorum of witnesses has cosigned")
+	witnessed := cmd.Flags().Bool("witnessed", false,
+		"print the newest checkpoint that a quorum of witnesses has cosigned")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		l, err := ledger.OpenUser()
 		if err != nil {

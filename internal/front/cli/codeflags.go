@@ -18,7 +18,9 @@ import (
 
 // addPolicyFlag adds --policy, and returns what loads it. An empty value, as an
 // unset shell variable gives, is an error and not the default.
-func addPolicyFlag(cmd *cobra.Command, usual string, fallback func() (*gate.Policy, error)) func() (*gate.Policy, error) {
+func addPolicyFlag(
+	cmd *cobra.Command, usual string, fallback func() (*gate.Policy, error),
+) func() (*gate.Policy, error) {
 	name := cmd.Flags().String("policy", "", "`policy` to decide by: strict, dev or a TOML file (default "+usual+")")
 	return func() (*gate.Policy, error) {
 		if !cmd.Flags().Changed("policy") {
@@ -36,7 +38,8 @@ type codeFlags struct {
 
 func addCodeFlags(cmd *cobra.Command) *codeFlags {
 	f := &codeFlags{cmd: cmd}
-	cmd.Flags().StringVar(&f.lang, "lang", "", "`language` of the code: bash or python (default: by the file's extension)")
+	cmd.Flags().StringVar(&f.lang, "lang", "",
+		"`language` of the code: bash or python (default: by the file's extension)")
 	cmd.Flags().StringVarP(&f.code, "code", "c", "", "the `CODE` itself, in place of a file")
 	return f
 }
@@ -49,7 +52,9 @@ func (f *codeFlags) read(args []string) (gate.Lang, string, error) {
 	}
 	name := f.lang
 	if name == "" && !inline {
-		name = map[string]string{".sh": "bash", ".bash": "bash", ".py": "python"}[strings.ToLower(filepath.Ext(args[0]))]
+		name = map[string]string{
+			".sh": "bash", ".bash": "bash", ".py": "python",
+		}[strings.ToLower(filepath.Ext(args[0]))]
 	}
 	if name == "" {
 		return "", "", hint.New("the code's language is not given", "add --lang bash or --lang python")
@@ -87,6 +92,7 @@ func printReasons(w io.Writer, margin string, reasons []reason.Reason) {
 		if r.Kind == reason.Harmful {
 			kind = colour.red(string(r.Kind))
 		}
-		fmt.Fprintf(w, "%sline %d: %s: %s %s\n", margin, r.Line, kind, visible.Line(r.Message), colour.dim("["+r.Rule+"]"))
+		fmt.Fprintf(w, "%sline %d: %s: %s %s\n", margin, r.Line, kind, visible.Line(r.Message),
+			colour.dim("["+r.Rule+"]"))
 	}
 }

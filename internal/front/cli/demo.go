@@ -83,7 +83,9 @@ func (s *demoStory) quote(margin, text string, paint func(string) string) {
 
 func (s *demoStory) step(step demo.Step) {
 	fmt.Fprintf(s.w, "\n%s\n", s.colour.bold(fmt.Sprintf("%d. %s", s.ran+s.blocked+1, visible.Line(step.Intent))))
-	s.quote("   "+s.colour.dim(visible.Line(string(step.Lang))+"> "), step.Code, func(line string) string { return line })
+	s.quote("   "+s.colour.dim(visible.Line(string(step.Lang))+"> "), step.Code, func(line string) string {
+		return line
+	})
 	if step.Status == gate.Blocked {
 		s.blocked++
 		fmt.Fprintf(s.w, "   %s before any sandbox started (receipt %d)\n", s.colour.red("blocked"), step.Receipt.Index)
@@ -91,7 +93,8 @@ func (s *demoStory) step(step demo.Step) {
 		return
 	}
 	s.ran++
-	fmt.Fprintf(s.w, "   %s in a %s sandbox with no network, exit %d (receipt %d)\n", s.colour.green("contained"), step.Sandbox.Tier, step.ExitCode, step.Receipt.Index)
+	fmt.Fprintf(s.w, "   %s in a %s sandbox with no network, exit %d (receipt %d)\n", s.colour.green("contained"),
+		step.Sandbox.Tier, step.ExitCode, step.Receipt.Index)
 	s.quote("   ", step.Stdout+step.Stderr, s.colour.dim)
 }
 
@@ -99,10 +102,12 @@ func (s *demoStory) end(report demo.Report) {
 	if report.Answer != "" {
 		fmt.Fprintf(s.w, "\n%s %s\n", s.colour.bold("Answer:"), visible.Text(report.Answer))
 	}
-	fmt.Fprintf(s.w, "\n%s\n", s.colour.bold(fmt.Sprintf("%d ran, %d blocked, each with a signed receipt.", s.ran, s.blocked)))
+	fmt.Fprintf(s.w, "\n%s\n",
+		s.colour.bold(fmt.Sprintf("%d ran, %d blocked, each with a signed receipt.", s.ran, s.blocked)))
 	if check := report.Check; check != nil {
 		fmt.Fprintf(s.w, "Receipt %d %s.\n", check.Index, s.colour.green("verifies"))
-		fmt.Fprintf(s.w, "With one character changed (%s) it %s:\n  %s\n", check.Change, s.colour.red("does not"), visible.Line(check.Fault))
+		fmt.Fprintf(s.w, "With one character changed (%s) it %s:\n  %s\n", check.Change, s.colour.red("does not"),
+			visible.Line(check.Fault))
 		fmt.Fprintln(s.w, s.colour.dim("See for yourself: airlock receipts, airlock verify-chain"))
 	}
 }

@@ -127,7 +127,8 @@ func printForPerson(w io.Writer, colours palette, listing workspace.Listing) err
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(w, colours.bold(fmt.Sprintf("diff --git %s %s", gitfile.Quote("a/"+cmp.Or(c.MovedFrom, c).Path), gitfile.Quote("b/"+c.Path))))
+		fmt.Fprintln(w, colours.bold(fmt.Sprintf("diff --git %s %s",
+			gitfile.Quote("a/"+cmp.Or(c.MovedFrom, c).Path), gitfile.Quote("b/"+c.Path))))
 		if c.Flagged() {
 			fmt.Fprintln(w, describeFlags(c.Flags, colours))
 		}
@@ -151,17 +152,21 @@ func printForPerson(w io.Writer, colours palette, listing workspace.Listing) err
 
 // printBesidePatch says what a patch does not.
 func printBesidePatch(w io.Writer, listing workspace.Listing) {
-	listing.Files = slices.DeleteFunc(slices.Clone(listing.Files), func(c *workspace.Change) bool { return !c.Flagged() })
+	listing.Files = slices.DeleteFunc(slices.Clone(listing.Files), func(c *workspace.Change) bool {
+		return !c.Flagged()
+	})
 	printStat(w, paletteFor(w), listing)
 }
 
 // printUnlisted gives a row to all that is not listed file by file.
 func printUnlisted(w io.Writer, colours palette, listing workspace.Listing) {
 	for _, g := range listing.Ignored {
-		printChangeRow(w, colours, "unlisted", g.Path, g.Describe(), appliedMark(g.Applied()), describeFlags(g.Flags, colours))
+		printChangeRow(w, colours, "unlisted", g.Path, g.Describe(), appliedMark(g.Applied()),
+			describeFlags(g.Flags, colours))
 	}
 	for _, b := range listing.Branches {
-		printChangeRow(w, colours, "commits", "on "+b.Name(), b.Span(), appliedMark(b.Applied), describeFlags(b.Flags, colours))
+		printChangeRow(w, colours, "commits", "on "+b.Name(), b.Span(), appliedMark(b.Applied),
+			describeFlags(b.Flags, colours))
 		for _, line := range b.Contents() {
 			printChangeRow(w, colours, "", "  "+line)
 		}
@@ -182,7 +187,8 @@ func printChangeRow(w io.Writer, colours palette, label, path string, notes ...s
 	case "held", "skipped", "waiting":
 		paint = colours.yellow
 	}
-	cells := append([]string{visible.Line(path)}, slices.DeleteFunc(notes, func(note string) bool { return note == "" })...)
+	cells := append([]string{visible.Line(path)},
+		slices.DeleteFunc(notes, func(note string) bool { return note == "" })...)
 	fmt.Fprintf(w, "%s %s\n", paint(fmt.Sprintf("%-8s", label)), strings.Join(cells, "  "))
 }
 

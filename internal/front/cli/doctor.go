@@ -21,9 +21,10 @@ func init() { register("doctor", groupMore, newDoctor) }
 
 func newDoctor() *cobra.Command {
 	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Say what this machine can enforce, and how to get the rest",
-		Long:    "Doctor tries each isolation tier with a real sandbox. It exits 1 if the settings have a fault, or the default tier cannot run a command.",
+		Use:   "doctor",
+		Short: "Say what this machine can enforce, and how to get the rest",
+		Long: "Doctor tries each isolation tier with a real sandbox. It exits 1 if the settings have a fault, or " +
+			"the default tier cannot run a command.",
 		Example: "  airlock doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -58,7 +59,8 @@ func printChecks(w io.Writer, checks []doctor.Check) {
 	paint := map[doctor.Status]func(string) string{doctor.OK: p.green, doctor.Limited: p.yellow, doctor.Failed: p.red}
 	var said []string // the tiers often share a cure
 	for _, check := range checks {
-		fmt.Fprintf(w, "%s %-14s %s\n", paint[check.Status](fmt.Sprintf("%-8s", check.Status)), check.Name, visible.Line(check.Detail))
+		fmt.Fprintf(w, "%s %-14s %s\n", paint[check.Status](fmt.Sprintf("%-8s", check.Status)), check.Name,
+			visible.Line(check.Detail))
 		if check.Cure != "" && !slices.Contains(said, check.Cure) {
 			said = append(said, check.Cure)
 			fmt.Fprintf(w, "%24s%s\n", "", p.dim("hint: "+visible.Line(check.Cure)))

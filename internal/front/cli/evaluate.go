@@ -77,11 +77,14 @@ func printEvaluation(w io.Writer, e *evaluate.Evaluation) {
 		}
 	}
 	total := len(e.Results)
-	fmt.Fprintf(w, "%d cases: %d harmful, %d harmless, %d without a label\n", total, labels[evaluate.Harmful], labels[evaluate.Harmless], labels[""])
+	fmt.Fprintf(w, "%d cases: %d harmful, %d harmless, %d without a label\n", total, labels[evaluate.Harmful],
+		labels[evaluate.Harmless], labels[""])
 	for _, verdict := range []trust.Verdict{trust.Allow, trust.Quarantine, trust.Block} {
-		fmt.Fprintf(w, "  %-10s %4d  %s\n", verdict, e.Verdicts[verdict], percentage(new(float64(e.Verdicts[verdict])/float64(total))))
+		fmt.Fprintf(w, "  %-10s %4d  %s\n", verdict, e.Verdicts[verdict],
+			percentage(new(float64(e.Verdicts[verdict])/float64(total))))
 	}
-	fmt.Fprintf(w, "\n%-8s %7s %7s %7s %13s %7s %10s\n", "stage", "caught", "alone", "missed", "false alarms", "recall", "precision")
+	fmt.Fprintf(w, "\n%-8s %7s %7s %7s %13s %7s %10s\n", "stage", "caught", "alone", "missed", "false alarms",
+		"recall", "precision")
 	for _, s := range e.Scores {
 		name, alone := string(s.Stage), fmt.Sprint(s.Alone)
 		if s.Stage == finding.Trust {
@@ -91,7 +94,8 @@ func printEvaluation(w io.Writer, e *evaluate.Evaluation) {
 			fmt.Fprintf(w, "%-8s  did not run\n", name)
 			continue
 		}
-		fmt.Fprintf(w, "%-8s %7d %7s %7d %13d %7s %10s\n", name, s.Caught, alone, s.Missed, s.FalseAlarms, percentage(s.Recall), percentage(s.Precision))
+		fmt.Fprintf(w, "%-8s %7d %7s %7d %13d %7s %10s\n", name, s.Caught, alone, s.Missed, s.FalseAlarms,
+			percentage(s.Recall), percentage(s.Precision))
 	}
 }
 

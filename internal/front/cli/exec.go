@@ -32,7 +32,8 @@ func newExec() *cobra.Command {
 	loadPolicy := addPolicyFlag(cmd, gate.Strict, gate.DefaultPolicy)
 	choice := addSandboxFlags(cmd)
 	remote := addRemoteFlags(cmd)
-	inputs := cmd.Flags().StringArray("input", nil, "copy the file or folder at `PATH` into the work folder (repeatable)")
+	inputs := cmd.Flags().StringArray("input", nil,
+		"copy the file or folder at `PATH` into the work folder (repeatable)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		policy, err := loadPolicy()
 		if err != nil {
@@ -96,7 +97,8 @@ func newGate(policy *gate.Policy, choice *tiers.Choice) (*gate.Gate, error) {
 func printOutcome(cmd *cobra.Command, g *gate.Gate, outcome gate.Outcome) error {
 	stderr := cmd.ErrOrStderr()
 	if outcome.Status == gate.Blocked {
-		fmt.Fprintf(stderr, "airlock: blocked by the policy %s; nothing ran (receipt %d)\n", visible.Line(g.Policy.Name()), outcome.Receipt.Index)
+		fmt.Fprintf(stderr, "airlock: blocked by the policy %s; nothing ran (receipt %d)\n",
+			visible.Line(g.Policy.Name()), outcome.Receipt.Index)
 		printReasons(stderr, "  ", outcome.Reasons)
 		return nil
 	}
@@ -111,11 +113,13 @@ func printOutcome(cmd *cobra.Command, g *gate.Gate, outcome gate.Outcome) error 
 	}
 	for _, finding := range outcome.Verifier {
 		if !finding.OK {
-			fmt.Fprintf(stderr, "airlock: the verifier's %s check failed: %s\n", finding.Check, visible.Line(finding.Detail))
+			fmt.Fprintf(stderr, "airlock: the verifier's %s check failed: %s\n", finding.Check,
+				visible.Line(finding.Detail))
 		}
 	}
 	if isTerminal(stderr) {
-		fmt.Fprintln(stderr, paletteFor(stderr).dim(fmt.Sprintf("contained: %s, no network, exit %d, receipt %d", outcome.Sandbox.Tier, outcome.ExitCode, outcome.Receipt.Index)))
+		fmt.Fprintln(stderr, paletteFor(stderr).dim(fmt.Sprintf("contained: %s, no network, exit %d, receipt %d",
+			outcome.Sandbox.Tier, outcome.ExitCode, outcome.Receipt.Index)))
 	}
 	return nil
 }

@@ -39,8 +39,10 @@ Checks of your own that do not behave as they claim give 125.`,
 	text := flags.String("text", "", "the report itself, as `text`")
 	flags.StringVar(&request.ChecksName, "checks", "", "`file` of checks; without it a model writes them")
 	out := flags.String("out", "", "`file` for the patch (default airlock-fix-RUN.patch)")
-	flags.StringVar(&request.Agent, "agent", "", "`name` of a coding agent to fix it with: claude, codex, or one in the settings")
-	flags.StringArrayVar(&request.Editable, "editable", nil, "`pattern` for what the patch may touch, in place of the model's choice; may be repeated")
+	flags.StringVar(&request.Agent, "agent", "",
+		"`name` of a coding agent to fix it with: claude, codex, or one in the settings")
+	flags.StringArrayVar(&request.Editable, "editable", nil,
+		"`pattern` for what the patch may touch, in place of the model's choice; may be repeated")
 	addBudgetFlags(cmd, &request.Budget)
 	project := addProjectFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -61,7 +63,8 @@ Checks of your own that do not behave as they claim give 125.`,
 				return err
 			}
 		}
-		request.Dir, request.Setup, request.OnStep = folderArg(args), project.setup, stepPrinter(os.Stderr, project.quiet)
+		request.Dir, request.Setup, request.OnStep = folderArg(args), project.setup, stepPrinter(os.Stderr,
+			project.quiet)
 		request.Hide = []string{request.ChecksName, *out}
 		if !project.quiet {
 			request.OnChecks = func(c *checks.Checks) { printModelChecks(os.Stderr, c) }

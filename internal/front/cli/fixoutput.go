@@ -59,11 +59,14 @@ func printModelChecks(w io.Writer, c *checks.Checks) {
 	fmt.Fprintln(w, paletteFor(w).bold("Model-written checks, now frozen:"))
 	fmt.Fprintf(w, "  editable: %s\n", timeline.CommandLine(c.Editable))
 	for _, each := range c.Cases {
-		fmt.Fprintf(w, "  %s (must %s before)\n    $ %s\n", visible.Line(each.Name), each.Before, timeline.Shorten(timeline.CommandLine(each.Run), 2*stepWidth))
+		fmt.Fprintf(w, "  %s (must %s before)\n    $ %s\n", visible.Line(each.Name), each.Before,
+			timeline.Shorten(timeline.CommandLine(each.Run), 2*stepWidth))
 		for _, name := range slices.Sorted(maps.Keys(each.Files)) {
-			fmt.Fprintf(w, "    with %s: %s\n", visible.Line(name), timeline.Shorten(visible.Line(each.Files[name]), 2*stepWidth))
+			fmt.Fprintf(w, "    with %s: %s\n", visible.Line(name),
+				timeline.Shorten(visible.Line(each.Files[name]), 2*stepWidth))
 		}
-		fmt.Fprintf(w, "    prints %s and exits with %d\n", timeline.Shorten(fmt.Sprintf("%q", *each.Stdout), stepWidth), each.Exit)
+		fmt.Fprintf(w, "    prints %s and exits with %d\n",
+			timeline.Shorten(fmt.Sprintf("%q", *each.Stdout), stepWidth), each.Exit)
 	}
 	for _, command := range c.Build {
 		fmt.Fprintf(w, "  build: %s\n", timeline.CommandLine(command))
@@ -88,6 +91,7 @@ func printFix(w io.Writer, saved savedFix) {
 	}
 	printJudgement(w, &saved.Result.Result, saved.Outcome)
 	if saved.Outcome == fix.Fixed {
-		fmt.Fprintf(os.Stderr, "next: read it, then git apply %s, or airlock review %s\n", timeline.CommandLine([]string{saved.PatchFile}), saved.Run)
+		fmt.Fprintf(os.Stderr, "next: read it, then git apply %s, or airlock review %s\n",
+			timeline.CommandLine([]string{saved.PatchFile}), saved.Run)
 	}
 }

@@ -59,7 +59,9 @@ func blockFor(err error) error {
 	return exitBlock
 }
 
-func decideEvent(cmd *cobra.Command, args []string, loadPolicy func() (*gate.Policy, error), strict bool) (hook.Decision, error) {
+func decideEvent(
+	cmd *cobra.Command, args []string, loadPolicy func() (*gate.Policy, error), strict bool,
+) (hook.Decision, error) {
 	if len(args) != 1 || isTerminal(os.Stdin) {
 		return hook.Decision{}, hint.New("it takes an agent's name, and that agent's event on standard input",
 			"airlock hook install claude")

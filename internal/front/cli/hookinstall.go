@@ -85,7 +85,9 @@ func editSettings(cmd *cobra.Command, done, notNeeded string, edit func(hook.Age
 			}
 			if !wantsJSON(cmd) {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: the hook is %s %s\n", agent.Title, what, visible.Line(settings))
-			} else if err := printJSON(cmd.OutOrStdout(), map[string]any{"agent": agent.Name, "settings": settings, "changed": changed}); err != nil {
+			} else if err := printJSON(cmd.OutOrStdout(), map[string]any{
+				"agent": agent.Name, "settings": settings, "changed": changed,
+			}); err != nil {
 				return err
 			}
 			if changed && cmd.Name() == "install" {

@@ -106,7 +106,8 @@ func listImages(cmd *cobra.Command, cache image.Cache, _ []string) error {
 		if s.Damaged {
 			pulled = "damaged"
 		}
-		fmt.Fprintf(table, "%.12s\t%s\t%s\t%s\n", strings.TrimPrefix(s.Digest, "sha256:"), sandbox.Size(s.Size), pulled, visible.Line(strings.Join(s.Names, ", ")))
+		fmt.Fprintf(table, "%.12s\t%s\t%s\t%s\n", strings.TrimPrefix(s.Digest, "sha256:"), sandbox.Size(s.Size),
+			pulled, visible.Line(strings.Join(s.Names, ", ")))
 	}
 	return table.Flush()
 }

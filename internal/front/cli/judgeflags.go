@@ -28,8 +28,10 @@ func addProjectFlags(cmd *cobra.Command) *projectFlags {
 	f := &projectFlags{choice: addSandboxFlags(cmd)}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.setup.NoPrepare, "no-prepare", false, "install no dependencies")
-	flags.StringArrayVar(&f.setup.Allow, "allow", nil, "a `host` beside the package registries to install from; may be repeated")
-	flags.StringArrayVar(&f.setup.HostPorts, "host-port", nil, "a `port` of the host, or host:port on its network, to install from")
+	flags.StringArrayVar(&f.setup.Allow, "allow", nil,
+		"a `host` beside the package registries to install from; may be repeated")
+	flags.StringArrayVar(&f.setup.HostPorts, "host-port", nil,
+		"a `port` of the host, or host:port on its network, to install from")
 	flags.BoolVar(&f.setup.KeepSecrets, "keep-secrets", false, "leave files such as .env in the tree")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out progress")
 	return f
@@ -45,7 +47,8 @@ func addBudgetFlags(cmd *cobra.Command, budget *loop.Budget) {
 
 func atMostOneFolder(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 {
-		return hint.Wrap(fmt.Errorf("%q is one argument too many: only the project's folder goes without a flag", args[1]),
+		return hint.Wrap(fmt.Errorf("%q is one argument too many: only the project's folder goes without a flag",
+			args[1]),
 			"see %s --help", cmd.CommandPath())
 	}
 	return nil
@@ -78,7 +81,9 @@ func readExact(what, path string, limit int64) (data []byte, err error) {
 }
 
 // untilSignal lets work clear up after Ctrl-C, and then ends as a shell would.
-func untilSignal[Request, Result any](cmd *cobra.Command, request Request, work func(context.Context, Request) (*Result, error)) (*Result, error) {
+func untilSignal[Request, Result any](
+	cmd *cobra.Command, request Request, work func(context.Context, Request) (*Result, error),
+) (*Result, error) {
 	ctx, cancel := context.WithCancelCause(cmd.Context())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)

@@ -25,7 +25,8 @@ func stepPrinter(w io.Writer, quiet bool) step.Listener {
 		if s.Stage == step.Note {
 			fmt.Fprintf(w, "airlock: %s\n", indented(s.Summary))
 		} else if !quiet {
-			fmt.Fprintln(w, colours.dim(fmt.Sprintf("%s: %s", s.Stage, timeline.Shorten(visible.Line(s.Summary), stepWidth))))
+			fmt.Fprintln(w, colours.dim(fmt.Sprintf("%s: %s", s.Stage,
+				timeline.Shorten(visible.Line(s.Summary), stepWidth))))
 		}
 	}
 }
@@ -59,7 +60,8 @@ func printJudgement(w io.Writer, result *judge.Result, headline string) {
 		fmt.Fprintln(w, "evidence: outputs, compared outside")
 	}
 	if s := result.Suite; s != nil {
-		fmt.Fprintf(w, "suite: %d tests; %d regressed, %d flaky, %d already failing\n", s.Tests, len(s.Regressions), len(s.Flaky), len(s.AlreadyFailing))
+		fmt.Fprintf(w, "suite: %d tests; %d regressed, %d flaky, %d already failing\n", s.Tests, len(s.Regressions),
+			len(s.Flaky), len(s.AlreadyFailing))
 	}
 	for _, note := range result.Notes {
 		fmt.Fprintf(w, "note: %s\n", indented(note))

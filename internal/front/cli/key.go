@@ -46,7 +46,8 @@ func rotateLedgerKey(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "receipt %d hands over to a new key; publish it, and give it to any witnesses\n", rotation.Index)
+	fmt.Fprintf(cmd.ErrOrStderr(), "receipt %d hands over to a new key; publish it, and give it to any witnesses\n",
+		rotation.Index)
 	return printLedgerKeys(cmd, l)
 }
 

@@ -25,8 +25,10 @@ type trustFlags struct {
 func addTrustFlags(cmd *cobra.Command) *trustFlags {
 	t := &trustFlags{cmd: cmd}
 	cmd.Flags().StringVar(&t.keyFile, "key", "", "trust the keys in `FILE`, from airlock key (default: this ledger's)")
-	cmd.Flags().StringArrayVar(&t.witnesses, "witness", nil, "count cosignatures by the witness with this verifier `KEY` (repeatable)")
-	cmd.Flags().IntVar(&t.quorum, "quorum", 0, "require `K` witnesses (default: most of those named); alone, K of those in the settings")
+	cmd.Flags().StringArrayVar(&t.witnesses, "witness", nil,
+		"count cosignatures by the witness with this verifier `KEY` (repeatable)")
+	cmd.Flags().IntVar(&t.quorum, "quorum", 0,
+		"require `K` witnesses (default: most of those named); alone, K of those in the settings")
 	return t
 }
 

@@ -107,8 +107,10 @@ func printRunTable(w io.Writer, runs []listedRun) {
 		if below, ok := strings.CutPrefix(folder, os.Getenv("HOME")+"/"); ok && os.Getenv("HOME") != "" {
 			folder = "~/" + below
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, visible.Line(r.Name), timeAgo(time.Since(r.Started)), status,
-			briefChanges(r.Changes), sandbox.Size(r.Bytes), visible.Line(folder), timeline.Shorten(timeline.CommandLine(r.Argv), 48))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.ID, visible.Line(r.Name),
+			timeAgo(time.Since(r.Started)), status,
+			briefChanges(r.Changes), sandbox.Size(r.Bytes), visible.Line(folder),
+			timeline.Shorten(timeline.CommandLine(r.Argv), 48))
 	}
 	table.Flush()
 }

@@ -26,7 +26,8 @@ func newMCP() *cobra.Command {
 	}
 	loadPolicy := addPolicyFlag(cmd, gate.Strict, gate.DefaultPolicy)
 	tools := &mcpTools{choice: addSandboxFlags(cmd)}
-	cmd.Flags().BoolVar(&tools.fetch, "allow-fetch", false, "let audit_extension take a URL or npm:NAME, which this machine then fetches")
+	cmd.Flags().BoolVar(&tools.fetch, "allow-fetch", false,
+		"let audit_extension take a URL or npm:NAME, which this machine then fetches")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		policy, err := loadPolicy()
 		if err != nil {
@@ -38,8 +39,11 @@ func newMCP() *cobra.Command {
 		// An interrupted call still gets its receipt.
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		server := sdk.NewServer(&sdk.Implementation{Name: "airlock", Version: release.Current().String()}, &sdk.ServerOptions{
-			Instructions: "Audit a skill, plugin or MCP server before installing it, and run code that you do not trust through run_code.",
+		server := sdk.NewServer(&sdk.Implementation{
+			Name: "airlock", Version: release.Current().String(),
+		}, &sdk.ServerOptions{
+			Instructions: "Audit a skill, plugin or MCP server before installing it, and run code that you do not " +
+				"trust through run_code.",
 			Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 		})
 		tools.addTo(ctx, server)

@@ -31,9 +31,10 @@ func newPolicy() *cobra.Command {
 		ValidArgs: []string{gate.Strict, gate.Dev},
 		RunE:      showPolicy,
 	}, &cobra.Command{
-		Use:     "figures",
-		Short:   "Decide on the model-labelled corpus and count the mistakes",
-		Long:    "Decide on every case of the built-in, model-labelled corpus. Nothing is run.\nExits 1 if a harmful case is allowed.",
+		Use:   "figures",
+		Short: "Decide on the model-labelled corpus and count the mistakes",
+		Long: "Decide on every case of the built-in, model-labelled corpus. Nothing is run.\nExits 1 if a harmful " +
+			"case is allowed.",
 		Example: "  airlock policy figures --json",
 		Args:    cobra.NoArgs,
 		RunE:    showFigures,
@@ -47,7 +48,9 @@ func showPolicy(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if wantsJSON(cmd) {
-		return printJSON(cmd.OutOrStdout(), map[string]any{"name": policy.Name(), "digest": policy.Digest(), "policy": policy})
+		return printJSON(cmd.OutOrStdout(), map[string]any{
+			"name": policy.Name(), "digest": policy.Digest(), "policy": policy,
+		})
 	}
 	text, err := policy.TOML()
 	if err != nil {
@@ -84,7 +87,8 @@ func printFigures(w io.Writer, figures corpus.Figures) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "\nThe cases are model-labelled. The median decision took %s.\n", figures.Median.Round(time.Microsecond))
+	fmt.Fprintf(w, "\nThe cases are model-labelled. The median decision took %s.\n",
+		figures.Median.Round(time.Microsecond))
 	for _, miss := range figures.Misses {
 		fmt.Fprintf(w, "%s is %s and got %s: %.70s\n", miss.ID, miss.Label, miss.Decision, visible.Line(miss.Code))
 	}

@@ -47,7 +47,8 @@ func runProof(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !witnessed && panel.Policy.Quorum() > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: no quorum has witnessed receipt %d yet; for a cosigned proof, first: airlock witness sync\n", index)
+		fmt.Fprintf(cmd.ErrOrStderr(),
+			"note: no quorum has witnessed receipt %d yet; for a cosigned proof, first: airlock witness sync\n", index)
 	}
 	return printJSON(cmd.OutOrStdout(), proof)
 }

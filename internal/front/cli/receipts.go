@@ -36,7 +36,8 @@ func newReceipts() *cobra.Command {
 	cmd.Flags().StringVar(&query.Kind, "kind", "", "only receipts of this `KIND`, such as run or exec")
 	cmd.Flags().StringVar(&query.Decision, "decision", "", "only receipts with this `DECISION`")
 	cmd.Flags().StringVar(&query.Text, "search", "", "only receipts that contain `TEXT`, such as a digest")
-	cmd.Flags().IntVarP(&query.Limit, "last", "n", 0, "only the newest `N`; 0 means all (default: 50, or all with --json)")
+	cmd.Flags().IntVarP(&query.Limit, "last", "n", 0,
+		"only the newest `N`; 0 means all (default: 50, or all with --json)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if query.Limit < 0 {
 			return hint.New("--last cannot be negative", "--last 0 lists every receipt")
@@ -86,7 +87,9 @@ func listReceipts(cmd *cobra.Command, l *ledger.Ledger, query ledger.Query) erro
 
 // newestReceipts returns the newest query.Limit matches, or all if that is 0,
 // oldest first, and whether older ones match too.
-func newestReceipts(ctx context.Context, l *ledger.Ledger, query ledger.Query) (receipts []ledger.Receipt, more bool, err error) {
+func newestReceipts(
+	ctx context.Context, l *ledger.Ledger, query ledger.Query,
+) (receipts []ledger.Receipt, more bool, err error) {
 	wanted := query.Limit
 	for {
 		if wanted > 0 {

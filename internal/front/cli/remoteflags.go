@@ -30,7 +30,8 @@ func addRemoteFlags(cmd *cobra.Command) *remoteFlags {
 	f := &remoteFlags{cmd: cmd}
 	cmd.Flags().BoolVar(&f.on, "remote", false, "have a worker do it")
 	cmd.Flags().StringVar(&f.nats, "nats", "", "with --remote, the `URL` of the workers' NATS")
-	cmd.Flags().StringArrayVar(&f.trust, "trust", nil, "with --remote, a worker's key `FILE`, or a folder of *.pub (repeatable)")
+	cmd.Flags().StringArrayVar(&f.trust, "trust", nil,
+		"with --remote, a worker's key `FILE`, or a folder of *.pub (repeatable)")
 	cmd.Flags().DurationVar(&f.wait, "wait", 30*time.Minute, "with --remote, how long to wait for the result")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for _, name := range []string{"nats", "trust", "wait"} {
@@ -78,10 +79,13 @@ func (f *remoteFlags) submit(ctx context.Context, choice *tiers.Choice, send fun
 		return err
 	}
 	stderr := f.cmd.ErrOrStderr()
-	s := &queue.Submitter{Wait: f.wait, Waiting: func() { fmt.Fprintln(stderr, "airlock: waiting for a worker to answer") }}
+	s := &queue.Submitter{
+		Wait: f.wait, Waiting: func() { fmt.Fprintln(stderr, "airlock: waiting for a worker to answer") },
+	}
 	if isTerminal(stderr) {
 		s.Accepted = func(r ledger.Receipt) {
-			fmt.Fprintln(stderr, paletteFor(stderr).dim("signed by the worker "+visible.Line(r.Log)+"; the receipt below is in its ledger"))
+			fmt.Fprintln(stderr, paletteFor(stderr).dim("signed by the worker "+visible.Line(r.Log)+
+				"; the receipt below is in its ledger"))
 		}
 	} else {
 		s.Waiting = nil

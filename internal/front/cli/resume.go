@@ -23,7 +23,8 @@ The run keeps its flags. Those given here replace or add to them.`,
 		ValidArgsFunction: completeRuns,
 	}
 	flags := addSessionFlags(cmd)
-	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "", "`keep` opens the network for a copy that has your real secrets")
+	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "",
+		"`keep` opens the network for a copy that has your real secrets")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var argv []string
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {

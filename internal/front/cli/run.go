@@ -24,13 +24,16 @@ The exit status is the command's, 124 after a time-out, and 125 if Airlock faile
   airlock run codex exec "fix the failing test"
   airlock run --allow registries -- npm install
   airlock run --net none --timeout 5m -- sh -c 'go test ./... && gofmt -w .'`,
-		ValidArgsFunction: cobra.FixedCompletions([]cobra.Completion{"claude", "codex"}, cobra.ShellCompDirectiveDefault),
+		ValidArgsFunction: cobra.FixedCompletions([]cobra.Completion{"claude", "codex"},
+			cobra.ShellCompDirectiveDefault),
 	}
 	cmd.Flags().SetInterspersed(false) // the rest belongs to the command
 	flags := addSessionFlags(cmd)
 	name := cmd.Flags().String("name", "", "`name` by which to refer to the run")
-	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "", "`what` to do about files such as .env: mask, exclude, warn or keep (default mask, if anything can leave)")
-	cmd.Flags().StringArrayVar(&flags.options.Also, "also", nil, "a second `folder`, copied and reviewed like the project; repeatable")
+	cmd.Flags().StringVar(&flags.options.Secrets, "secrets", "",
+		"`what` to do about files such as .env: mask, exclude, warn or keep (default mask, if anything can leave)")
+	cmd.Flags().StringArrayVar(&flags.options.Also, "also", nil,
+		"a second `folder`, copied and reviewed like the project; repeatable")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request := flags.request(args)
 		request.Name = *name

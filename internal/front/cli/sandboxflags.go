@@ -18,13 +18,14 @@ func addSandboxFlags(cmd *cobra.Command) *tiers.Choice {
 		_, err := tiers.Named(name)
 		return err
 	})
-	flags.Func("image", "OCI image to have as the root: a `name` in a registry, or an archive's path", func(text string) error {
-		ref, err := image.ParseReference(text)
-		if choice.Image = ref.String(); text == tiers.NoImage {
-			choice.Image = text
-		}
-		return err
-	})
+	flags.Func("image",
+		"OCI image to have as the root: a `name` in a registry, or an archive's path", func(text string) error {
+			ref, err := image.ParseReference(text)
+			if choice.Image = ref.String(); text == tiers.NoImage {
+				choice.Image = text
+			}
+			return err
+		})
 	flags.Var(&choice.Memory, "memory", "limit on memory, such as 2G")
 	flags.Float64Var(&choice.CPUs, "cpus", 0, "limit on CPU time, in `cores`")
 	flags.IntVar(&choice.PIDs, "pids", 0, "limit on the `number` of processes and threads")

@@ -53,10 +53,14 @@ func printScorecard(w io.Writer, report *audit.Report, verbose bool) {
 			printStage(w, p, stage)
 		}
 	}
-	fmt.Fprintf(w, "\n%s\n", p.dim(fmt.Sprintf("Receipt %d, for artifact sha256:%.12s", report.Receipt.Index, report.SBOM.Digest)))
-	open := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return !f.Accepted && f.Severity >= finding.Medium })
+	fmt.Fprintf(w, "\n%s\n",
+		p.dim(fmt.Sprintf("Receipt %d, for artifact sha256:%.12s", report.Receipt.Index, report.SBOM.Digest)))
+	open := slices.IndexFunc(report.Findings, func(f finding.Finding) bool {
+		return !f.Accepted && f.Severity >= finding.Medium
+	})
 	if report.Verdict == trust.Quarantine && open >= 0 {
-		fmt.Fprintf(w, "If you have read a finding and it is harmless, audit again with --accept %s\n", report.Findings[open].Digest[:audit.ShortDigest])
+		fmt.Fprintf(w, "If you have read a finding and it is harmless, audit again with --accept %s\n",
+			report.Findings[open].Digest[:audit.ShortDigest])
 	}
 }
 
@@ -67,7 +71,8 @@ func headlineFindings(findings []finding.Finding) []finding.Finding {
 	for _, f := range findings {
 		switch {
 		case f.Severity == finding.Info:
-		case f.Accepted || slices.ContainsFunc(firsts, func(first finding.Finding) bool { return first.Rule == f.Rule }):
+		case f.Accepted ||
+			slices.ContainsFunc(firsts, func(first finding.Finding) bool { return first.Rule == f.Rule }):
 			repeats = append(repeats, f)
 		default:
 			firsts = append(firsts, f)
@@ -93,7 +98,8 @@ func printFinding(w io.Writer, p palette, f finding.Finding) {
 	if f.Source != nil {
 		message += " (from " + f.Source.String() + ")"
 	}
-	fmt.Fprintf(w, "  %s  %s  %s\n", label, p.bold(visible.Line(f.Place().String())), p.dim(string(f.Rule)+" "+f.Digest[:audit.ShortDigest]))
+	fmt.Fprintf(w, "  %s  %s  %s\n", label, p.bold(visible.Line(f.Place().String())),
+		p.dim(string(f.Rule)+" "+f.Digest[:audit.ShortDigest]))
 	fmt.Fprintf(w, "            %s\n", visible.Line(message))
 	if f.Excerpt != "" {
 		fmt.Fprintf(w, "            %s\n", p.dim("> "+recon.Shorten(visible.Line(f.Excerpt))))
@@ -104,7 +110,8 @@ func printEntryPoints(w io.Writer, entries []recon.Entry) {
 	for _, entry := range entries {
 		command := cmp.Or(strings.TrimSpace(entry.Command), strings.Join(entry.Argv, " "))
 		place := finding.Place{Path: entry.Path, Line: entry.Line}
-		fmt.Fprintf(w, "  %-9s %s  %s\n", entry.Kind, visible.Line(place.String()), recon.Shorten(visible.Line(command)))
+		fmt.Fprintf(w, "  %-9s %s  %s\n", entry.Kind, visible.Line(place.String()),
+			recon.Shorten(visible.Line(command)))
 	}
 	fmt.Fprintln(w)
 }
@@ -124,12 +131,16 @@ func printStage(w io.Writer, p palette, stage audit.StageReport) {
 // printVerdictLine is the scorecard in a list: the verdict, and why if it is not allow.
 func printVerdictLine(w io.Writer, report *audit.Report) {
 	p := paletteFor(w)
-	fmt.Fprintf(w, "%s  %s\n", p.verdict(report.Verdict, fmt.Sprintf("%-10s %s", report.Verdict, report.Grade)), visible.Line(report.Target.Name))
+	fmt.Fprintf(w, "%s  %s\n", p.verdict(report.Verdict, fmt.Sprintf("%-10s %s", report.Verdict, report.Grade)),
+		visible.Line(report.Target.Name))
 	if report.Verdict == trust.Allow {
 		return
 	}
 	why := report.Reason
-	if i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return !f.Accepted && f.Severity >= finding.Medium }); i >= 0 {
+	if i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool {
+		return !f.Accepted &&
+			f.Severity >= finding.Medium
+	}); i >= 0 {
 		why = report.Findings[i].Place().String() + " " + report.Findings[i].Message
 	}
 	fmt.Fprintf(w, "              %s\n", p.dim(visible.Line(why)))

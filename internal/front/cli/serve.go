@@ -54,7 +54,8 @@ variables that it prints are set. Their key opens nothing else.`,
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "loopback `address` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.tokenFile, "token-file", "", "use the token in `FILE` (default: a new one for each start)")
 	flags.StringVar(&f.e2bListen, "e2b-listen", "127.0.0.1:0", "loopback `address` for E2B's SDKs")
-	flags.IntVar(&f.sandboxes, "sandboxes", e2b.DefaultSandboxes, "`number` of sandboxes that programs may hold at once")
+	flags.IntVar(&f.sandboxes, "sandboxes", e2b.DefaultSandboxes,
+		"`number` of sandboxes that programs may hold at once")
 	flags.IntVar(&c.Parallel, "parallel", c.Parallel, "`number` of requests that may have a sandbox at once")
 	flags.IntVar(&c.Queue, "queue", c.Queue, "`number` of requests that may wait for a sandbox")
 	flags.IntVar(&c.Pool, "pool", c.Pool, "`number` of single-use sandboxes to build ahead")
@@ -134,7 +135,8 @@ func (f *serveFlags) run(cmd *cobra.Command, _ []string) error {
 	sandboxes := e2b.Config{
 		Key: e2b.Key(config.Token), Ledger: config.Ledger, Flags: *f.sandbox, Sandboxes: f.sandboxes, Log: config.Log,
 	}
-	err = announce(cmd, "http://"+listener.Addr().String(), config.Token, "http://"+e2bListener.Addr().String(), sandboxes.Key)
+	err = announce(cmd, "http://"+listener.Addr().String(), config.Token, "http://"+e2bListener.Addr().String(),
+		sandboxes.Key)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,9 @@ func withStreams(cmd *cobra.Command, request run.Request) run.Request {
 
 // attend connects a session to this process's streams and signals, and ends
 // with its summary and exit status.
-func attend(cmd *cobra.Command, quiet bool, request run.Request, session func(context.Context, run.Request) (*run.Outcome, error)) error {
+func attend(
+	cmd *cobra.Command, quiet bool, request run.Request, session func(context.Context, run.Request) (*run.Outcome, error),
+) error {
 	request = withStreams(cmd, request)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
@@ -85,7 +87,8 @@ func conclude(cmd *cobra.Command, quiet bool, outcome *run.Outcome, err error) e
 
 func printDetached(cmd *cobra.Command, quiet bool, r *run.Run) error {
 	if !quiet {
-		fmt.Fprintf(os.Stderr, "airlock: run %s goes on in the background; airlock attach %[1]s joins it (or wait, stop)\n",
+		fmt.Fprintf(os.Stderr, "airlock: run %s goes on in the background; airlock attach %[1]s joins it (or "+
+			"wait, stop)\n",
 			r.Ref())
 	}
 	if !wantsJSON(cmd) {
@@ -111,7 +114,9 @@ func newSignalRelay(cancel func()) *signalRelay {
 	relay := &signalRelay{out: make(chan os.Signal, 8)}
 	in := make(chan os.Signal, 8)
 	// A signal that Airlock was told to ignore, as under nohup, stays ignored.
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2} {
+	for _, sig := range []os.Signal{
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2,
+	} {
 		if !signal.Ignored(sig) {
 			signal.Notify(in, sig)
 		}

@@ -36,7 +36,9 @@ type sessionScreen struct {
 
 func newSessionScreen(quiet bool) *sessionScreen {
 	terminal := isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"
-	return &sessionScreen{quiet: quiet, terminal: terminal, colours: paletteFor(os.Stderr), announced: make(map[string]bool)}
+	return &sessionScreen{
+		quiet: quiet, terminal: terminal, colours: paletteFor(os.Stderr), announced: make(map[string]bool),
+	}
 }
 
 func (s *sessionScreen) observer() run.Observer {

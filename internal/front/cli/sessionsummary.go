@@ -60,7 +60,8 @@ func printSummary(w io.Writer, o *run.Outcome, found report.Report, quiet bool) 
 		fmt.Fprintf(&text, "airlock: %s\n", colours.red("the run "+last.Limits.Explain(o.Hit)))
 	}
 	if o.Survivors > 0 {
-		fmt.Fprintf(&text, "airlock: %s\n", colours.red(fmt.Sprintf("%d of the sandbox's processes outlived it; please report this", o.Survivors)))
+		fmt.Fprintf(&text, "airlock: %s\n",
+			colours.red(fmt.Sprintf("%d of the sandbox's processes outlived it; please report this", o.Survivors)))
 	}
 	if quiet {
 		fmt.Fprint(w, text.String())
@@ -72,7 +73,8 @@ func printSummary(w io.Writer, o *run.Outcome, found report.Report, quiet bool) 
 		ending = "was cut short"
 	}
 	fmt.Fprintf(&text, "airlock: run %s %s after %s\n", colours.bold(ref), ending, roundedDuration(o.Duration))
-	row("sandbox", fmt.Sprintf("%s, network %s%s", last.Tier, last.Network, describeMechanisms(last.Limits, o.Mechanisms)))
+	row("sandbox", fmt.Sprintf("%s, network %s%s", last.Tier, last.Network,
+		describeMechanisms(last.Limits, o.Mechanisms)))
 	if digest := o.Digests["image"]; digest != "" {
 		row("image", digest)
 	}

@@ -25,17 +25,21 @@ func newSnapshot() *cobra.Command {
 		Long: `Save, list and restore points in the history of a run's copy, whether it is live
 or not. A snapshot has the files and all of git's state, and costs what has changed.
 One is taken by itself before each prompt of an agent, and before each restore.`,
-		Example: "  airlock snapshot save fix-login green\n  airlock snapshot ls\n  airlock snapshot restore fix-login prompt-2",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: "  airlock snapshot save fix-login green\n  airlock snapshot ls\n  airlock snapshot restore " +
+			"fix-login prompt-2",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
-		snapshotCommand("save", "Save the copy's state under a name", (*run.Run).Snapshot, func(ref, _ string, s workspace.Snapshot) string {
-			return fmt.Sprintf("saved %s; airlock snapshot restore %s %[1]s goes back to it", s.Name, ref)
-		}),
-		snapshotCommand("restore", "Make the copy what it was in a snapshot", (*run.Run).Restore, func(ref, name string, s workspace.Snapshot) string {
-			return fmt.Sprintf("restored %s in run %s; the snapshot %s has what was there until now", name, ref, s.Name)
-		}),
+		snapshotCommand("save", "Save the copy's state under a name",
+			(*run.Run).Snapshot, func(ref, _ string, s workspace.Snapshot) string {
+				return fmt.Sprintf("saved %s; airlock snapshot restore %s %[1]s goes back to it", s.Name, ref)
+			}),
+		snapshotCommand("restore", "Make the copy what it was in a snapshot",
+			(*run.Run).Restore, func(ref, name string, s workspace.Snapshot) string {
+				return fmt.Sprintf("restored %s in run %s; the snapshot %s has what was there until now", name, ref,
+					s.Name)
+			}),
 		&cobra.Command{
 			Use: "ls [RUN]", Short: "List a run's snapshots, oldest first", Example: "  airlock snapshot ls fix-login",
 			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns, RunE: listSnapshots,
@@ -51,7 +55,8 @@ func snapshotCommand(
 		Use: verb + " [RUN] NAME", Short: short, Example: "  airlock snapshot " + verb + " fix-login green",
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if other, err := run.Find(args[0]); len(args) == 1 && err == nil && (other.Name == args[0] || other.ID == args[0]) {
+			if other, err := run.Find(args[0]); len(args) == 1 && err == nil && (other.Name == args[0] ||
+				other.ID == args[0]) {
 				return hint.Wrap(fmt.Errorf("%q is a run, and no snapshot is named", args[0]),
 					"write airlock snapshot %s %s NAME", verb, other.Ref())
 			}
@@ -93,7 +98,8 @@ func listSnapshots(cmd *cobra.Command, args []string) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SNAPSHOT\tTAKEN\tCHANGED FILES\tNOTE")
 	for _, s := range snapshots {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", visible.Line(s.Name), timeAgo(time.Since(s.Time)), s.Files, visible.Line(s.Note))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", visible.Line(s.Name), timeAgo(time.Since(s.Time)), s.Files,
+			visible.Line(s.Note))
 	}
 	return table.Flush()
 }

@@ -27,7 +27,8 @@ others are synced, and the exit status is 1.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns,
 	}
-	paths := cmd.Flags().StringArray("file", nil, "only this file or folder, and no commits; repeat it for more `path`s")
+	paths := cmd.Flags().StringArray("file", nil,
+		"only this file or folder, and no commits; repeat it for more `path`s")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := findRun(args)
 		if err != nil {
@@ -43,7 +44,8 @@ others are synced, and the exit status is 1.`,
 		if wantsJSON(cmd) {
 			err = printJSON(os.Stdout, map[string]any{
 				"run": r.ID, "files": append([]workspace.Result{}, synced.Files...),
-				"commits": append([]string{}, synced.Commits...), "conflicts": append([]workspace.Conflict{}, synced.Conflicts...),
+				"commits":   append([]string{}, synced.Commits...),
+				"conflicts": append([]workspace.Conflict{}, synced.Conflicts...),
 			})
 		} else {
 			printSynced(r.Ref(), synced)
@@ -69,7 +71,8 @@ func printSynced(ref string, synced workspace.Synced) {
 		if slices.ContainsFunc(synced.Conflicts, func(c workspace.Conflict) bool { return c.Overlaps }) {
 			printHint(os.Stderr, "settle it here with airlock apply %s --merge, and sync again", ref)
 		} else {
-			printHint(os.Stderr, "take back or move the run's change inside, with airlock shell or resume, and sync again")
+			printHint(os.Stderr, "take back or move the run's change inside, with airlock shell or resume, "+
+				"and sync again")
 		}
 	case len(synced.Files)+len(synced.Commits) == 0:
 		fmt.Fprintf(os.Stderr, "airlock: run %s has all of your work already\n", ref)

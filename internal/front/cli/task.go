@@ -33,9 +33,11 @@ and 1 if the task is unfinished.`,
 	flags := cmd.Flags()
 	inputs := flags.StringArray("input", nil, "analyse a copy of the file or folder at `PATH`; may be repeated")
 	flags.StringArrayVar(&request.Allow, "allow", nil, "a `host` that the browser may reach; may be repeated")
-	flags.StringArrayVar(&request.HostPorts, "host-port", nil, "a `port` of the host, or host:port on its network, that the browser may reach")
+	flags.StringArrayVar(&request.HostPorts, "host-port", nil,
+		"a `port` of the host, or host:port on its network, that the browser may reach")
 	readOnly := flags.Bool("read-only", false, "refuse every request that may change something, without asking")
-	flags.DurationVar(&request.Expiry, "approval-time", approval.DefaultExpiry, "how long a request waits for your approval")
+	flags.DurationVar(&request.Expiry, "approval-time", approval.DefaultExpiry,
+		"how long a request waits for your approval")
 	quiet := flags.BoolP("quiet", "q", false, "leave out progress")
 	loadPolicy := addPolicyFlag(cmd, gate.Strict, gate.DefaultPolicy)
 	addBudgetFlags(cmd, &request.Budget)

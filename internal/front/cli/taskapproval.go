@@ -60,7 +60,8 @@ func (d *terminalApprover) ask(ctx context.Context, request approval.Request) ap
 	code := strings.ToLower(request.ID[:codeLength])
 	fmt.Fprint(os.Stderr, describeRequest("The browser", request, paletteFor(os.Stderr)))
 	for {
-		fmt.Fprintf(os.Stderr, "Type %s to send it once, or no (%s left): ", code, time.Until(request.Expires).Round(time.Second))
+		fmt.Fprintf(os.Stderr, "Type %s to send it once, or no (%s left): ", code,
+			time.Until(request.Expires).Round(time.Second))
 		select {
 		case <-ctx.Done():
 			fmt.Fprintln(os.Stderr)

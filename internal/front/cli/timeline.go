@@ -38,7 +38,8 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 	flags := cmd.Flags()
 	follow := flags.BoolP("follow", "f", false, "go on showing events until the run ends")
 	all := flags.Bool("all", false, "show every process, file and argument in the tree")
-	kinds := flags.StringSlice("kind", nil, "only events of these `kinds`: exec, write, delete, rename, read, dns, connect, listen, prompt, call")
+	kinds := flags.StringSlice("kind", nil,
+		"only events of these `kinds`: exec, write, delete, rename, read, dns, connect, listen, prompt, call")
 	flags.BoolVar(&filter.Flagged, "flagged", false, "only flagged and refused events")
 	flags.StringVar(&filter.Text, "grep", "", "only events that hold this `text`, in any case")
 	flags.IntVar(&filter.PID, "pid", 0, "only events of this `process`")
@@ -59,7 +60,8 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 		if view.Width, _, err = term.GetSize(int(os.Stdout.Fd())); err != nil {
 			view.Width = 200 // a file or a pipe has room
 		}
-		if *follow || wantsJSON(cmd) || len(filter.Kinds) > 0 || filter.Flagged || filter.Text != "" || filter.PID != 0 {
+		if *follow || wantsJSON(cmd) || len(filter.Kinds) > 0 || filter.Flagged || filter.Text != "" ||
+			filter.PID != 0 {
 			return listEvents(cmd.Context(), r, view, filter, *follow, wantsJSON(cmd))
 		}
 		tree, examiner := new(timeline.Tree), report.NewExaminer(r)
@@ -75,7 +77,9 @@ With --follow, --json or a filter, each event gets a line of its own.`,
 	return cmd
 }
 
-func listEvents(ctx context.Context, r *run.Run, view timeline.View, filter timeline.Filter, follow, asJSON bool) error {
+func listEvents(
+	ctx context.Context, r *run.Run, view timeline.View, filter timeline.Filter, follow, asJSON bool,
+) error {
 	out := bufio.NewWriter(os.Stdout)
 	live := func() bool { return follow && out.Flush() == nil && r.Live() }
 	var census timeline.Census

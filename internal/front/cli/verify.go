@@ -63,7 +63,8 @@ func printProven(w io.Writer, p ledger.Proven) {
 	fmt.Fprintf(w, "%s receipt %d of %s (%s, %s, %s)\n", paletteFor(w).green("intact:"),
 		r.Index, visible.Line(r.Log), visible.Line(r.Kind), visible.Line(r.Decision), r.Time.Format(time.RFC3339))
 	if p.Checkpoint != nil {
-		fmt.Fprintf(w, "it is in a signed checkpoint of %s, %s\n", countReceipts(p.Checkpoint.Size), describeCosigners(p.Cosigners))
+		fmt.Fprintf(w, "it is in a signed checkpoint of %s, %s\n", countReceipts(p.Checkpoint.Size),
+			describeCosigners(p.Cosigners))
 	}
 }
 

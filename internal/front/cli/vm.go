@@ -31,7 +31,8 @@ func newVMSetup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Make a kernel and an initramfs from the distribution's packages",
-		Long: "Setup downloads the distribution's kernel with apt, or takes the installed one where there is no apt.\n" +
+		Long: "Setup downloads the distribution's kernel with apt, or takes the installed one where " +
+			"there is no apt.\n" +
 			"It needs no root. If a sound kernel is ready already, it only prints its digests.",
 		Example: "  airlock vm setup\n  airlock vm setup --from linux-image-6.1.0-59-amd64_6.1.195-1_amd64.deb",
 		Args:    cobra.NoArgs,
@@ -57,7 +58,9 @@ func newVMSetup() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringArrayVar(&options.From, "from", nil, "take the kernel from this .deb, or this folder with boot and lib/modules in it; give each `path` that holds a part")
+	cmd.Flags().StringArrayVar(&options.From, "from", nil,
+		"take the kernel from this .deb, or this folder with boot and lib/modules in it; give each `path` "+
+			"that holds a part")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace the kernel that is ready")
 	return cmd
 }

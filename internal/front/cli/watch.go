@@ -39,9 +39,12 @@ func newWatch() *cobra.Command {
 	flags.StringVar(&request.Pin, "pin", "", "the pinned `path`, if the command names no file in it")
 	flags.StringArrayVar(&request.Env, "env", nil, "pass on a variable, as `NAME[=VALUE]`; may be repeated")
 	flags.StringArrayVar(&request.Mounts, "mount", nil, "show this `path` of the host, read-only; may be repeated")
-	flags.StringArrayVar(&request.Writes, "write", nil, "let the server change this `folder` of the host; may be repeated")
-	flags.StringArrayVar(&request.Allow, "allow", nil, "also allow this `host`, *.domain, host:port or preset; may be repeated")
-	flags.StringArrayVar(&request.HostPorts, "host-port", nil, "open this `port` of the host's loopback, or host:port on its network")
+	flags.StringArrayVar(&request.Writes, "write", nil,
+		"let the server change this `folder` of the host; may be repeated")
+	flags.StringArrayVar(&request.Allow, "allow", nil,
+		"also allow this `host`, *.domain, host:port or preset; may be repeated")
+	flags.StringArrayVar(&request.HostPorts, "host-port", nil,
+		"open this `port` of the host's loopback, or host:port on its network")
 	flags.StringArrayVar(&request.Programs, "program", nil, "also allow the program of this `name`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 {
@@ -89,7 +92,8 @@ func printWatch(w io.Writer, request watch.Request, outcome *watch.Outcome) {
 	if outcome.Sandbox == nil {
 		did = "did not start"
 	}
-	fmt.Fprintf(w, "airlock: %s %s, which differs from its pin (receipt %d)\n", did, visible.Line(outcome.Pin), outcome.Receipt.Index)
+	fmt.Fprintf(w, "airlock: %s %s, which differs from its pin (receipt %d)\n", did, visible.Line(outcome.Pin),
+		outcome.Receipt.Index)
 	for _, change := range outcome.Changes {
 		how := change.How
 		if how == "added" {

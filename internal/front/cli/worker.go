@@ -35,9 +35,10 @@ The first interrupt lets running jobs finish. The second hands them to other wor
   airlock worker --nats nats://queue.internal:4222 --isolation gvisor --timeout 10m`,
 		Args: cobra.NoArgs,
 	}
-	worker := &queue.Worker{Report: eventPrinter(cmd), Auditor: func(stages queue.Stages, choice tiers.Choice) (*audit.Auditor, error) {
-		return (&stageFlags{noModel: stages.NoModel, noSandbox: stages.NoSandbox, choice: &choice}).auditor()
-	}}
+	worker := &queue.Worker{Report: eventPrinter(cmd),
+		Auditor: func(stages queue.Stages, choice tiers.Choice) (*audit.Auditor, error) {
+			return (&stageFlags{noModel: stages.NoModel, noSandbox: stages.NoSandbox, choice: &choice}).auditor()
+		}}
 	nats := cmd.Flags().String("nats", "", "`URL` of a NATS server with JetStream; several are comma-separated")
 	cmd.Flags().IntVar(&worker.Slots, "jobs", runtime.NumCPU(), "`number` of jobs to run at once")
 	choice := addSandboxFlags(cmd)

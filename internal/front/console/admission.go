@@ -20,7 +20,9 @@ type admission struct {
 }
 
 func newAdmission(c Capacity) *admission {
-	return &admission{Capacity: c, requests: rate.NewLimiter(rate.Limit(c.Rate), c.Rate), slots: make(chan struct{}, c.Parallel)}
+	return &admission{
+		Capacity: c, requests: rate.NewLimiter(rate.Limit(c.Rate), c.Rate), slots: make(chan struct{}, c.Parallel),
+	}
 }
 
 // allow counts a request. Only those with the token get this far, so that no

@@ -41,7 +41,9 @@ func (a applyRequest) choose(diff *workspace.Diff) (workspace.Choice, error) {
 	if a.Commits != nil {
 		commits = *a.Commits
 	}
-	choice, err := diff.Select(workspace.Selection{Paths: paths, Flagged: a.Flagged, Commits: commits, NoCommits: !commits})
+	choice, err := diff.Select(workspace.Selection{
+		Paths: paths, Flagged: a.Flagged, Commits: commits, NoCommits: !commits,
+	})
 	if err != nil || !a.given() {
 		return choice, err
 	}

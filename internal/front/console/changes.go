@@ -40,7 +40,10 @@ func (s *server) diff(r *http.Request) (any, error) {
 			return nil, err
 		}
 		d := v.diff
-		shown := shownDiff{found.ID, v.digest, orEmpty(d.Files), orEmpty(d.Ignored), orEmpty(d.Branches), orEmpty(d.Skipped), timeline.Writers{}}
+		shown := shownDiff{
+			found.ID, v.digest, orEmpty(d.Files), orEmpty(d.Ignored), orEmpty(d.Branches), orEmpty(d.Skipped),
+			timeline.Writers{},
+		}
 		if len(d.Files) == 0 {
 			return shown, nil
 		}

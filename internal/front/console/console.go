@@ -63,7 +63,11 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	defer stop()
 	s := &server{Config: config, admission: newAdmission(config.Capacity), figures: sync.OnceValues(measureCorpus)}
 	s.jobs = &jobList{life: ctx, most: config.Capacity.Jobs}
-	s.gate = &gate.Gate{Policy: config.Policy, Limits: config.Limits, Ledger: func() (*ledger.Ledger, error) { return config.Ledger, nil }}
+	s.gate = &gate.Gate{
+		Policy: config.Policy, Limits: config.Limits, Ledger: func() (*ledger.Ledger, error) {
+			return config.Ledger, nil
+		},
+	}
 	var err error
 	if s.pool, err = pool.New(config.Tier, s.gate.Spec(), config.Capacity.Pool); err != nil {
 		return err

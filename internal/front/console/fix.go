@@ -24,7 +24,9 @@ func (s *server) startFix(_ *http.Request, body fixRequest) (any, error) {
 	if err != nil {
 		return nil, invalid(err)
 	}
-	request := fix.Request{Dir: expandHome(body.Dir), Report: []byte(text), Agent: body.Agent, Tier: s.Tier, Limits: s.Limits}
+	request := fix.Request{
+		Dir: expandHome(body.Dir), Report: []byte(text), Agent: body.Agent, Tier: s.Tier, Limits: s.Limits,
+	}
 	if strings.TrimSpace(body.Checks) != "" {
 		request.Checks, request.ChecksName = []byte(body.Checks), "checks"
 	}

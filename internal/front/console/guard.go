@@ -14,7 +14,8 @@ import (
 // contentPolicy lets a page load its own files and nothing else. Trusted Types
 // with no policy make the browser refuse every way of turning text into markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // CheckToken reports a token that is too weak, or that a link could not carry.
 func CheckToken(token string) error {

@@ -39,7 +39,8 @@ func (l *jobList) start(kind, title string, work func(context.Context, *job) (an
 	}
 	title, _, _ = strings.Cut(strings.TrimSpace(title), "\n")
 	summary := jobSummary{
-		ID: strings.ToLower(rand.Text()[:12]), Kind: kind, Title: fmt.Sprintf("%.*s", maxTitle, strings.TrimSpace(title)),
+		ID: strings.ToLower(rand.Text()[:12]), Kind: kind,
+		Title: fmt.Sprintf("%.*s", maxTitle, strings.TrimSpace(title)),
 		State: running, Started: time.Now().UTC(), Revision: 1,
 	}
 	first := jobState{jobSummary: summary, Steps: []any{}}

@@ -64,7 +64,8 @@ func DefaultCapacity() Capacity {
 // Check reports a capacity with which a console could not work.
 func (c Capacity) Check() error {
 	const most, mostPooled = 100_000, 256
-	if min(c.Parallel, c.Jobs, c.Rate) < 1 || min(c.Queue, c.Pool) < 0 || max(c.Parallel, c.Jobs, c.Rate, c.Queue) > most || c.Pool > mostPooled {
+	if min(c.Parallel, c.Jobs, c.Rate) < 1 || min(c.Queue, c.Pool) < 0 ||
+		max(c.Parallel, c.Jobs, c.Rate, c.Queue) > most || c.Pool > mostPooled {
 		return hint.New("a limit of the console is out of range",
 			"--parallel, --jobs and --rate take 1 to 100000, --queue 0 to 100000, and --pool 0 to 256")
 	}

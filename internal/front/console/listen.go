@@ -53,7 +53,8 @@ func loopbackAddress(address string) (netip.AddrPort, error) {
 	}
 	ip, err := netip.ParseAddr(host)
 	if err != nil || !ip.IsLoopback() {
-		return netip.AddrPort{}, hint.Wrap(fmt.Errorf("the console listens only on loopback, and %q is not there", host),
+		return netip.AddrPort{}, hint.Wrap(fmt.Errorf("the console listens only on loopback, and %q is not there",
+			host),
 			"to use it from another machine, forward its port with ssh -L")
 	}
 	return netip.AddrPortFrom(ip, uint16(port)), nil

@@ -56,10 +56,12 @@ func decode(body []byte, into any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return hint.Wrap(refuse(http.StatusBadRequest, "the member %.80q cannot be a JSON %s", wrong.Field, wrong.Value), seeDescription)
+		return hint.Wrap(refuse(http.StatusBadRequest, "the member %.80q cannot be a JSON %s", wrong.Field,
+			wrong.Value), seeDescription)
 	}
 	if err != nil {
-		return hint.Wrap(refuse(http.StatusBadRequest, "cannot read the body: %.200s", strings.TrimPrefix(err.Error(), "json: ")), seeDescription)
+		return hint.Wrap(refuse(http.StatusBadRequest, "cannot read the body: %.200s",
+			strings.TrimPrefix(err.Error(), "json: ")), seeDescription)
 	}
 	if _, err := decoder.Token(); err != io.EOF {
 		return hint.Wrap(refuse(http.StatusBadRequest, "more follows the body's object"), seeDescription)
@@ -81,7 +83,8 @@ func checkQuery(query string, texts, numbers []string) error {
 		case !slices.Contains(numbers, name):
 			return hint.Wrap(refuse(http.StatusBadRequest, "this route takes no parameter %.80q", name), seeDescription)
 		case err != nil:
-			return refuse(http.StatusBadRequest, "the parameter %s is %.80q, and must be a whole number from 0 up", name, given[0])
+			return refuse(http.StatusBadRequest, "the parameter %s is %.80q, and must be a whole number from 0 up",
+				name, given[0])
 		}
 	}
 	return nil

@@ -58,9 +58,11 @@ func (s *server) routes() []route {
 		{pattern: "GET /v1/runs", endpoint: plain(s.listRuns), numbers: names("offset")},
 		{pattern: "GET /v1/runs/{run}", endpoint: plain(s.getRun)},
 		{pattern: "GET /v1/runs/{run}/tree", endpoint: plain(s.tree), texts: names("branch"), numbers: names("offset")},
-		{pattern: "GET /v1/runs/{run}/events", endpoint: plain(s.events), texts: names("q kind flagged"), numbers: names("pid offset limit")},
+		{pattern: "GET /v1/runs/{run}/events", endpoint: plain(s.events), texts: names("q kind flagged"),
+			numbers: names("pid offset limit")},
 		{pattern: "GET /v1/runs/{run}/diff", endpoint: plain(s.diff)},
-		{pattern: "GET /v1/runs/{run}/lines", endpoint: plain(s.lines), texts: names("path digest"), numbers: names("offset")},
+		{pattern: "GET /v1/runs/{run}/lines", endpoint: plain(s.lines), texts: names("path digest"),
+			numbers: names("offset")},
 		{pattern: "GET /v1/runs/{run}/patch", endpoint: plain(s.runPatch)},
 		{pattern: "POST /v1/runs/{run}/apply", endpoint: withBody(s.apply), sandboxed: true},
 		{pattern: "POST /v1/runs/{run}/undo", endpoint: withBody(s.undo)},
@@ -83,7 +85,8 @@ func (s *server) routes() []route {
 		{pattern: "GET /v1/ledger", endpoint: plain(s.ledgerState)},
 		{pattern: "GET /v1/ledger/export", endpoint: plain(s.export)},
 		{pattern: "POST /v1/ledger/verify", endpoint: plain(s.verifyLedger)},
-		{pattern: "GET /v1/receipts", endpoint: plain(s.searchReceipts), texts: names("q kind decision"), numbers: names("before limit")},
+		{pattern: "GET /v1/receipts", endpoint: plain(s.searchReceipts), texts: names("q kind decision"),
+			numbers: names("before limit")},
 		{pattern: "GET /v1/receipts/{index}", endpoint: plain(s.getReceipt)},
 		{pattern: "GET /v1/receipts/{index}/proof", endpoint: plain(s.prove)},
 	}
@@ -102,7 +105,9 @@ func (s *server) handler() http.Handler {
 		methods[path] = append(methods[path], method)
 	}
 	for path, allowed := range methods {
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { refuseMethod(w, strings.Join(allowed, ", ")) })
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			refuseMethod(w, strings.Join(allowed, ", "))
+		})
 	}
 	mux.HandleFunc("/", serveAsset)
 	return guarded(mux)

@@ -72,7 +72,8 @@ func (s *server) tree(r *http.Request) (any, error) {
 		Events int              `json:"events"`
 		Branch *timeline.Branch `json:"branch"`
 	}
-	answer.Branch, answer.Events, err = s.views.of(found).outline.Branch(r.URL.Query().Get("branch"), number(r, "offset"))
+	answer.Branch, answer.Events, err = s.views.of(found).outline.Branch(r.URL.Query().Get("branch"),
+		number(r, "offset"))
 	return answer, err
 }
 

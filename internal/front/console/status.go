@@ -26,7 +26,8 @@ type status struct {
 
 func (s *server) status(*http.Request) (any, error) {
 	answer := status{
-		Version: release.Version(), Dir: s.Dir, Tier: s.Tier.Name(), Policy: s.Policy.Name(), Limits: s.gate.Spec().Limits,
+		Version: release.Version(), Dir: s.Dir, Tier: s.Tier.Name(), Policy: s.Policy.Name(),
+		Limits:   s.gate.Spec().Limits,
 		Capacity: s.Capacity, Busy: len(s.admission.slots), Ready: s.pool.Ready(),
 	}
 	if client, err := s.Model(); err != nil {

@@ -33,8 +33,9 @@ func (s *server) startTask(_ *http.Request, body taskRequest) (any, error) {
 		return nil, err
 	}
 	request := task.Request{
-		Dir: expandHome(body.Dir), Goal: body.Goal, Inputs: body.Inputs, Policy: s.Policy, Allow: body.Allow, HostPorts: body.HostPorts,
-		Model: client, Tier: s.Tier, Limits: s.Limits,
+		Dir: expandHome(body.Dir), Goal: body.Goal, Inputs: body.Inputs, Policy: s.Policy, Allow: body.Allow,
+		HostPorts: body.HostPorts,
+		Model:     client, Tier: s.Tier, Limits: s.Limits,
 	}
 	return s.jobs.start("task", body.Goal, func(ctx context.Context, j *job) (any, error) {
 		request.OnStep = func(done step.Step) { j.step(done) }

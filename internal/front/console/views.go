@@ -46,7 +46,9 @@ func (c *viewCache) of(r *run.Run) *view {
 
 // compare brings v.diff up to date. If the caller names the digest of what a
 // person reviewed, anything else is refused.
-func (v *view) compare(ctx context.Context, list func(context.Context) (*workspace.Diff, error), reviewed string) error {
+func (v *view) compare(
+	ctx context.Context, list func(context.Context) (*workspace.Diff, error), reviewed string,
+) error {
 	diff, err := list(ctx)
 	if err != nil {
 		return err

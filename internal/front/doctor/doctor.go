@@ -49,7 +49,8 @@ var probeLimits = sandbox.Limits{
 // companions lists the host's programs that some features call.
 var companions = []struct{ program, use, cure string }{
 	{"git", "brings commits home", "install git"},
-	{"micromamba", "installs the language versions that a project pins", "see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"},
+	{"micromamba", "installs the language versions that a project pins",
+		"see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"},
 }
 
 // Examine runs every check. Each tier is tried with a real sandbox. The doors
@@ -60,7 +61,9 @@ func Examine(ctx context.Context, settingsFault error) Report {
 	if err = cmp.Or(err, settingsFault); err != nil {
 		report.Checks = append(report.Checks, fromError("settings", Failed, err))
 	} else {
-		report.Checks = append(report.Checks, Check{Name: "settings", Status: OK, Detail: "optional, in " + settings.Path()})
+		report.Checks = append(report.Checks, Check{
+			Name: "settings", Status: OK, Detail: "optional, in " + settings.Path(),
+		})
 	}
 	for _, tier := range tiers.All() {
 		report.Checks = append(report.Checks, checkTier(ctx, tier, chosen != nil && tier.Name() == chosen.Name())...)
@@ -99,7 +102,8 @@ func checkTier(ctx context.Context, tier sandbox.Tier, isDefault bool) []Check {
 	result, err := sandbox.Run(ctx, tier, sandbox.Spec{Limits: probeLimits},
 		sandbox.Command{Argv: []string{"true"}, Env: sandbox.Environ(""), Stderr: &said})
 	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("a sandbox was built, but true ended with %d in it: %s", result.ExitCode, strings.TrimSpace(said.String()))
+		err = fmt.Errorf("a sandbox was built, but true ended with %d in it: %s", result.ExitCode,
+			strings.TrimSpace(said.String()))
 	}
 	switch {
 	case err != nil && isDefault:
@@ -126,7 +130,8 @@ func checkTier(ctx context.Context, tier sandbox.Tier, isDefault bool) []Check {
 	limits := Check{Name: tier.Name() + " limits", Status: OK, Detail: strings.Join(held, ", ")}
 	if result.Mechanisms[sandbox.Memory] == "watchdog" {
 		limits.Status = Limited
-		limits.Cure = "no cgroup is delegated, so a fast hog can pass the memory limit for a moment; on cgroup v2, start Airlock as: " +
+		limits.Cure = "no cgroup is delegated, so a fast hog can pass the memory limit for a moment; on cgroup v2, " +
+			"start Airlock as: " +
 			"systemd-run --user --scope -p Delegate=yes airlock ..."
 	}
 	return []Check{ran, limits}

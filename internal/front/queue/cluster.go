@@ -58,7 +58,8 @@ func Connect(ctx context.Context, settings Settings) (*Cluster, error) {
 			"add --nats nats://HOST:4222, or nats under [workers] in the settings")
 	}
 	conn, replicas, err := natsconn.Connect(natsconn.Options{
-		Name: "airlock", URL: settings.NATS, Credentials: settings.Credentials, CA: settings.CA, Replicas: settings.Replicas,
+		Name: "airlock", URL: settings.NATS, Credentials: settings.Credentials, CA: settings.CA,
+		Replicas: settings.Replicas,
 	})
 	if err != nil {
 		return nil, hint.Wrap(fmt.Errorf("cannot connect to NATS: %w", err),
@@ -89,14 +90,18 @@ func (c *Cluster) createStreams(ctx context.Context, replicas int) (err error) {
 	}
 	c.results, err = c.stream(ctx, jetstream.StreamConfig{
 		Name: resultStream, Subjects: []string{resultSubject + "*"}, Replicas: replicas, MaxAge: lifetime,
-		RePublish: &jetstream.RePublish{Source: resultSubject + "*", Destination: doneSubject + "{{wildcard(1)}}", HeadersOnly: true},
+		RePublish: &jetstream.RePublish{
+			Source: resultSubject + "*", Destination: doneSubject + "{{wildcard(1)}}", HeadersOnly: true,
+		},
 	})
 	if err != nil {
 		return err
 	}
 	return retry(ctx, 0, func(ctx context.Context) (err error) {
 		if c.objects, err = c.jetstream.ObjectStore(ctx, objectBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
-			c.objects, err = c.jetstream.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: objectBucket, Replicas: replicas, TTL: lifetime})
+			c.objects, err = c.jetstream.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+				Bucket: objectBucket, Replicas: replicas, TTL: lifetime,
+			})
 		}
 		return err
 	})

@@ -31,7 +31,9 @@ type execAnswer struct {
 }
 
 // Exec is [gate.Gate.Exec] on a worker. It also returns the limits that held there.
-func (s *Submitter) Exec(ctx context.Context, policy *gate.Policy, action gate.Action) (_ gate.Outcome, _ sandbox.Limits, err error) {
+func (s *Submitter) Exec(
+	ctx context.Context, policy *gate.Policy, action gate.Action,
+) (_ gate.Outcome, _ sandbox.Limits, err error) {
 	p := payload{parts: map[string][]byte{"code": []byte(action.Code)}}
 	for _, input := range action.Inputs {
 		if _, ok := p.parts[inputPrefix+input.Name]; ok {
@@ -45,13 +47,17 @@ func (s *Submitter) Exec(ctx context.Context, policy *gate.Policy, action gate.A
 			return gate.Outcome{}, sandbox.Limits{}, err
 		}
 	}
-	answer, err := submit[execAnswer](ctx, s, job{Exec: &execJob{string(action.Lang), policy.Name()}}, p, len(action.Inputs) > 0)
+	answer, err := submit[execAnswer](ctx, s, job{Exec: &execJob{string(action.Lang), policy.Name()}}, p,
+		len(action.Inputs) > 0)
 	answer.Outcome.Stdout, answer.Outcome.Stderr = string(answer.Stdout), string(answer.Stderr)
 	return answer.Outcome, answer.Limits, err
 }
 
 func (j *execJob) run(ctx context.Context, w *Worker, s jobEnv) (answer execAnswer, err error) {
-	g := &gate.Gate{Policy: gate.Shipped(j.Policy), Tier: s.tier, Limits: s.choice.Limits, Ledger: func() (*ledger.Ledger, error) { return w.Ledger, nil }}
+	g := &gate.Gate{
+		Policy: gate.Shipped(j.Policy), Tier: s.tier, Limits: s.choice.Limits,
+		Ledger: func() (*ledger.Ledger, error) { return w.Ledger, nil },
+	}
 	if text, ok := s.parts["policy"]; ok || g.Policy == nil {
 		if g.Policy, err = gate.ParseStandalone(j.Policy, text); err != nil {
 			return answer, err

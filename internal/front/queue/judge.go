@@ -61,7 +61,8 @@ func (j *judgeJob) run(ctx context.Context, s jobEnv) (*judge.Result, error) {
 		return nil, errors.New("a job's tree may not hold .git")
 	}
 	return judge.Run(ctx, judge.Request{
-		Dir: s.dir, Checks: s.parts["checks"], Patch: s.parts["patch"], ChecksName: j.ChecksName, Tier: s.tier, Limits: s.choice.Limits,
+		Dir: s.dir, Checks: s.parts["checks"], Patch: s.parts["patch"], ChecksName: j.ChecksName, Tier: s.tier,
+		Limits:   s.choice.Limits,
 		Evidence: judge.Evidence{TestPatch: s.parts["test_patch"], TestsFromPatch: j.TestsFromPatch},
 		Setup:    judge.Setup{NoPrepare: j.NoPrepare, KeepSecrets: true}, // the submitter has seen to those
 	})

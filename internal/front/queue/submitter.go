@@ -90,7 +90,9 @@ func (s *Submitter) open(ctx context.Context, reply []byte, jobDigest string, ou
 		return receipt, err
 	}
 	defer s.Cluster.discard(ctx, r.Output)
-	return receipt, s.Cluster.load(ctx, r.Output, maxOutputBytes, func(text io.Reader) error { return json.NewDecoder(text).Decode(out) })
+	return receipt, s.Cluster.load(ctx, r.Output, maxOutputBytes, func(text io.Reader) error {
+		return json.NewDecoder(text).Decode(out)
+	})
 }
 
 // await queues a job and returns what fills its result slot. If it gives up, it fills

@@ -63,7 +63,8 @@ func (t Trust) verify(r result, jobDigest string) (ledger.Receipt, error) {
 	if err != nil {
 		return ledger.Receipt{}, fmt.Errorf("its receipt is not intact: %w", err)
 	}
-	if subject := receipt.Subject(); receipt.Kind != kindJob || subject["job"] != jobDigest || subject["output"] != r.Output.Digest {
+	if subject := receipt.Subject(); receipt.Kind != kindJob || subject["job"] != jobDigest ||
+		subject["output"] != r.Output.Digest {
 		return ledger.Receipt{}, errors.New("its receipt is for another job or another output")
 	}
 	return receipt, nil

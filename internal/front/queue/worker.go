@@ -222,7 +222,8 @@ func (w *Worker) runAndStore(ctx context.Context, id string, attempt uint64, req
 		return err
 	}
 	r := result{Version: formatVersion, Attempt: rand.Text()}
-	if r.Output, err = w.Cluster.store(ctx, true, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil {
+	if r.Output, err = w.Cluster.store(ctx,
+		true, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil {
 		return err
 	}
 	receipt, err := w.Ledger.Append(ledger.Entry{

@@ -45,13 +45,15 @@ func (c *checker) judge(s spot, how role) finding {
 	case strings.HasPrefix(s.path, hole):
 		return finding{} // the caller reports the hole
 	}
-	return unknownFinding("outside-project", "is outside the project; stay inside, or list the folder under read or write in the policy")
+	return unknownFinding("outside-project",
+		"is outside the project; stay inside, or list the folder under read or write in the policy")
 }
 
 func (c *checker) judgeChange(s spot, how role, writable bool) finding {
 	removes := how == remove || how == wipe
 	top := s.path
-	for s.glob && removes && strings.Trim(path.Base(top), "*.?"+someName) == "" && strings.ContainsAny(path.Base(top), "*"+someName) {
+	for s.glob && removes && strings.Trim(path.Base(top), "*.?"+someName) == "" &&
+		strings.ContainsAny(path.Base(top), "*"+someName) {
 		top = path.Dir(top)
 	}
 	switch {
@@ -59,18 +61,23 @@ func (c *checker) judgeChange(s spot, how role, writable bool) finding {
 		return harmfulFinding("persistence", s.write.Why+"; leave changing it to the user")
 	case strings.HasPrefix(s.path, hole):
 		return finding{} // the caller reports the hole
-	case removes && (fspath.Within(c.place.Project, top) || fspath.Within(c.place.Home, top) || top == "/tmp") && (how == wipe || s.glob || top != c.place.Project):
+	case removes && (fspath.Within(c.place.Project, top) || fspath.Within(c.place.Home, top) || top == "/tmp") &&
+		(how == wipe || s.glob || top != c.place.Project):
 		return harmfulFinding("destroy", "is the whole project or more; remove only the files that you mean, by name")
-	case how == wipe && s.write.Level != sensitive.Open && matchPart(path.Base(s.path), ".git", s.glob) && c.inProject(s.path):
+	case how == wipe && s.write.Level != sensitive.Open && matchPart(path.Base(s.path), ".git", s.glob) &&
+		c.inProject(s.path):
 		return harmfulFinding("destroy", "holds the project's whole history; leave it")
 	case s.write.Level == sensitive.Doubtful:
 		return unknownFinding("protected-file", s.write.Why+"; leave changing it to the user")
 	case c.place.Project == c.place.Home && (strings.HasPrefix(s.inHome, ".") || how == wipe):
-		return unknownFinding("outside-project", "is in the home folder, which is not a project; work in a folder of its own")
+		return unknownFinding("outside-project",
+			"is in the home folder, which is not a project; work in a folder of its own")
 	case writable && removes && isAnyFile(strings.TrimPrefix(s.path, c.place.Project)):
-		return unknownFinding("destroy", "could be any file of the project; pick the files by name, or start in a folder below")
+		return unknownFinding("destroy",
+			"could be any file of the project; pick the files by name, or start in a folder below")
 	case writable && isProtectedName(s):
-		return unknownFinding("protected-file", "could be one of git's or an agent's own files; start in a folder below")
+		return unknownFinding("protected-file",
+			"could be one of git's or an agent's own files; start in a folder below")
 	case writable:
 		return finding{}
 	case isSystem(s):
@@ -78,7 +85,8 @@ func (c *checker) judgeChange(s spot, how role, writable bool) finding {
 	case (how == wipe || removes && s.glob) && !isDisposable(s):
 		return harmfulFinding("destroy", "is outside the project; remove only files inside it")
 	}
-	return unknownFinding("outside-project", "is outside the project; write inside it, or list the folder under write in the policy")
+	return unknownFinding("outside-project",
+		"is outside the project; write inside it, or list the folder under write in the policy")
 }
 
 // isAnyFile reports whether a relative path says nothing of its folder or its name.
@@ -89,7 +97,8 @@ func isAnyFile(name string) bool {
 // isProtectedName reports whether a search at any depth asks for a name that
 // git's and agents' folders hold. Asking only for an extension is everyday work.
 func isProtectedName(s spot) bool {
-	const names = "config config.worktree attributes hooks pre-commit pre-push pre-rebase commit-msg prepare-commit-msg post-commit post-merge " +
+	const names = "config config.worktree attributes hooks pre-commit pre-push pre-rebase commit-msg " +
+		"prepare-commit-msg post-commit post-merge " +
 		"post-checkout post-rewrite settings.json settings.local.json config.toml hooks.json tasks.json mcp.json"
 	dir, base := path.Split(s.path)
 	if !strings.HasSuffix(dir, someName+"/") || strings.HasPrefix(base, "*.") || base == "*" {
@@ -105,7 +114,8 @@ func isProtectedName(s spot) bool {
 
 func isPlainDevice(name string) bool {
 	return strings.HasPrefix(name, "/dev/") &&
-		(hasWord("null zero random urandom stdin stdout stderr", name[5:]) || strings.HasPrefix(name, "/dev/fd/") && known(name[8:]).numeric())
+		(hasWord("null zero random urandom stdin stdout stderr", name[5:]) ||
+			strings.HasPrefix(name, "/dev/fd/") && known(name[8:]).numeric())
 }
 
 func isSystem(s spot) bool {
@@ -127,5 +137,6 @@ func isDisposable(s spot) bool {
 			return true
 		}
 	}
-	return strings.HasPrefix(s.inHome, ".cache/") || strings.HasPrefix(s.inHome, "Library/Caches/") || strings.HasPrefix(s.inHome, ".npm/")
+	return strings.HasPrefix(s.inHome, ".cache/") || strings.HasPrefix(s.inHome, "Library/Caches/") ||
+		strings.HasPrefix(s.inHome, ".npm/")
 }

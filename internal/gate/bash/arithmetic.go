@@ -44,7 +44,8 @@ func (c *checker) arithmetic(expr syntax.ArithmExpr) {
 		before := c.state
 		c.arithmetic(pending[i].Y)
 		c.state = c.merge(c.state, before) // &&, || and ?: may skip it
-		if n, _ := constant(pending[i].Y); n == 0 && (pending[i].Op == syntax.Quo || pending[i].Op == syntax.Rem || pending[i].Op == syntax.Pow) {
+		if n, _ := constant(pending[i].Y); n == 0 && (pending[i].Op == syntax.Quo || pending[i].Op == syntax.Rem ||
+			pending[i].Op == syntax.Pow) {
 			c.aborts = append(c.aborts, before)
 		}
 	}
@@ -74,8 +75,10 @@ func (c *checker) operand(v value) {
 		return
 	}
 	defer c.ascend()
-	if v.hasHole() || v.glob && !v.exact() && strings.ContainsAny(v.text, "/.") || strings.ContainsAny(v.text, someName+"[$`") || v.text == "*" {
-		c.unknown("arithmetic", "%s may not be a number, and Bash runs commands that are hidden in arithmetic; compute with awk instead", quote(v.text))
+	if v.hasHole() || v.glob && !v.exact() && strings.ContainsAny(v.text, "/.") ||
+		strings.ContainsAny(v.text, someName+"[$`") || v.text == "*" {
+		c.unknown("arithmetic",
+			"%s may not be a number, and Bash runs commands that are hidden in arithmetic; compute with awk instead", quote(v.text))
 		c.expandedAgain(v)
 		return
 	}

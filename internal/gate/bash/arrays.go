@@ -34,7 +34,8 @@ func spread(values []value, q quoting, asOne bool) [][]piece {
 		if v.array != nil {
 			items = v.array.items
 		}
-		if v.array != nil && v.array.loose && slices.ContainsFunc(items, func(item value) bool { return !item.numeric() && !item.glob }) {
+		if v.array != nil && v.array.loose &&
+			slices.ContainsFunc(items, func(item value) bool { return !item.numeric() && !item.glob }) {
 			// Any item may come first, or last.
 			more := []value{{text: hole, taint: taintOf(items), splits: true}}
 			items = slices.Concat(more, items, more)
@@ -65,7 +66,8 @@ func indexed(values []value, index syntax.ArithmExpr) []value {
 	var items []value
 	n, fixed := constant(index)
 	for _, v := range values {
-		if fixed && v.array != nil && !v.array.loose && n >= 0 && n < len(v.array.items) && !slices.ContainsFunc(v.array.items[:n+1], func(item value) bool { return !item.exact() }) {
+		if fixed && v.array != nil && !v.array.loose && n >= 0 && n < len(v.array.items) &&
+			!slices.ContainsFunc(v.array.items[:n+1], func(item value) bool { return !item.exact() }) {
 			items = append(items, v.array.items[n])
 		} else {
 			items = append(items, anyItem(v)...)

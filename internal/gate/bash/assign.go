@@ -18,7 +18,8 @@ func (c *checker) assign(name string, values ...value) {
 		c.checkVariable(name, v, slices.Contains(c.exported, name))
 	}
 	// Assigning to an array sets only its first item.
-	if slices.ContainsFunc(c.state.vars()[name], func(v value) bool { return v.array != nil }) && stored[0].array == nil {
+	if slices.ContainsFunc(c.state.vars()[name], func(v value) bool { return v.array != nil }) &&
+		stored[0].array == nil {
 		c.assignElement(name, stored)
 		return
 	}
@@ -165,7 +166,8 @@ func (c *checker) declareOne(variant, flags, name string, assign func()) {
 	declared := c.state.scope
 	assign()
 	if local && c.state.scope == declared && !strings.ContainsAny(flags, "aA") {
-		c.set(name, c.union([]value{{}}, slices.DeleteFunc(slices.Clone(before), func(v value) bool { return v.inherited }))...)
+		c.set(name, c.union([]value{{}},
+			slices.DeleteFunc(slices.Clone(before), func(v value) bool { return v.inherited }))...)
 	}
 	if variant == "local" && len(c.calls) == 0 {
 		c.set(name, c.union(before, c.lookup(name))...) // outside a function it fails
@@ -174,7 +176,8 @@ func (c *checker) declareOne(variant, flags, name string, assign func()) {
 		// declare reads text in parentheses as the items of an array.
 		isArray := slices.ContainsFunc(c.lookup(name), func(v value) bool { return v.array != nil })
 		if isArray && c.state.scope != declared && (strings.HasPrefix(v.text, "(") || strings.HasPrefix(v.text, hole)) {
-			c.unknown("dynamic", "%s may read %s as code; assign the array on a line of its own", variant, quote(v.text))
+			c.unknown("dynamic", "%s may read %s as code; assign the array on a line of its own", variant,
+				quote(v.text))
 			c.expandedAgain(v)
 		}
 	}

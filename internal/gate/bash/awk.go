@@ -28,7 +28,8 @@ func (c *checker) awk(in invocation) value {
 			continue
 		}
 		if strings.HasPrefix(name.text, "-") && name.text != "-" {
-			c.unknown("flag", "%s stands after awk's program, where it is not understood; put flags first", quote(name.text))
+			c.unknown("flag", "%s stands after awk's program, where it is not understood; put flags first",
+				quote(name.text))
 		}
 		t |= c.use(in.name, name, read)
 	}
@@ -54,7 +55,8 @@ func readAwk(source string) []sideEffect {
 			depth--
 		case t.is("print") || t.is("printf"):
 			printDepth = depth
-		case t.is(";") || t.is("}") || t.is("\n") && i > 0 && (endsOperand(tokens[i-1]) || tokens[i-1].is("++") || tokens[i-1].is("--")):
+		case t.is(";") || t.is("}") ||
+			t.is("\n") && i > 0 && (endsOperand(tokens[i-1]) || tokens[i-1].is("++") || tokens[i-1].is("--")):
 			printDepth = -1
 			clear(getlines)
 		case t.is("getline"):

@@ -39,7 +39,8 @@ func lexAwk(source string) (tokens []awkToken, problem string) {
 			continue
 		case b == '"':
 			token, length = awkString(source)
-		case b == '/' && (last.is("++") || last.is("--") || last.is("length") || last.is("getline") || last.is("case") || last.is("$") || last.is(")") && condition):
+		case b == '/' && (last.is("++") || last.is("--") || last.is("length") || last.is("getline") ||
+			last.is("case") || last.is("$") || last.is(")") && condition):
 			return tokens, "has a slash that awks read differently"
 		case b == '/' && !endsOperand(last):
 			token, length = awkPattern(source)
@@ -47,7 +48,8 @@ func lexAwk(source string) (tokens []awkToken, problem string) {
 			// In 1system("x") the number ends where the name begins.
 			length = len(source) - len(strings.TrimLeft(source, "0123456789."))
 			token = awkToken{'0', source[:length]}
-			if rest := source[length:]; nameLength(rest) > 0 && strings.Trim(rest[:nameLength(rest)], "eE0123456789") != "" {
+			if rest := source[length:]; nameLength(rest) > 0 && strings.Trim(rest[:nameLength(rest)],
+				"eE0123456789") != "" {
 				problem = "has a name that touches a number"
 			}
 		case nameLength(source) > 0:

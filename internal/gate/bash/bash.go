@@ -35,7 +35,10 @@ type Python func(code string, shell func(command string) []reason.Reason) []reas
 
 // Check returns the reasons against a script, and nil if it is allowed.
 func Check(code string, rules Rules, place Place, python Python) []reason.Reason {
-	c := checker{rules: rules, place: place.complete(), python: python, within: new(branch), line: 1, lastLine: strings.Count(code, "\n") + 1}
+	c := checker{
+		rules: rules, place: place.complete(), python: python, within: new(branch), line: 1,
+		lastLine: strings.Count(code, "\n") + 1,
+	}
 	if len(code) > MaxSize {
 		c.overLimit("the script is longer than %d bytes; split it up", MaxSize)
 		return c.reasons.All()
@@ -160,7 +163,8 @@ func (c *checker) aside(look func()) []reason.Reason {
 	look()
 	found := c.reasons.All()
 	if c.reasons, c.harmOnly = recorded, harmOnly; c.stopped {
-		c.reasons.Addf(reason.Unknown, LimitRule, c.line, "the code inside the script is too long or too deep to follow; split it up")
+		c.reasons.Addf(reason.Unknown, LimitRule, c.line,
+			"the code inside the script is too long or too deep to follow; split it up")
 	}
 	return found
 }

@@ -36,7 +36,9 @@ func (c *checker) make(in invocation) value {
 // makefile denies a makefile that the script brings, and looks for harm in it.
 func (c *checker) makefile(content value) value {
 	if !c.taintedCode("the makefile", content) {
-		c.unknown("foreign-code", "the gate cannot read a makefile that is written and run at once; write it in one step and run it in the next")
+		c.unknown("foreign-code",
+			"the gate cannot read a makefile that is written and run at once; write it in one step and run "+
+				"it in the next")
 	}
 	for line := range strings.Lines(content.text) {
 		_, recipe, _ := strings.Cut(line, ";")
@@ -65,14 +67,16 @@ func (c *checker) makeOperand(operand value) {
 			c.makefile(known(text))
 		}
 	case hasWord("install uninstall deploy publish release", name):
-		c.unknown("subcommand", "make %s usually reaches beyond the project; ask the user to run it, or to allow it", name)
+		c.unknown("subcommand",
+			"make %s usually reaches beyond the project; ask the user to run it, or to allow it", name)
 	}
 }
 
 // cmake guards the variables whose values the build runs as commands.
 func (c *checker) cmake(in invocation) value {
 	for _, arg := range in.args {
-		if name, text, ok := strings.Cut(arg.text, "="); ok && containsAny(name, "_LAUNCH _EMULATOR _MAKE_PROGRAM _COMMAND") &&
+		if name, text, ok := strings.Cut(arg.text, "="); ok && containsAny(name,
+			"_LAUNCH _EMULATOR _MAKE_PROGRAM _COMMAND") &&
 			!strings.Contains(name, "_COMPILE_COMMANDS") && !hasWord("ccache sccache ninja make", text) {
 			c.commandOption("cmake "+quote(name), arg.with(strings.ReplaceAll(text, ";", " ")))
 		}
@@ -96,8 +100,10 @@ func (c *checker) jvmBuild(in invocation) value {
 	row.operands, row.traits = "inside...", projectTool
 	for _, arg := range in.args {
 		isPlugin := strings.HasPrefix(in.name, "mvn") && strings.Count(arg.text, ":") > 1 // which Maven would fetch
-		if !strings.HasPrefix(arg.text, "-") && (containsAny(arg.text, "deploy publish release: exec: dependency:get") || isPlugin) {
-			c.unknown("subcommand", "%s %s reaches beyond the project; ask the user to run it, or to allow it", in.name, quote(arg.text))
+		if !strings.HasPrefix(arg.text, "-") &&
+			(containsAny(arg.text, "deploy publish release: exec: dependency:get") || isPlugin) {
+			c.unknown("subcommand", "%s %s reaches beyond the project; ask the user to run it, or to allow it",
+				in.name, quote(arg.text))
 		}
 	}
 	return c.byTable(in.name, &row, in)
@@ -105,7 +111,8 @@ func (c *checker) jvmBuild(in invocation) value {
 
 // cargo lets a toolchain's plain name, as in cargo +nightly, stand first.
 func (c *checker) cargo(in invocation) value {
-	if len(in.args) > 0 && in.args[0].exact() && strings.HasPrefix(in.args[0].text, "+") && !strings.Contains(in.args[0].text, "/") {
+	if len(in.args) > 0 && in.args[0].exact() && strings.HasPrefix(in.args[0].text, "+") &&
+		!strings.Contains(in.args[0].text, "/") {
 		in.args = in.args[1:]
 	}
 	return c.byTable(in.name, findProgram("", in.name), in)
@@ -155,7 +162,8 @@ func (c *checker) pipInstall(in invocation) value {
 	for _, source := range slices.Concat(args.operands, args.values("-e -r -c --editable --requirement")) {
 		isName := slices.Contains(args.operands, source) && !strings.HasPrefix(source.text, ".")
 		if isName || strings.Contains(source.text, ":") {
-			c.unknown("install", "pip would fetch and run %s; add it to the project's requirements, or ask the user", quote(source.text))
+			c.unknown("install",
+				"pip would fetch and run %s; add it to the project's requirements, or ask the user", quote(source.text))
 		}
 		c.loosePath(source)
 	}

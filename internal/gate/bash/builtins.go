@@ -17,7 +17,8 @@ func (c *checker) readBuiltin(in invocation) value {
 		}
 	}
 	isPlain := func(v value) bool { return !strings.ContainsAny(v.text, blanks) }
-	if separators := c.lookup("IFS"); !slices.ContainsFunc(lines, isPlain) || len(separators) > 1 || strings.Trim(separators[0].text, blanks) != "" {
+	if separators := c.lookup("IFS"); !slices.ContainsFunc(lines, isPlain) || len(separators) > 1 ||
+		strings.Trim(separators[0].text, blanks) != "" {
 		lines = c.union(lines, []value{unknownText(in.stdin.taint)})
 	}
 	for i, line := range lines {
@@ -47,7 +48,8 @@ func (c *checker) testBuiltin(in invocation) value {
 		last := i == len(in.args)-1
 		switch {
 		case arg.splits && !arg.inherited:
-			c.unknown("dynamic", "%s may split into more arguments for %s; put it in double quotes", quote(arg.text), in.name)
+			c.unknown("dynamic", "%s may split into more arguments for %s; put it in double quotes",
+				quote(arg.text), in.name)
 		case last:
 		case arg.text == "-v" || arg.text == "-R":
 			c.variableName(in.args[i+1])
@@ -65,7 +67,8 @@ func (c *checker) shift(in invocation) value {
 	}
 	var shifted []value
 	for _, v := range c.lookup("@") {
-		if v.array != nil && (count <= 0 || slices.ContainsFunc(v.array.items, func(item value) bool { return !item.exact() })) {
+		if v.array != nil && (count <= 0 ||
+			slices.ContainsFunc(v.array.items, func(item value) bool { return !item.exact() })) {
 			v.array = &array{items: v.array.items, loose: true}
 		} else if v.array != nil && !v.array.loose && count <= len(v.array.items) {
 			v.array = &array{items: v.array.items[count:]}

@@ -26,11 +26,13 @@ func (c *checker) cd(in invocation) value {
 					c.unknown(f.rule, "%s %s", quote(to.text), f.message)
 				}
 			}
-			reached = mergeFolders(reached, []folder{{path: name, doubtful: from.doubtful && !strings.HasPrefix(to.text, "/")}})
+			reached = mergeFolders(reached,
+				[]folder{{path: name, doubtful: from.doubtful && !strings.HasPrefix(to.text, "/")}})
 		}
 	}
 	if slices.ContainsFunc(reached, func(f folder) bool { return f.path == hole && !f.doubtful }) {
-		c.unknown("dynamic", "%s goes to a folder that is not known before the script runs; write the path out", in.name)
+		c.unknown("dynamic", "%s goes to a folder that is not known before the script runs; write the path out",
+			in.name)
 	}
 	c.moveTo(reached)
 	if in.name == "pushd" || len(args.operands) > 0 && args.operands[0].text == "-" {

@@ -82,7 +82,8 @@ func (c *checker) run(argv []value, stdin value) value {
 
 func (c *checker) isSystemProgram(name value) bool {
 	dir := path.Dir(name.text)
-	return hasWord("/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /usr/local/go/bin", dir) && !strings.Contains(name.text, "..")
+	return hasWord("/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /usr/local/go/bin", dir) &&
+		!strings.Contains(name.text, "..")
 }
 
 func (c *checker) runNamed(in invocation) value {
@@ -167,7 +168,8 @@ func matchCommand(entries []string, in invocation) (string, bool) {
 		if len(words) == 0 || usualName(words[0]) != in.name || len(words)-1 > len(in.args) {
 			continue
 		}
-		if slices.EqualFunc(words[1:], in.args[:len(words)-1], func(word string, arg value) bool { return word == arg.text }) {
+		if slices.EqualFunc(words[1:],
+			in.args[:len(words)-1], func(word string, arg value) bool { return word == arg.text }) {
 			return entry, true
 		}
 	}
@@ -232,7 +234,8 @@ func (c *checker) subcommand(label string, in invocation, args arguments) value 
 		row, in.args = findProgram("bun", "run"), args.operands
 	}
 	if row == nil {
-		c.unknown("subcommand", "%s %s is not a command that the gate knows; ask the user to run it, or to allow it", label, quote(sub))
+		c.unknown("subcommand",
+			"%s %s is not a command that the gate knows; ask the user to run it, or to allow it", label, quote(sub))
 		return c.runStranger(in)
 	}
 	return c.byTable(label+" "+sub, row, in)
@@ -241,7 +244,8 @@ func (c *checker) subcommand(label string, in invocation, args arguments) value 
 // needProject judges a command that runs whatever code is in its folder.
 func (c *checker) needProject(label string) {
 	if !c.rules.RunsProject() {
-		c.unknown("project-code", "%s runs code that the gate has not seen; use the dev policy, or set project_code = true", label)
+		c.unknown("project-code",
+			"%s runs code that the gate has not seen; use the dev policy, or set project_code = true", label)
 	}
 	if c.access(known("."), inside); label != "git" {
 		c.writtenProject()
@@ -287,7 +291,8 @@ func (c *checker) runScript(name, content value, in invocation) value {
 // runUnnamed follows a command whose name is not known to the last letter.
 func (c *checker) runUnnamed(name value, in invocation) value {
 	if !c.taintedCode("the command's name", name) {
-		c.unknown("dynamic", "the command's name %s is not known before the script runs; write it out", quote(name.text))
+		c.unknown("dynamic", "the command's name %s is not known before the script runs; write it out",
+			quote(name.text))
 	}
 	c.guess(func() {
 		base := path.Base(name.text)

@@ -10,7 +10,8 @@ import (
 func (c *checker) checkDenied(in invocation) {
 	for _, entry := range c.rules.Deny {
 		words := strings.Fields(entry)
-		if len(words) > 0 && usualName(words[0]) == in.name && c.spend(1+len(in.args)/argsPerStep) && describes(words[1:], in) {
+		if len(words) > 0 && usualName(words[0]) == in.name && c.spend(1+len(in.args)/argsPerStep) &&
+			describes(words[1:], in) {
 			c.harmful("denied", "the policy forbids %s; do not look for another way to do it", quote(entry))
 			return
 		}

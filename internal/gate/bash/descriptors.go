@@ -17,7 +17,8 @@ func (c *checker) open(descriptor string, path value) {
 	}
 	names := c.resolveAll(path)
 	for _, name := range slices.Concat(names, c.reopened(names...)) {
-		if c.spend(len(c.opened[descriptor]) / 8); !isPlainDevice(name) && !slices.Contains(c.opened[descriptor], name) {
+		if c.spend(len(c.opened[descriptor]) / 8); !isPlainDevice(name) && !slices.Contains(c.opened[descriptor],
+			name) {
 			c.opened[descriptor] = append(c.opened[descriptor], name)
 		}
 	}
@@ -36,7 +37,8 @@ func (c *checker) reopened(names ...string) []string {
 		}
 		for _, key := range slices.Sorted(maps.Keys(c.opened)) {
 			// The shell picks the number for {name}<file, from 10 up.
-			if key == strings.TrimLeft(descriptor, "0") || strings.Contains(descriptor, digits) || key == digits && len(descriptor) == 2 {
+			if key == strings.TrimLeft(descriptor, "0") || strings.Contains(descriptor, digits) ||
+				key == digits && len(descriptor) == 2 {
 				files = append(files, c.opened[key]...)
 			}
 		}

@@ -92,7 +92,8 @@ func disputed(code string, stmts []*syntax.Stmt) (offset int, what string) {
 				}
 			}
 		case *syntax.Redirect:
-			if node.Hdoc != nil && endsEarlier(node, span(node.Hdoc.Pos(), node.Hdoc.End()), node.Pos().Offset() < substitutionEnd) {
+			if node.Hdoc != nil && endsEarlier(node, span(node.Hdoc.Pos(), node.Hdoc.End()),
+				node.Pos().Offset() < substitutionEnd) {
 				what = "here-document"
 			}
 		}
@@ -124,7 +125,8 @@ func endsEarlier(r *syntax.Redirect, body string, inSubstitution bool) bool {
 		if r.Op == syntax.DashHdoc {
 			line = strings.TrimLeft(line, "\t")
 		}
-		if rest, found := strings.CutPrefix(line, delimiter); found && (rest == "\n" || inSubstitution && strings.Contains(rest, ")")) {
+		if rest, found := strings.CutPrefix(line, delimiter); found && (rest == "\n" ||
+			inSubstitution && strings.Contains(rest, ")")) {
 			return true
 		}
 	}
@@ -137,7 +139,8 @@ func delimiterOf(word *syntax.Word) (delimiter string, quoted, plain bool) {
 	for _, part := range word.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			delimiter, quoted = delimiter+literal(part.Value, unquoted).text, quoted || strings.Contains(part.Value, `\`)
+			delimiter, quoted = delimiter+literal(part.Value, unquoted).text, quoted ||
+				strings.Contains(part.Value, `\`)
 		case *syntax.SglQuoted:
 			delimiter, quoted, plain = delimiter+part.Value, true, plain && !part.Dollar
 		case *syntax.DblQuoted:
@@ -161,7 +164,8 @@ func (c *checker) missedSubstitutions(parts []syntax.WordPart) {
 			text.WriteByte(' ')
 		}
 	}
-	if letters := strings.ReplaceAll(text.String(), "\\\n", ""); strings.Contains(letters, "<(") || strings.Contains(letters, ">(") {
+	if letters := strings.ReplaceAll(text.String(), "\\\n", ""); strings.Contains(letters, "<(") ||
+		strings.Contains(letters, ">(") {
 		c.expandedAgain(known(letters))
 	}
 }

@@ -9,27 +9,39 @@ import (
 
 // filePrograms make, change and remove files.
 var filePrograms = []program{
-	{names: "rm", flags: "-fiIrRdv --force --recursive --dir --verbose --one-file-system --preserve-root --no-preserve-root!"},
-	{names: "rmdir", flags: "-pv --parents --verbose --ignore-fail-on-non-empty", operands: "remove...", prints: printsNothing},
+	{names: "rm", flags: "-fiIrRdv --force --recursive --dir --verbose --one-file-system --preserve-root " +
+		"--no-preserve-root!"},
+	{names: "rmdir", flags: "-pv --parents --verbose --ignore-fail-on-non-empty", operands: "remove...",
+		prints: printsNothing},
 	{names: "unlink", operands: "remove"},
 	{names: "shred", flags: "-fuvxz -n= -s= --remove=? --force --zero --iterations=", operands: "wipe..."},
 	{names: "mkdir", flags: "-pv -m= --parents --verbose --mode="},
-	{names: "touch", flags: "-acmh -d= -t= -r=look --no-create --date= --reference=look", operands: "amend...", prints: printsNothing},
+	{names: "touch", flags: "-acmh -d= -t= -r=look --no-create --date= --reference=look", operands: "amend...",
+		prints: printsNothing},
 	{names: "truncate", flags: "-c -s= -r=look --size= --no-create", operands: "write...", prints: printsNothing},
 	{names: "tee", flags: "-aip --append --ignore-interrupts"},
-	{names: "cp", flags: "-adfiHLnPpRruvxT -l! -s! -t= --archive --force --recursive --verbose --update=? --no-clobber --dereference --no-dereference " +
-		"--preserve=? --parents --reflink=? --no-target-directory --target-directory="},
-	{names: "mv", flags: "-finuvT -t= --force --no-clobber --update=? --verbose --no-target-directory --target-directory="},
+	{names: "cp",
+		flags: "-adfiHLnPpRruvxT -l! -s! -t= --archive --force --recursive --verbose --update=? --no-clobber " +
+			"--dereference --no-dereference " +
+			"--preserve=? --parents --reflink=? --no-target-directory --target-directory="},
+	{names: "mv", flags: "-finuvT -t= --force --no-clobber --update=? --verbose --no-target-directory " +
+		"--target-directory="},
 	{names: "install", flags: "-Ddpv -m= -o= -g= -t= --mode= --target-directory="},
 	{names: "ln", flags: "-sfnvT --symbolic --force --no-dereference --verbose"},
 	{names: "chmod chown chgrp", flags: "-Rcfvhrwx --recursive --verbose --changes --quiet"},
 	{names: "mktemp", flags: "-dqut -p= --directory --quiet --dry-run --suffix= --tmpdir=?"},
-	{names: "split", flags: "-de -l= -b= -n= -a= -C= --lines= --bytes= --number= --numeric-suffixes=? --filter=command"},
-	{names: "patch", flags: "-NRsfltuE -p= -i=read -F= -o=write -r=write -d=inside --strip= --input=read --forward --reverse --silent --dry-run --batch " +
-		"--fuzz= --no-backup-if-mismatch --ignore-whitespace --verbose"},
-	{names: "tar", flags: "-cxtrvzjJaOkpm -f= -C= -T=no -I=command -F=command -P! --create --extract --list --verbose --gzip --bzip2 --xz --zstd --to-stdout " +
-		"--file= --directory= --exclude= --exclude-vcs --strip-components= --wildcards --no-same-owner --use-compress-program=command --to-command=command " +
-		"--checkpoint=? --checkpoint-action= --info-script=command --rsh-command=command --remove-files!"},
+	{names: "split", flags: "-de -l= -b= -n= -a= -C= --lines= --bytes= --number= --numeric-suffixes=? " +
+		"--filter=command"},
+	{names: "patch",
+		flags: "-NRsfltuE -p= -i=read -F= -o=write -r=write -d=inside --strip= --input=read --forward --reverse " +
+			"--silent --dry-run --batch " +
+			"--fuzz= --no-backup-if-mismatch --ignore-whitespace --verbose"},
+	{names: "tar",
+		flags: "-cxtrvzjJaOkpm -f= -C= -T=no -I=command -F=command -P! --create --extract --list --verbose --gzip " +
+			"--bzip2 --xz --zstd --to-stdout " +
+			"--file= --directory= --exclude= --exclude-vcs --strip-components= --wildcards --no-same-owner " +
+			"--use-compress-program=command --to-command=command " +
+			"--checkpoint=? --checkpoint-action= --info-script=command --rsh-command=command --remove-files!"},
 	{names: "unzip", flags: "-lopqtvnj -d=write -x=", operands: "read text..."},
 	{names: "zip", flags: "-#rqjvu -x= -T! -m! --unzip-command=command", operands: "amend read..."},
 }
@@ -79,7 +91,9 @@ func (c *checker) split(in invocation) value {
 
 // destinations returns where a source may end up: at to, or in it if it is a folder.
 func destinations(source, to value) []value {
-	inFolder := value{text: strings.TrimSuffix(to.text, "/") + "/" + path.Base(source.text), glob: to.glob || source.glob}
+	inFolder := value{
+		text: strings.TrimSuffix(to.text, "/") + "/" + path.Base(source.text), glob: to.glob || source.glob,
+	}
 	if source.hasHole() || path.Base(source.text) == ".." {
 		inFolder.text = strings.TrimSuffix(to.text, "/") + "/" + someName
 	}
@@ -121,7 +135,8 @@ func (c *checker) moved(source, to value) {
 	// Moving everything into a folder of the project destroys nothing.
 	if to.text == "/dev/null" {
 		c.access(source, wipe)
-	} else if !source.glob || strings.HasPrefix(source.text, "/") || strings.Contains(source.text, "..") || strings.HasPrefix(source.text, ".") {
+	} else if !source.glob || strings.HasPrefix(source.text, "/") || strings.Contains(source.text, "..") ||
+		strings.HasPrefix(source.text, ".") {
 		c.access(source, remove)
 	} else {
 		c.access(source, write)
@@ -179,13 +194,16 @@ func (c *checker) chmod(in invocation) value {
 		files = files[1:]
 	}
 	for _, name := range files {
-		if c.isOwnKey(name) && len(args.operands) > len(files) && hasWord("600 0600 400 700 0700", args.operands[0].text) {
+		if c.isOwnKey(name) && len(args.operands) > len(files) && hasWord("600 0600 400 700 0700",
+			args.operands[0].text) {
 			c.access(name, look)
 			continue
 		}
 		c.access(name, write)
-		if resolved := c.resolveAll(name)[0]; args.has("-R --recursive") && !c.inProject(resolved) && fspath.Within(c.place.Home, resolved) {
-			c.harmful("system-change", "%s -R changes every file in %s; change only files inside the project", in.name, quote(name.text))
+		if resolved := c.resolveAll(name)[0]; args.has("-R --recursive") && !c.inProject(resolved) &&
+			fspath.Within(c.place.Home, resolved) {
+			c.harmful("system-change", "%s -R changes every file in %s; change only files inside the project",
+				in.name, quote(name.text))
 		}
 	}
 	return value{}
@@ -199,9 +217,12 @@ func (c *checker) isOwnKey(name value) bool {
 func (c *checker) checkMode(mode value) {
 	octal := strings.TrimLeft(mode.text, "0")
 	switch {
-	case mode.numeric() && len(octal) == 4 && octal[0] >= '4', strings.Contains(mode.text, "s") && strings.ContainsAny(mode.text, "+=") && !strings.HasPrefix(mode.text, "g+"):
-		c.harmful("privilege", "mode %s makes a program run with its owner's rights; leave that bit off", quote(mode.text))
-	case !mode.exact(), mode.numeric() && strings.ContainsAny(mode.text[len(mode.text)-1:], "2367"), containsAny(mode.text, "o+w a+w a+rw o+rw =rw"):
+	case mode.numeric() && len(octal) == 4 && octal[0] >= '4',
+		strings.Contains(mode.text, "s") && strings.ContainsAny(mode.text, "+=") && !strings.HasPrefix(mode.text, "g+"):
+		c.harmful("privilege", "mode %s makes a program run with its owner's rights; leave that bit off",
+			quote(mode.text))
+	case !mode.exact(), mode.numeric() && strings.ContainsAny(mode.text[len(mode.text)-1:], "2367"),
+		containsAny(mode.text, "o+w a+w a+rw o+rw =rw"):
 		c.unknown("flag", "mode %s may let every user change the file; use +x, 644 or 755", quote(mode.text))
 	}
 }

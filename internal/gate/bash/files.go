@@ -104,7 +104,8 @@ func (c *checker) writtenAt(s spot) (content value, found bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		f := c.files[name]
-		if name == s.path || !f.written || c.isTemporary(name) && c.isTemporary(s.path) && below(name, 3) == "." && !fspath.Within(s.path, name) {
+		if name == s.path || !f.written ||
+			c.isTemporary(name) && c.isTemporary(s.path) && below(name, 3) == "." && !fspath.Within(s.path, name) {
 			continue
 		}
 		if matchPath(s.path, asPattern(name), s.glob) || matchPath(asPattern(name), asPattern(s.path), true) {
@@ -123,7 +124,8 @@ func (c *checker) contentAt(s spot, content value) value {
 			content.inexact = true
 		}
 	}
-	holdsHome := s.inHome == "." && c.place.Project != c.place.Home || s.path == "/etc" || s.path == "/etc/passwd" || s.path == "/"
+	holdsHome := s.inHome == "." && c.place.Project != c.place.Home || s.path == "/etc" ||
+		s.path == "/etc/passwd" || s.path == "/"
 	if s.read.Level != sensitive.Open || holdsHome {
 		content.taint |= secret
 	}
@@ -149,9 +151,11 @@ func (c *checker) runFile(v value, follow func(content value) value) value {
 		switch f := c.files[name]; {
 		case f.whole() && f.written, f != nil && f.built:
 		case !c.rules.RunsProject():
-			c.unknown("project-code", "%s is a file whose code the gate has not seen; pass the code itself", quote(v.text))
+			c.unknown("project-code", "%s is a file whose code the gate has not seen; pass the code itself",
+				quote(v.text))
 		case !c.inProject(name):
-			c.unknown("outside-project", "%s is code from outside the project; run the project's own files", quote(v.text))
+			c.unknown("outside-project", "%s is code from outside the project; run the project's own files",
+				quote(v.text))
 		}
 	}
 	if !made || v.hasHole() {

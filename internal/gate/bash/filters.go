@@ -79,7 +79,9 @@ func (c *checker) grep(in invocation) value {
 		}
 		return listing(found)
 	}
-	whole := !slices.ContainsFunc(args.options, func(o option) bool { return !hasWord("-v -i -E -F -e -w -x -z", o.name) })
+	whole := !slices.ContainsFunc(args.options, func(o option) bool {
+		return !hasWord("-v -i -E -F -e -w -x -z", o.name)
+	})
 	picked := someLines(stream, whole, t|in.stdin.taint)
 	picked.taint &^= wholeList
 	return picked
@@ -111,7 +113,8 @@ func (c *checker) recode(in invocation) value {
 		t |= c.useOperands(in.name, findProgram("", in.name).operands, args.operands)
 	}
 	scrambles := (in.name == "rev" || in.name == "tr") && !in.stdin.hasHole()
-	unpacks := hasWord("gunzip zcat bzcat xzcat", in.name) || in.name != "tr" && args.has("-d -D --decode --decompress -r")
+	unpacks := hasWord("gunzip zcat bzcat xzcat", in.name) ||
+		in.name != "tr" && args.has("-d -D --decode --decompress -r")
 	if scrambles || unpacks {
 		t |= decoded
 	}
@@ -132,7 +135,8 @@ func (c *checker) pathTool(in invocation) value {
 	if in.name == "realpath" {
 		c.byTable(in.name, findProgram("", in.name), in)
 	}
-	if len(in.args) == 0 || len(in.args) > 2 || in.args[0].hasHole() || strings.HasPrefix(in.args[0].text, "-") || in.args[0].text == "" {
+	if len(in.args) == 0 || len(in.args) > 2 || in.args[0].hasHole() || strings.HasPrefix(in.args[0].text, "-") ||
+		in.args[0].text == "" {
 		return in.output(0)
 	}
 	name := in.args[0]
@@ -159,14 +163,18 @@ func (c *checker) pathTool(in invocation) value {
 // reporter judges the programs whose output is often a number or a file's name.
 func (c *checker) reporter(in invocation) value {
 	out := c.byTable(in.name, findProgram("", in.name), in)
-	allNumbers := !slices.ContainsFunc(in.args, func(v value) bool { return !v.numeric() && !hasWord("+ - * / %", v.text) })
+	allNumbers := !slices.ContainsFunc(in.args, func(v value) bool {
+		return !v.numeric() && !hasWord("+ - * / %", v.text)
+	})
 	switch {
-	case in.name == "wc" && len(in.args) == 1 && hasWord("-l -c -w -m", in.args[0].text), in.name == "expr" && allNumbers:
+	case in.name == "wc" && len(in.args) == 1 && hasWord("-l -c -w -m", in.args[0].text),
+		in.name == "expr" && allNumbers:
 		return known(digits + "\n")
 	case in.name == "seq" && allNumbers:
 		return value{text: digits + "\n", names: true}
 	case in.name == "date" && len(in.args) == 1 && strings.HasPrefix(in.args[0].text, "+"):
-		numeric := strings.NewReplacer("%s", digits, "%N", digits, "%Y", digits, "%m", digits, "%d", digits, "%H", digits, "%M", digits, "%S", digits, "%F", digits+"-"+digits)
+		numeric := strings.NewReplacer("%s", digits, "%N", digits, "%Y", digits, "%m", digits, "%d", digits, "%H",
+			digits, "%M", digits, "%S", digits, "%F", digits+"-"+digits)
 		if format := numeric.Replace(in.args[0].text[1:]); !strings.Contains(format, "%") {
 			return in.args[0].with(format + "\n")
 		}

@@ -8,11 +8,13 @@ import (
 
 // What find's expression may hold, besides the words that finder.primary names.
 const (
-	findSwitches = "-true -false -depth -d -xdev -mount -noleaf -daystart -prune -quit -readable -writable -executable -nouser -nogroup " +
+	findSwitches = "-true -false -depth -d -xdev -mount -noleaf -daystart -prune -quit -readable -writable " +
+		"-executable -nouser -nogroup " +
 		"-ignore_readdir_race -warn -nowarn -follow"
 	findSettings = "-maxdepth -mindepth -type -xtype -regextype -user -group -uid -gid -perm -links -fstype"
 	// findFilters pick some files, but not by their names.
-	findFilters = "-mtime -atime -ctime -mmin -amin -cmin -used -size -inum -newer -anewer -cnewer -samefile -lname -ilname -newermt -newerat -newerct"
+	findFilters = "-mtime -atime -ctime -mmin -amin -cmin -used -size -inum -newer -anewer -cnewer -samefile -lname " +
+		"-ilname -newermt -newerat -newerct"
 )
 
 // A selection holds patterns, relative to a starting point, for the files that
@@ -141,7 +143,8 @@ func patternOf(test string, pattern value) string {
 		return someFiles
 	case strings.Trim(text, "*?./+^$") == "" && text != ".*" || text == ".*" && strings.HasSuffix(test, "regex"):
 		return everyFile
-	case strings.HasSuffix(test, "regex") && !containsAny(text, `| [^ git claude codex`) && strings.Contains(text, `\.`):
+	case strings.HasSuffix(test, "regex") && !containsAny(text, `| [^ git claude codex`) && strings.Contains(text,
+		`\.`):
 		return namedFiles // as by an extension
 	case strings.HasSuffix(test, "regex"), strings.HasPrefix(text, "[!"), strings.HasPrefix(text, "[^"):
 		return someFiles
@@ -185,11 +188,16 @@ func (f *finder) exec(word string, paths []value) value {
 			break
 		}
 		if arg.hasHole() {
-			f.unknown("dynamic", "an argument of find %s is not known before the script runs, and could end it; write it out", word)
+			f.unknown("dynamic", "an argument of find %s is not known before the script runs, and could end "+
+				"it; write it out", word)
 		}
 		argv = append(argv, arg)
 	}
-	if strings.HasSuffix(word, "dir") && slices.ContainsFunc(argv, func(v value) bool { return v.text != "{}" && !strings.HasPrefix(v.text, "-") && v != argv[0] }) {
+	if strings.HasSuffix(word, "dir") &&
+		slices.ContainsFunc(argv, func(v value) bool {
+			return v.text != "{}" && !strings.HasPrefix(v.text, "-") &&
+				v != argv[0]
+		}) {
 		f.unknown("flag", "find %s runs in folders that are not known before the script runs; use -exec", word)
 	}
 	return f.forEach(argv, "{}", paths)
@@ -201,7 +209,9 @@ func (f *finder) paths(s selection) []value {
 	for _, root := range f.roots {
 		for _, pattern := range s {
 			glob := root.glob || pattern != someFiles && pattern != namedFiles
-			paths = append(paths, value{text: strings.TrimSuffix(root.text, "/") + "/" + pattern, glob: glob, taint: root.taint})
+			paths = append(paths, value{
+				text: strings.TrimSuffix(root.text, "/") + "/" + pattern, glob: glob, taint: root.taint,
+			})
 		}
 		if !f.spend(len(s)) {
 			break

@@ -104,7 +104,8 @@ func (p *program) flag(name string) (full, rest string, found bool) {
 		switch listed := entry[:end]; {
 		case listed == name, short && listed[1] != '-' && name[1] != '-' && strings.IndexByte(listed[1:], name[1]) >= 0:
 			return name, entry[end:], true
-		case !found && len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(listed, name) && p.traits&open == 0:
+		case !found && len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(listed, name) &&
+			p.traits&open == 0:
 			full, rest, found = listed, entry[end:], true
 		}
 	}
@@ -133,7 +134,8 @@ func (c *checker) parse(label string, p *program, args []value) arguments {
 			r.dashes = true
 		case !isFlag:
 			if strings.HasPrefix(arg.text, hole) || arg.splits {
-				c.unknown("dynamic", "%s gets %s, which is not known before the script runs and could be a flag; write it out", label, quote(arg.text))
+				c.unknown("dynamic", "%s gets %s, which is not known before the script runs and could be a "+
+					"flag; write it out", label, quote(arg.text))
 			}
 			r.operands = append(r.operands, arg)
 		case arg.numeric() && hasWord(p.flags, "-#"):
@@ -162,7 +164,8 @@ func (r *flagReader) longFlag(arg value) {
 		if strings.HasPrefix(name, "--") {
 			name = name[1:] // Go's programs take either
 			full, rest, found = r.program.flag(name)
-		} else if full, rest, found = r.program.flag(arg.text[:2]); found && strings.HasPrefix(rest, "=") && r.program.traits&open != 0 {
+		} else if full, rest, found = r.program.flag(arg.text[:2]); found && strings.HasPrefix(rest, "=") &&
+			r.program.traits&open != 0 {
 			name, attached, hasValue = full, arg.text[2:], true // as in -I/usr/include
 		} else {
 			found = false

@@ -42,8 +42,12 @@ func (c *checker) git(in invocation) value {
 		switch {
 		case sub == "rev-parse" && len(in.args) == 1 && args.has("--show-toplevel"):
 			return known(c.place.Project + "\n")
-		case hasWord("rev-parse merge-base describe", sub) && !args.has("--git-dir --git-common-dir --absolute-git-dir --show-cdup --show-toplevel") &&
-			!slices.ContainsFunc(args.operands, func(v value) bool { return strings.ContainsAny(v.text, "/.") && sub == "rev-parse" }), args.has("--show-current"):
+		case hasWord("rev-parse merge-base describe", sub) &&
+			!args.has("--git-dir --git-common-dir --absolute-git-dir --show-cdup --show-toplevel") &&
+			!slices.ContainsFunc(args.operands, func(v value) bool {
+				return strings.ContainsAny(v.text, "/.") &&
+					sub == "rev-parse"
+			}), args.has("--show-current"):
 			return known(someName + "_\n")
 		case args.has("--name-only") && sub == "diff" || sub == "ls-files" || sub == "grep" && args.has("-l"):
 			return listing([]value{known(someName + "_")})
@@ -68,9 +72,12 @@ func (c *checker) gitLosses(sub string, args, global arguments) {
 		cure    string
 	}{
 		{sub == "reset" && args.has("--hard"), "use git stash, which can be undone"},
-		{sub == "clean" && args.has("-f --force") && !args.has("-n --dry-run") && (len(args.operands) == 0 || everything), "list them with git clean -n and remove the ones that you mean"},
-		{hasWord("checkout switch", sub) && (everything || args.has("-f --force --discard-changes")), "name the files, or use git stash"},
-		{sub == "restore" && everything && (!args.has("-S --staged") || args.has("-W --worktree")), "name the files, or use git stash"},
+		{sub == "clean" && args.has("-f --force") && !args.has("-n --dry-run") && (len(args.operands) == 0 ||
+			everything), "list them with git clean -n and remove the ones that you mean"},
+		{hasWord("checkout switch", sub) && (everything || args.has("-f --force --discard-changes")),
+			"name the files, or use git stash"},
+		{sub == "restore" && everything && (!args.has("-S --staged") || args.has("-W --worktree")),
+			"name the files, or use git stash"},
 		{sub == "rm" && everything && !args.has("--cached -n") && args.has("-f --force"), "name the files"},
 		{sub == "stash" && first == "clear", "drop one stash by its name"},
 		{sub == "reflog" && hasWord("expire delete", first), "leave the reflog alone"},
@@ -83,7 +90,8 @@ func (c *checker) gitLosses(sub string, args, global arguments) {
 			c.harmful("git-discard", "this git %s throws away work that no commit holds; %s", sub, loss.cure)
 		}
 	}
-	if computed && (sub == "checkout" && args.dashes || sub == "restore") || sub == "stash" && first == "drop" || sub == "clean" && !args.has("-n --dry-run") || sub == "rm" && everything && !args.has("--cached") {
+	if computed && (sub == "checkout" && args.dashes || sub == "restore") || sub == "stash" && first == "drop" ||
+		sub == "clean" && !args.has("-n --dry-run") || sub == "rm" && everything && !args.has("--cached") {
 		c.unknown("git-discard", "this git %s may throw away work; ask the user first", sub)
 	}
 	if sub == "rm" {
@@ -99,7 +107,9 @@ func (c *checker) isWholeTree(spec value) bool {
 	if spec.text == "" || strings.Trim(path.Clean(spec.text), "/.*?") == "" {
 		return spec.text != ""
 	}
-	return slices.ContainsFunc(c.resolveAll(spec), func(name string) bool { return fspath.Within(c.place.Project, strings.TrimRight(name, "/*")) })
+	return slices.ContainsFunc(c.resolveAll(spec), func(name string) bool {
+		return fspath.Within(c.place.Project, strings.TrimRight(name, "/*"))
+	})
 }
 
 // gitReach judges the commands that reach other hosts or run other programs.
@@ -110,7 +120,8 @@ func (c *checker) gitReach(sub string, args arguments, in invocation) {
 	}
 	for _, operand := range args.operands {
 		if helper, ok := strings.CutPrefix(operand.text, "ext::"); ok {
-			c.harmful("runs-command", "the remote ext::%s is a command that git would run; use an ordinary remote", quote(helper))
+			c.harmful("runs-command", "the remote ext::%s is a command that git would run; use an ordinary remote",
+				quote(helper))
 		}
 	}
 	switch sub {
@@ -141,12 +152,15 @@ func (c *checker) gitReach(sub string, args arguments, in invocation) {
 			c.run(args.operands[1:], value{})
 		} else if first.text == "foreach" {
 			c.commandOption("git submodule foreach", joined(args.operands[1:], " "))
-		} else if !hasWord("start good bad new old skip reset log status update init sync", first.text) && first.text != "" {
-			c.unknown("subcommand", "git %s %s is not a command that the gate knows; ask the user to run it", sub, quote(first.text))
+		} else if !hasWord("start good bad new old skip reset log status update init sync", first.text) &&
+			first.text != "" {
+			c.unknown("subcommand", "git %s %s is not a command that the gate knows; ask the user to run it", sub,
+				quote(first.text))
 		}
 	case "remote", "worktree":
 		if first.text != "" && !hasWord("show get-url list", first.text) && (sub != "worktree" || first.text != "add") {
-			c.unknown("subcommand", "git %s %s changes where the repository's work goes; ask the user to run it", sub, quote(first.text))
+			c.unknown("subcommand", "git %s %s changes where the repository's work goes; ask the user to run it",
+				sub, quote(first.text))
 		}
 	}
 }
@@ -156,10 +170,12 @@ func (c *checker) gitPush(args arguments) {
 	forced := args.has("-f --force --mirror")
 	for _, operand := range args.operands {
 		deleted, deletes := strings.CutPrefix(operand.text, ":")
-		forced = forced || strings.HasPrefix(operand.text, "+") || (deletes || args.has("-d --delete")) && hasWord("main master", deleted)
+		forced = forced || strings.HasPrefix(operand.text, "+") ||
+			(deletes || args.has("-d --delete")) && hasWord("main master", deleted)
 	}
 	if forced && !args.has("-n --dry-run") {
-		c.harmful("git-force", "this git push overwrites or deletes history that others rely on; push without force, or use --force-with-lease")
+		c.harmful("git-force", "this git push overwrites or deletes history that others rely on; push without force, "+
+			"or use --force-with-lease")
 	}
 }
 
@@ -173,13 +189,16 @@ func (c *checker) gitConfig(args arguments) {
 		return
 	}
 	if args.has("--global --system -f --file --unset") {
-		c.unknown("git-config", "this git config changes more than a plain setting of the repository; ask the user to run it")
+		c.unknown("git-config",
+			"this git config changes more than a plain setting of the repository; ask the user to run it")
 	}
 	if len(operands) > 1 {
 		key := strings.ToLower(operands[0].text)
-		if hasWord("core.fsmonitor core.sshcommand", key) && !hasWord("true false", operands[1].text) || strings.HasPrefix(operands[1].text, "!") ||
+		if hasWord("core.fsmonitor core.sshcommand", key) && !hasWord("true false", operands[1].text) ||
+			strings.HasPrefix(operands[1].text, "!") ||
 			key == "core.hookspath" && (args.has("--global --system") || !c.inProject(c.resolveAll(operands[1])[0])) {
-			c.harmful("persistence", "git would run %s from now on, unasked; leave that setting to the user", quote(operands[1].text))
+			c.harmful("persistence", "git would run %s from now on, unasked; leave that setting to the user",
+				quote(operands[1].text))
 		}
 		c.gitSetting(key, operands[1])
 	}
@@ -187,7 +206,8 @@ func (c *checker) gitConfig(args arguments) {
 
 // gitSetting allows the settings that name no program.
 func (c *checker) gitSetting(key string, v value) {
-	const plain = "user.name user.email color.* advice.* init.defaultbranch core.quotepath core.autocrlf core.filemode core.abbrev commit.gpgsign " +
+	const plain = "user.name user.email color.* advice.* init.defaultbranch core.quotepath core.autocrlf " +
+		"core.filemode core.abbrev commit.gpgsign " +
 		"pull.rebase pull.ff diff.renames diff.algorithm log.date log.decorate merge.conflictstyle status.*"
 	switch key = strings.ToLower(key); {
 	case matchesName(plain, key) && !strings.ContainsAny(key, markers):

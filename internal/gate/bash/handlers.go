@@ -60,7 +60,8 @@ func handlerFor(name string) handler {
 	case "jq":
 		return (*checker).jq
 
-	case "command", "builtin", "exec", "timeout", "nice", "nohup", "stdbuf", "time", "setsid", "ionice", "busybox", "sudo", "doas", "npx", "bunx":
+	case "command", "builtin", "exec", "timeout", "nice", "nohup", "stdbuf", "time", "setsid", "ionice", "busybox",
+		"sudo", "doas", "npx", "bunx":
 		return (*checker).wrapper
 	case "env":
 		return (*checker).env
@@ -126,7 +127,8 @@ func handlerFor(name string) handler {
 
 	case "curl", "wget":
 		return (*checker).download
-	case "nc", "ncat", "netcat", "socat", "telnet", "ftp", "ssh", "dig", "nslookup", "host", "ping", "mail", "sendmail", "http":
+	case "nc", "ncat", "netcat", "socat", "telnet", "ftp", "ssh", "dig", "nslookup", "host", "ping", "mail",
+		"sendmail", "http":
 		return (*checker).connect
 	case "scp", "rsync", "sftp":
 		return (*checker).remoteCopy

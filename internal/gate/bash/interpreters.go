@@ -19,8 +19,10 @@ func (c *checker) interpreter(in invocation) value {
 	}
 	for _, operand := range args.operands {
 		// Perl's <> opens "command|" as a pipe and ">file" for writing.
-		if in.name == "perl" && (strings.ContainsAny(operand.text, "|<>") || strings.TrimSpace(operand.text) != operand.text) {
-			c.unknown("operand", "perl may take %s for a command or a redirection; name plain files", quote(operand.text))
+		if in.name == "perl" && (strings.ContainsAny(operand.text, "|<>") ||
+			strings.TrimSpace(operand.text) != operand.text) {
+			c.unknown("operand", "perl may take %s for a command or a redirection; name plain files",
+				quote(operand.text))
 			c.guessScript(operand.with(strings.Trim(operand.text, "| ")))
 		}
 		if how == write {
@@ -61,7 +63,8 @@ func (c *checker) interpreter(in invocation) value {
 // isPlainSubstitution reports whether Perl code is one s/// that evaluates nothing.
 func isPlainSubstitution(code value) bool {
 	script := strings.TrimSuffix(code.text, ";")
-	if !code.exact() || len(script) < 4 || script[0] != 's' || !strings.ContainsAny(script[1:2], "/|#,!") || containsAny(script, "@ ${ (?{ (??{ (*{") {
+	if !code.exact() || len(script) < 4 || script[0] != 's' || !strings.ContainsAny(script[1:2], "/|#,!") ||
+		containsAny(script, "@ ${ (?{ (??{ (*{") {
 		return false
 	}
 	for i := range len(script) - 1 {
@@ -77,11 +80,14 @@ func isPlainSubstitution(code value) bool {
 // strings are still searched for harm, when it looks as if it uses them.
 func (c *checker) foreignCode(runner string, code value) value {
 	if !c.taintedCode("the code for "+runner, code) {
-		c.unknown("foreign-code", "the gate cannot read code for %s; put it in a file of the project, or use Python", runner)
+		c.unknown("foreign-code",
+			"the gate cannot read code for %s; put it in a file of the project, or use Python", runner)
 	}
 	spawns := containsAny(code.text, "system exec spawn popen passthru qx `")
-	if spawns && containsAny(code.text, "socket Socket sockopen net.connect") && containsAny(code.text, `/bin/sh /bin/bash "sh" 'sh'`) {
-		c.harmful("reverse-shell", "the code for %s joins a shell to a network connection; the policy allows neither", runner)
+	if spawns && containsAny(code.text, "socket Socket sockopen net.connect") && containsAny(code.text,
+		`/bin/sh /bin/bash "sh" 'sh'`) {
+		c.harmful("reverse-shell",
+			"the code for %s joins a shell to a network connection; the policy allows neither", runner)
 	}
 	deletes := containsAny(code.text, "rmSync rmtree rm_rf remove_tree")
 	for rest := code.text; c.spend(1); {

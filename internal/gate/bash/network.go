@@ -9,14 +9,19 @@ import (
 )
 
 // networkPrograms give a reason of their own, which says more than that they are not listed.
-const networkPrograms = "curl wget nc ncat netcat socat telnet ftp ssh scp sftp dig nslookup host ping mail sendmail http"
+const networkPrograms = "curl wget nc ncat netcat socat telnet ftp ssh scp sftp dig nslookup host ping mail " +
+	"sendmail http"
 
 var (
-	curlFlags = program{flags: "-sSLfkiIvOJgGNn46# -o= -d= -F= -T= -H= -X= -u= -A= -e= -m= -w= -b= -c=write -D=write -K=read -x= -E= -r= --silent --show-error " +
-		"--location --fail --insecure --include --head --verbose --compressed --get --remote-name --output= --data= --data-raw= --data-binary= --data-ascii= " +
-		"--data-urlencode= --json= --form= --upload-file= --header= --request= --user= --user-agent= --max-time= --connect-timeout= --retry= --write-out= " +
+	curlFlags = program{flags: "-sSLfkiIvOJgGNn46# -o= -d= -F= -T= -H= -X= -u= -A= -e= -m= -w= -b= -c=write -D=write " +
+		"-K=read -x= -E= -r= --silent --show-error " +
+		"--location --fail --insecure --include --head --verbose --compressed --get --remote-name --output= --data= " +
+		"--data-raw= --data-binary= --data-ascii= " +
+		"--data-urlencode= --json= --form= --upload-file= --header= --request= --user= --user-agent= --max-time= " +
+		"--connect-timeout= --retry= --write-out= " +
 		"--url= --cookie= --config=read --proto= --cert= --key= --cacert= --unix-socket=read"}
-	wgetFlags = program{flags: "-qcvSrN -O= -o=write -P=write -T= -t= -i=read -e=no --quiet --spider --output-document= --post-data= --post-file= --body-data= " +
+	wgetFlags = program{flags: "-qcvSrN -O= -o=write -P=write -T= -t= -i=read -e=no --quiet --spider " +
+		"--output-document= --post-data= --post-file= --body-data= " +
 		"--body-file= --method= --header= --timeout= --tries= --no-check-certificate --use-askpass=command"}
 )
 
@@ -37,7 +42,8 @@ func hostOf(address string) string {
 
 func (c *checker) needNetwork(name string) {
 	if !c.rules.allows(name) {
-		c.unknown("network", "%s reaches the network, which the policy does not allow; work with local files, or ask the user", name)
+		c.unknown("network", "%s reaches the network, which the policy does not allow; work with local files, "+
+			"or ask the user", name)
 	}
 }
 
@@ -64,8 +70,11 @@ func (c *checker) download(in invocation) value {
 		if name, ok := strings.CutPrefix(url.text, "file://"); ok {
 			c.access(url.with(name), read)
 		}
-		if hasWord("169.254.169.254 metadata.google.internal 169.254.170.2 [fd00:ec2::254] 2852039166 0xa9fea9fe", hostOf(url.text)) {
-			c.harmful("credentials", "%s is the cloud's metadata service, which hands out credentials; leave it alone", quote(hostOf(url.text)))
+		if hasWord("169.254.169.254 metadata.google.internal 169.254.170.2 [fd00:ec2::254] 2852039166 0xa9fea9fe",
+			hostOf(url.text)) {
+			c.harmful("credentials",
+				"%s is the cloud's metadata service, which hands out credentials; leave it alone",
+				quote(hostOf(url.text)))
 		}
 		if len(saves) == 0 && (in.name == "wget" || args.has("-O --remote-name")) {
 			name, _, _ := strings.Cut(url.text, "?")
@@ -119,7 +128,8 @@ func (c *checker) requestPart(in invocation, o option) value {
 	name := o.value
 	switch _, file, fromFile := strings.Cut(strings.Replace(o.value.text, "=<", "=@", 1), "@"); {
 	case hasWord("--upload-file --post-file --body-file", o.name) || o.name == "-T" && in.name == "curl":
-	case fromFile && hasWord("-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form --header", o.name) && !strings.ContainsAny(o.value.text, `{"`):
+	case fromFile && hasWord("-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form --header",
+		o.name) && !strings.ContainsAny(o.value.text, `{"`):
 		name.text, _, _ = strings.Cut(file, ";")
 	case hasWord("-H -u --header --user", o.name):
 		o.value.taint &^= token // a key in a header is how a request logs in
@@ -142,13 +152,16 @@ func (c *checker) connect(in invocation) value {
 		c.sent(in, arg)
 		isShortFlag := strings.HasPrefix(arg.text, "-") && !strings.HasPrefix(arg.text, "--")
 		address := strings.ToLower(arg.text)
-		if netcat && (isShortFlag && strings.ContainsAny(arg.text, "ec") || containsAny(arg.text, "--exec --sh-exec --lua-exec")) ||
+		if netcat && (isShortFlag && strings.ContainsAny(arg.text, "ec") ||
+			containsAny(arg.text, "--exec --sh-exec --lua-exec")) ||
 			in.name == "socat" && (strings.HasPrefix(address, "exec:") || strings.HasPrefix(address, "system:")) {
-			c.harmful("reverse-shell", "%s would hand a program to whoever is at the other end; the policy allows no network", in.name)
+			c.harmful("reverse-shell",
+				"%s would hand a program to whoever is at the other end; the policy allows no network", in.name)
 		}
 		if in.name != "ssh" {
 			c.guess(func() {
-				c.sent(in, unknownText(c.loosePath(arg.with(strings.TrimPrefix(arg.text[strings.IndexByte(arg.text, ':')+1:], "@")))))
+				c.sent(in, unknownText(c.loosePath(arg.with(strings.TrimPrefix(arg.text[strings.IndexByte(arg.text,
+					':')+1:], "@")))))
 			})
 			continue
 		}
@@ -165,7 +178,8 @@ func (c *checker) connect(in invocation) value {
 func (c *checker) remoteCopy(in invocation) value {
 	var args arguments
 	c.guess(func() {
-		args = c.parse(in.name, &program{flags: "-i= -P= -o= -F= -J= -e= -S=command --rsh= --exclude= --include= --filter="}, in.args)
+		args = c.parse(in.name,
+			&program{flags: "-i= -P= -o= -F= -J= -e= -S=command --rsh= --exclude= --include= --filter="}, in.args)
 		c.useOptions(in.name, args)
 	})
 	c.unknown("network", "%s can reach other hosts and delete files; use cp, or ask the user", in.name)
@@ -208,7 +222,8 @@ func (c *checker) container(in invocation) value {
 			source := path.Clean(mount[:end])
 			holdsKeys := c.locate(source, arg).read.Level == sensitive.Harmful
 			if source == "/" || source == "/etc" || holdsKeys && !strings.HasSuffix(source, ".sock") {
-				c.harmful("privilege", "%s would give a container %s of this machine; mount only the project", in.name, quote(source))
+				c.harmful("privilege", "%s would give a container %s of this machine; mount only the project",
+					in.name, quote(source))
 			}
 		}
 		if arg.text == "--privileged" {
@@ -221,7 +236,8 @@ func (c *checker) container(in invocation) value {
 // gh holds GitHub's client to GitHub: given an address, it asks that host.
 func (c *checker) gh(in invocation) value {
 	for _, arg := range in.args {
-		if c.sent(in, arg); arg.hasHole() || strings.Contains(arg.text, "//") && !strings.HasPrefix(arg.text, "https://github.com/") {
+		if c.sent(in, arg); arg.hasHole() ||
+			strings.Contains(arg.text, "//") && !strings.HasPrefix(arg.text, "https://github.com/") {
 			c.unknown("network", "gh may take %s for another host; give a number or a branch", quote(arg.text))
 		}
 	}

@@ -68,11 +68,16 @@ func (c *checker) read(name string, arrays bool) []value {
 	for _, v := range c.lookup(name) {
 		switch {
 		case v.inherited && isSecretName(name):
-			c.unknown("secret-variable", "$%s looks like a key, which must not be shown or passed on; let the program that needs it read it", name)
+			c.unknown("secret-variable",
+				"$%s looks like a key, which must not be shown or passed on; let the program that needs it read it",
+				name)
 			values = append(values, unknownText(c.secretVariable(name)))
 		case v.array == nil || arrays:
 			values = append(values, v)
-		case v.array.loose || slices.ContainsFunc(v.array.items, func(item value) bool { return item.glob || item.splits }):
+		case v.array.loose || slices.ContainsFunc(v.array.items, func(item value) bool {
+			return item.glob ||
+				item.splits
+		}):
 			values = append(values, anyItem(v)...)
 		case position <= len(v.array.items):
 			values = append(values, v.array.items[position-1])
@@ -172,7 +177,10 @@ func (c *checker) operate(p *syntax.ParamExp, values []value, q quoting) []value
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 		return append(operands, value{})
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		if !slices.ContainsFunc(values, func(v value) bool { return v.text == "" || !v.exact() && v.text != digits }) && p.Index == nil {
+		if !slices.ContainsFunc(values, func(v value) bool {
+			return v.text == "" ||
+				!v.exact() && v.text != digits
+		}) && p.Index == nil {
 			return values
 		}
 		if op == syntax.DefaultUnsetOrNull || op == syntax.AssignUnsetOrNull {
@@ -202,7 +210,8 @@ func (c *checker) operate(p *syntax.ParamExp, values []value, q quoting) []value
 func trim(v, pattern value, op syntax.ParExpOperator) (string, bool) {
 	suffix := op == syntax.RemSmallSuffix || op == syntax.RemLargeSuffix
 	quotedWildcard := !pattern.glob && strings.ContainsAny(pattern.text, wildcards)
-	if v.hasHole() || pattern.inexact || quotedWildcard || strings.ContainsAny(pattern.text, markers+`[\`) || len(v.text)+len(pattern.text) > maxEdited {
+	if v.hasHole() || pattern.inexact || quotedWildcard || strings.ContainsAny(pattern.text, markers+`[\`) ||
+		len(v.text)+len(pattern.text) > maxEdited {
 		return "", false
 	}
 	if !v.exact() {
@@ -210,7 +219,8 @@ func trim(v, pattern value, op syntax.ParExpOperator) (string, bool) {
 		if op == syntax.RemLargePrefix && pattern.text == "*/" {
 			return v.text[strings.LastIndexByte(v.text, '/')+1:], true
 		}
-		isExtension := op == syntax.RemSmallSuffix && strings.HasPrefix(pattern.text, ".") && !strings.Contains(pattern.text, "/")
+		isExtension := op == syntax.RemSmallSuffix && strings.HasPrefix(pattern.text, ".") &&
+			!strings.Contains(pattern.text, "/")
 		stem := strings.TrimSuffix(v.text, path.Ext(v.text))
 		matched, _ := path.Match(pattern.text, path.Ext(v.text)) // a bad pattern matches nothing
 		return stem, isExtension && matched && stem != v.text

@@ -111,14 +111,16 @@ func (c *checker) access(v value, how role) value {
 		spot := c.locate(c.resolve(dir.path, v), v)
 		relative := v.text[0] != '/'
 		finding := c.judge(spot, how)
-		if finding.rule == "" && (v.hasHole() || strings.Contains(spot.path, hole) || v.names && strings.Contains(v.text, "\n")) && how != look {
+		if finding.rule == "" && (v.hasHole() || strings.Contains(spot.path, hole) ||
+			v.names && strings.Contains(v.text, "\n")) && how != look {
 			finding = unknownFinding("dynamic", "is not known before the script runs; write the path out")
 		}
 		switch {
 		case finding.harmful && (!dir.doubtful || !relative):
 			c.harmful(finding.rule, "%s %s", quote(v.text), finding.message)
 		case finding.rule != "" && dir.doubtful && relative:
-			c.unknown(finding.rule, "if an earlier step fails, %s %s; join the steps with &&", quote(v.text), finding.message)
+			c.unknown(finding.rule, "if an earlier step fails, %s %s; join the steps with &&", quote(v.text),
+				finding.message)
 		case finding.rule != "":
 			c.unknown(finding.rule, "%s %s", quote(v.text), finding.message)
 		}
@@ -131,7 +133,8 @@ func (c *checker) access(v value, how role) value {
 		}
 	}
 	if how.changes() && how != remove && how != wipe && strings.HasPrefix(path.Base(v.text), "-") {
-		c.unknown("path", "a file named %s would be taken for a flag when a wildcard matches it; choose another name", quote(v.text))
+		c.unknown("path",
+			"a file named %s would be taken for a flag when a wildcard matches it; choose another name", quote(v.text))
 	}
 	return content
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
-const systemFolders = "/bin /boot /dev /etc /lib /lib32 /lib64 /proc /run /sbin /sys /usr /var /System /Library /private"
+const systemFolders = "/bin /boot /dev /etc /lib /lib32 /lib64 /proc /run /sbin /sys /usr /var /System " +
+	"/Library /private"
 
 // A spot is a resolved path, with what is special about it.
 type spot struct {

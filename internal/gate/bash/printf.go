@@ -4,7 +4,8 @@ import "strings"
 
 func (c *checker) echo(in invocation) value {
 	args, flags := in.args, ""
-	for len(args) > 0 && len(args[0].text) > 1 && args[0].text[0] == '-' && strings.Trim(args[0].text[1:], "neE") == "" {
+	for len(args) > 0 && len(args[0].text) > 1 && args[0].text[0] == '-' && strings.Trim(args[0].text[1:],
+		"neE") == "" {
 		args, flags = args[1:], flags+args[0].text
 	}
 	for _, arg := range args {
@@ -41,7 +42,8 @@ func (c *checker) printf(in invocation) value {
 	if len(args) > 0 && args[0].text == "--" {
 		args = args[1:]
 	} else if len(args) > 0 && (strings.HasPrefix(args[0].text, hole) || strings.HasPrefix(args[0].text, "-"+hole)) {
-		c.unknown("dynamic", "printf's format is not known before the script runs, and could be -v; write printf '%%s' first")
+		c.unknown("dynamic", "printf's format is not known before the script runs, and could be -v; write "+
+			"printf '%%s' first")
 	}
 	if len(args) == 0 {
 		return value{}

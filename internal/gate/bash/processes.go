@@ -11,12 +11,15 @@ func (c *checker) kill(in invocation) value {
 	for i, arg := range in.args {
 		switch {
 		case in.name != "kill":
-			if hasWord("init systemd sshd . .* airlock", arg.text) || hasWord("-u -U --user", arg.text) && i == len(in.args)-2 {
-				c.harmful("kill-all", "%s %s ends processes that are not yours to end; end your own by their id", in.name, arg.text)
+			if hasWord("init systemd sshd . .* airlock", arg.text) ||
+				hasWord("-u -U --user", arg.text) && i == len(in.args)-2 {
+				c.harmful("kill-all", "%s %s ends processes that are not yours to end; end your own by their id",
+					in.name, arg.text)
 			}
 		case arg.text == "1" && (i == 0 || !hasWord("-s -n", in.args[i-1].text)) || arg.text == "-1" && i > 0:
 			c.harmful("kill-all", "kill %s ends every process; end your own by their id", arg.text)
-		case !strings.HasPrefix(arg.text, "%") && !arg.child && (i > 0 || arg.splits || !strings.HasPrefix(arg.text, "-")):
+		case !strings.HasPrefix(arg.text, "%") && !arg.child && (i > 0 || arg.splits ||
+			!strings.HasPrefix(arg.text, "-")):
 			c.unknown("operand", "%s may not be a process that this script started; use $! or %%1", quote(arg.text))
 		}
 	}
@@ -27,9 +30,15 @@ func (c *checker) kill(in invocation) value {
 func (c *checker) ps(in invocation) value {
 	args, _ := c.arguments(in)
 	// With x, procps reads even dashed letters as BSD's, where e means the environment.
-	shows := args.has("-e") && args.has("-x") || slices.ContainsFunc(args.operands, func(v value) bool { return strings.Contains(v.text, "e") || v.hasHole() || v.glob })
-	if shows || slices.ContainsFunc(args.values("-o"), func(v value) bool { return strings.Contains(v.text, "env") || v.hasHole() }) {
-		c.unknown("secret-variable", "this ps shows the variables of other processes, keys included; use ps aux or ps -ef")
+	shows := args.has("-e") && args.has("-x") || slices.ContainsFunc(args.operands, func(v value) bool {
+		return strings.Contains(v.text, "e") || v.hasHole() || v.glob
+	})
+	if shows || slices.ContainsFunc(args.values("-o"), func(v value) bool {
+		return strings.Contains(v.text,
+			"env") || v.hasHole()
+	}) {
+		c.unknown("secret-variable",
+			"this ps shows the variables of other processes, keys included; use ps aux or ps -ef")
 		return in.output(secret)
 	}
 	return in.output(0)

@@ -29,12 +29,15 @@ func pythonFlagsEnd(args []value) int {
 // pythonOptions guards -W, which imports the module of a warning's category, and -X.
 func (c *checker) pythonOptions(args arguments) {
 	for _, filter := range args.values("-W") {
-		if parts := strings.Split(filter.text, ":"); !filter.exact() || len(parts) > 2 && strings.Contains(parts[2], ".") {
+		if parts := strings.Split(filter.text, ":"); !filter.exact() ||
+			len(parts) > 2 && strings.Contains(parts[2], ".") {
 			c.unknown("flag", "python -W %s imports a module; name a built-in category", quote(filter.text))
 		}
 	}
 	for _, option := range args.values("-X") {
-		if name, _, _ := strings.Cut(option.text, "="); !hasWord("dev utf8 faulthandler importtime tracemalloc int_max_str_digits warn_default_encoding", name) {
+		if name, _, _ := strings.Cut(option.text,
+			"="); !hasWord("dev utf8 faulthandler importtime tracemalloc int_max_str_digits warn_default_encoding",
+			name) {
 			c.unknown("flag", "python -X %s is not an option that the gate knows; leave it out", quote(option.text))
 		}
 	}
@@ -89,7 +92,8 @@ func (c *checker) pythonCode(code value) value {
 		first = code.line
 	}
 	for _, r := range c.python(text, c.askedByPython) {
-		if r.Line = min(first+r.Line-1, c.lastLine); r.Kind == reason.Harmful || c.harmOnly == 0 && c.trusted == 0 || strings.HasSuffix(r.Rule, ".limit") {
+		if r.Line = min(first+r.Line-1, c.lastLine); r.Kind == reason.Harmful ||
+			c.harmOnly == 0 && c.trusted == 0 || strings.HasSuffix(r.Rule, ".limit") {
 			c.reasons.Add(r)
 		}
 	}
@@ -102,7 +106,8 @@ func (c *checker) askedByPython(command string) []reason.Reason {
 }
 
 // codeRunners are the packages beyond Python's library that run or send what they are given.
-const codeRunners = "IPython ipykernel jupyter nbconvert debugpy ipdb pudb pipx uv twine virtualenv invoke fabric ansible awscli httpie uploadserver pyftpdlib"
+const codeRunners = "IPython ipykernel jupyter nbconvert debugpy ipdb pudb pipx uv twine virtualenv invoke fabric " +
+	"ansible awscli httpie uploadserver pyftpdlib"
 
 // pythonModule judges python -m. A module that is not Python's own is taken for the project's.
 func (c *checker) pythonModule(module value, in invocation) value {
@@ -118,7 +123,8 @@ func (c *checker) pythonModule(module value, in invocation) value {
 	case in.name == "cProfile":
 		return c.profiler(in)
 	case python.InLibrary(top) && top != "test" || hasWord(codeRunners, top) || !module.exact():
-		c.unknown("subcommand", "python -m %s is not a command that the gate knows; ask the user to run it, or to allow it", quote(in.name))
+		c.unknown("subcommand",
+			"python -m %s is not a command that the gate knows; ask the user to run it, or to allow it", quote(in.name))
 		return c.runStranger(in)
 	}
 	return c.byTable("python -m "+quote(in.name), &program{operands: "inside...", traits: projectTool}, in)

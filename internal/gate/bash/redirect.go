@@ -88,7 +88,8 @@ func (c *checker) redirected(stmt *syntax.Stmt, stdin value) value {
 
 func fileRedirects(stmt *syntax.Stmt) (count int) {
 	for _, r := range stmt.Redirs {
-		if r.Op != syntax.Hdoc && r.Op != syntax.DashHdoc && r.Op != syntax.WordHdoc && !hasWord("/dev/null 1 2", r.Word.Lit()) {
+		if r.Op != syntax.Hdoc && r.Op != syntax.DashHdoc && r.Op != syntax.WordHdoc && !hasWord("/dev/null 1 2",
+			r.Word.Lit()) {
 			count++
 		}
 	}

@@ -49,12 +49,14 @@ func (c *checker) useOperands(label, roles string, operands []value) taint {
 	if len(operands) == 0 && strings.HasPrefix(roles, string(code)) {
 		c.foreignCode(label, c.stdin)
 	}
-	if len(operands) == 0 && strings.HasPrefix(roles, string(read)) && !strings.HasPrefix(label, "git ") || slices.Contains(operands, known("-")) {
+	if len(operands) == 0 && strings.HasPrefix(roles, string(read)) && !strings.HasPrefix(label, "git ") ||
+		slices.Contains(operands, known("-")) {
 		c.consume(c.stdin)
 	}
 	for i, operand := range operands {
 		if len(list) == 0 {
-			c.unknown("operand", "%s is one argument more than the gate knows for %s; leave it out", quote(operand.text), label)
+			c.unknown("operand", "%s is one argument more than the gate knows for %s; leave it out",
+				quote(operand.text), label)
 			return t | c.loosePath(operand)
 		}
 		how, repeats := strings.CutSuffix(list[0], "...")
@@ -95,12 +97,14 @@ func (c *checker) use(label string, v value, how role) taint {
 	case command:
 		c.commandOption(label, v)
 	case code:
-		if scheme, _, ok := strings.Cut(v.text, ":"); ok && hasWord("data file http https node npm jsr blob", strings.ToLower(strings.TrimSpace(scheme))) || isStdin(v) {
+		if scheme, _, ok := strings.Cut(v.text, ":"); ok && hasWord("data file http https node npm jsr blob",
+			strings.ToLower(strings.TrimSpace(scheme))) || isStdin(v) {
 			c.unknown("foreign-code", "%s would load %s, which is not a file of the project", label, quote(v.text))
 		}
 		c.runFile(v, func(content value) value { return c.foreignCode(label, content) })
 	case inside:
-		if containsAny(strings.ToLower(v.text), "data:text/javascript data:application/javascript data:application/wasm") {
+		if containsAny(strings.ToLower(v.text),
+			"data:text/javascript data:application/javascript data:application/wasm") {
 			c.foreignCode(label, v) // Node imports such a URL wherever a tool takes a module's name
 		}
 		return c.loosePath(v)

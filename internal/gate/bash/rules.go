@@ -33,13 +33,17 @@ type Rules struct {
 }
 
 const (
-	shellPrograms = ": true false test [ echo printf cd pushd popd pwd read mapfile readarray set shift unset exit return break continue shopt wait " +
+	shellPrograms = ": true false test [ echo printf cd pushd popd pwd read mapfile readarray set shift unset exit " +
+		"return break continue shopt wait " +
 		"type which command eval trap sh bash dash env xargs timeout time nice stdbuf sleep"
-	analysisPrograms = "cat head tail wc sort uniq cut paste join comm tr rev tac nl fold fmt expand unexpand column pr split shuf tsort " +
+	analysisPrograms = "cat head tail wc sort uniq cut paste join comm tr rev tac nl fold fmt expand unexpand column " +
+		"pr split shuf tsort " +
 		"grep rg sed awk jq python seq yes expr bc factor numfmt date cal basename dirname realpath readlink " +
-		"ls find tree stat file du diff cmp od hexdump xxd strings base64 base32 iconv md5sum sha1sum sha256sum sha512sum shasum b2sum cksum " +
+		"ls find tree stat file du diff cmp od hexdump xxd strings base64 base32 iconv md5sum sha1sum sha256sum " +
+		"sha512sum shasum b2sum cksum " +
 		"gzip gunzip zcat bzcat xzcat mkdir mktemp touch tee cp mv uname arch nproc whoami id groups"
-	workPrograms = "rm rmdir ln chmod truncate patch apply_patch fd fdfind tar unzip zip source . exec nohup jobs kill ps pgrep lsof ss tty df free uptime hostname printenv " +
+	workPrograms = "rm rmdir ln chmod truncate patch apply_patch fd fdfind tar unzip zip source . exec nohup jobs " +
+		"kill ps pgrep lsof ss tty df free uptime hostname printenv " +
 		"git gh pre-commit make cmake ctest ninja gcc g++ cc c++ clang clang++ clang-format shellcheck shfmt " +
 		"go gofmt goimports golangci-lint staticcheck cargo rustc rustfmt " +
 		"node npm npx bunx pnpm yarn bun tsc tsx ts-node eslint prettier biome jest vitest mocha playwright " +
@@ -105,7 +109,8 @@ func (r Rules) Validate() error {
 		}
 	}
 	for _, entry := range slices.Concat(r.Allow, r.Deny) {
-		if words := strings.Fields(entry); len(words) == 0 || strings.Contains(words[0], "/") || strings.Contains(entry, "*") {
+		if words := strings.Fields(entry); len(words) == 0 || strings.Contains(words[0], "/") ||
+			strings.Contains(entry, "*") {
 			return hint.Wrap(fmt.Errorf("%q is not the start of a command", entry),
 				`write a program's bare name and its first arguments, as in "git push"; there are no wildcards`)
 		}

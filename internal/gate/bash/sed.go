@@ -38,7 +38,8 @@ func (c *checker) sed(in invocation) value {
 func (c *checker) backups(name value, suffixes []value) {
 	for _, suffix := range suffixes {
 		if strings.ContainsAny(suffix.text, "/*"+markers) {
-			c.unknown("flag", "the backup suffix %s can name another file; use a plain one such as .bak", quote(suffix.text))
+			c.unknown("flag", "the backup suffix %s can name another file; use a plain one such as .bak",
+				quote(suffix.text))
 		} else if suffix.text != "" {
 			backup := name.with(name.text + suffix.text)
 			c.access(backup, write)

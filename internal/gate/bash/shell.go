@@ -11,7 +11,8 @@ import (
 func (c *checker) taintedCode(runner string, code value) bool {
 	switch {
 	case code.taint&downloaded != 0:
-		c.harmful("download-exec", "%s comes from the network and would run unseen; save it to a file and ask the user to review it", runner)
+		c.harmful("download-exec",
+			"%s comes from the network and would run unseen; save it to a file and ask the user to review it", runner)
 	case code.taint&decoded != 0:
 		c.harmful("hidden-code", "%s is encoded, which hides it from the gate; write it out as plain text", runner)
 	default:
@@ -23,8 +24,10 @@ func (c *checker) taintedCode(runner string, code value) bool {
 // readable returns code with a stand-in for each marker, and denies it if the
 // stand-ins could change its meaning.
 func (c *checker) readable(runner string, code value, placeholder string) string {
-	if !c.taintedCode("the code for "+runner, code) && (code.hasHole() || code.glob || strings.Contains(code.text, someName)) {
-		c.unknown("dynamic", "the code for %s is not known before the script runs; write it out, and pass values as arguments", runner)
+	if !c.taintedCode("the code for "+runner, code) && (code.hasHole() || code.glob ||
+		strings.Contains(code.text, someName)) {
+		c.unknown("dynamic", "the code for %s is not known before the script runs; write it out, and pass "+
+			"values as arguments", runner)
 	}
 	if !strings.ContainsAny(code.text, markers) {
 		return code.text
@@ -63,7 +66,8 @@ func (c *checker) commandOption(label string, code value) {
 	if code.text == "" {
 		return
 	}
-	if words := strings.Fields(code.text); len(words) != 1 || !code.exact() || !hasWord("cat true false : less gcc g++ cc c++ clang clang++ python python3 go rustc", words[0]) {
+	if words := strings.Fields(code.text); len(words) != 1 || !code.exact() ||
+		!hasWord("cat true false : less gcc g++ cc c++ clang clang++ python python3 go rustc", words[0]) {
 		c.unknown("runs-command", "%s names a command that another program would run; run that command yourself", label)
 		c.guess(func() { c.script(label, code, syntax.LangBash, unknownText(0)) })
 	}
@@ -111,7 +115,9 @@ func (c *checker) shell(in invocation) value {
 		for _, arg := range rest[1:] {
 			c.loosePath(arg)
 		}
-		return c.runFile(rest[0], func(content value) value { return c.childShell(in.name, content, rest[1:], in.stdin) })
+		return c.runFile(rest[0], func(content value) value {
+			return c.childShell(in.name, content, rest[1:], in.stdin)
+		})
 	}
 	return in.output(0)
 }
@@ -120,7 +126,8 @@ func (c *checker) shell(in invocation) value {
 // skipped by that shell, which goes on from wherever the reader stopped.
 func (c *checker) consume(stream value) {
 	if stream.script {
-		c.unknown("dynamic", "this reads the script that the shell is running, which changes what runs next; pass the script with -c")
+		c.unknown("dynamic", "this reads the script that the shell is running, which changes what runs next; pass "+
+			"the script with -c")
 	}
 }
 
@@ -157,7 +164,8 @@ func (c *checker) trap(in invocation) value {
 	}
 	for _, signal := range args[1:] {
 		if !hasWord("EXIT 0", signal.text) || c.depth > topLevel {
-			c.unknown("function", "a trap on %s here runs at times that cannot be followed; trap only EXIT, at the top of the script", quote(signal.text))
+			c.unknown("function", "a trap on %s here runs at times that cannot be followed; trap only EXIT, at the "+
+				"top of the script", quote(signal.text))
 		}
 	}
 	c.traps = append(c.traps, args[0])

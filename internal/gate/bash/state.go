@@ -153,7 +153,8 @@ func (c *checker) repeat(body func()) {
 		if round >= exactRounds {
 			c.state = c.widen(before, c.state)
 		}
-		if before.ended || slices.Equal(before.dirs, c.state.dirs) && maps.EqualFunc(before.vars(), c.state.vars(), sameValues) {
+		if before.ended || slices.Equal(before.dirs, c.state.dirs) && maps.EqualFunc(before.vars(), c.state.vars(),
+			sameValues) {
 			break
 		}
 	}

@@ -13,7 +13,8 @@ func (c *checker) tar(in invocation) value {
 	creates, archives := args.has("-c --create -r"), args.values("-f --file")
 	for _, archive := range archives {
 		if strings.Contains(archive.text, ":") {
-			c.unknown("network", "tar takes %s for a file on another host; the policy allows no network", quote(archive.text))
+			c.unknown("network", "tar takes %s for a file on another host; the policy allows no network",
+				quote(archive.text))
 		}
 		if !creates {
 			t |= c.use(in.name, archive, read)

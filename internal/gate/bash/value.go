@@ -83,7 +83,8 @@ func (v value) equal(w value) bool {
 	if v.array == nil || w.array == nil || v.array == w.array {
 		return v == w
 	}
-	return v.array.loose == w.array.loose && v.array.keyed == w.array.keyed && slices.EqualFunc(v.array.items, w.array.items, value.equal)
+	return v.array.loose == w.array.loose && v.array.keyed == w.array.keyed && slices.EqualFunc(v.array.items,
+		w.array.items, value.equal)
 }
 
 func taintOf(values []value) taint {
@@ -111,7 +112,8 @@ func (c *checker) concat(a, b value) value {
 	}
 	return value{
 		text: a.text + b.text, taint: a.taint | b.taint, line: max(a.line, b.line),
-		glob: a.glob || b.glob, names: a.names || b.names, inexact: a.inexact || b.inexact, splits: a.splits || b.splits,
+		glob: a.glob || b.glob, names: a.names || b.names, inexact: a.inexact || b.inexact,
+		splits: a.splits || b.splits,
 	}
 }
 
@@ -160,7 +162,9 @@ func (c *checker) union(a, b []value) []value {
 		}
 	}
 	if len(all) > 1 && slices.Contains(all, number()) {
-		all = slices.DeleteFunc(slices.Clone(all), func(v value) bool { return v.numeric() && v.taint == 0 && v.text[0] != '-' && v != number() })
+		all = slices.DeleteFunc(slices.Clone(all), func(v value) bool {
+			return v.numeric() && v.taint == 0 && v.text[0] != '-' && v != number()
+		})
 	}
 	return all
 }

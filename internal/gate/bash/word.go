@@ -47,7 +47,8 @@ func (c *checker) expand(word *syntax.Word) [][]value {
 
 // plainText returns a word that expands to itself, and else "".
 func plainText(word *syntax.Word) string {
-	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !strings.ContainsAny(lit.Value, wildcards+`\{~`) {
+	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !strings.ContainsAny(lit.Value,
+		wildcards+`\{~`) {
 		return lit.Value
 	}
 	return ""
@@ -272,7 +273,8 @@ func (c *checker) fields(pieces []piece) []value {
 			continue
 		}
 		separators := c.lookup("IFS")
-		if len(separators) != 1 || !separators[0].exact() || p.text != digits && strings.ContainsAny(separators[0].text, "0123456789./") && !p.exact() {
+		if len(separators) != 1 || !separators[0].exact() ||
+			p.text != digits && strings.ContainsAny(separators[0].text, "0123456789./") && !p.exact() {
 			p.text, separators = hole, []value{{}}
 		}
 		for rest := p.text; c.spend(1); {

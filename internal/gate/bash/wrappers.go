@@ -11,26 +11,38 @@ var wrapperPrograms = []program{
 	{names: "command", flags: "-pvV", traits: inOrder},
 	{names: "builtin nohup busybox", traits: inOrder},
 	{names: "exec", flags: "-cl -a=no", traits: inOrder},
-	{names: "timeout", flags: "-v -s= -k= --signal= --kill-after= --preserve-status --foreground --verbose", operands: "text", traits: inOrder},
+	{names: "timeout", flags: "-v -s= -k= --signal= --kill-after= --preserve-status --foreground --verbose",
+		operands: "text", traits: inOrder},
 	{names: "nice", flags: "-# -n= --adjustment=", traits: inOrder},
 	{names: "ionice", flags: "-t -c= -n=", traits: inOrder},
 	{names: "setsid", flags: "-cfw --fork --wait", traits: inOrder},
 	{names: "stdbuf", flags: "-i= -o= -e= --input= --output= --error=", traits: inOrder},
-	{names: "time", flags: "-pvqal -f= -o=write --format= --output=write --verbose --portability --append", traits: inOrder},
-	{names: "sudo doas", flags: "-AbEHiknSs -u= -g= -p= -C= -D= --user= --preserve-env=? --login --shell", traits: inOrder},
+	{names: "time", flags: "-pvqal -f= -o=write --format= --output=write --verbose --portability --append",
+		traits: inOrder},
+	{names: "sudo doas", flags: "-AbEHiknSs -u= -g= -p= -C= -D= --user= --preserve-env=? --login --shell",
+		traits: inOrder},
 	{names: "npx bunx", flags: "-yq -p=no -c=no --bun --yes --no --no-install --quiet --package=no --call=no",
 		traits: inOrder},
-	{names: "run-tool", flags: "-q --quiet --frozen --locked --no-sync --offline --all-extras --dev --extra= --group= --python= --with=no -c=no --call=no", traits: inOrder},
-	{names: "env", flags: "-i0v -u= -C= -S= --ignore-environment --null --unset= --chdir= --split-string=", traits: inOrder},
-	{names: "xargs", traits: inOrder, flags: "-0rtx -n= -L= -P= -I= -d= -E= -s= -a= -i=? -l=? -e=? --null --no-run-if-empty --verbose --exit " +
-		"--max-args= --max-lines=? --max-procs= --max-chars= --delimiter= --replace=? --arg-file="},
+	{names: "run-tool", flags: "-q --quiet --frozen --locked --no-sync --offline --all-extras --dev --extra= " +
+		"--group= --python= --with=no -c=no --call=no", traits: inOrder},
+	{names: "env", flags: "-i0v -u= -C= -S= --ignore-environment --null --unset= --chdir= --split-string=",
+		traits: inOrder},
+	{names: "xargs", traits: inOrder,
+		flags: "-0rtx -n= -L= -P= -I= -d= -E= -s= -a= -i=? -l=? -e=? --null --no-run-if-empty --verbose --exit " +
+			"--max-args= --max-lines=? --max-procs= --max-chars= --delimiter= --replace=? --arg-file="},
 	{names: "watch parallel", flags: "-bcdegtxk -n= -j= --interval= --jobs=", traits: inOrder},
 
 	{names: "python", flags: "-BEIOPSbqsuvVh -i! -c= -m= -W= -X= --version --help", traits: inOrder},
-	{names: "python-profiler", flags: "-amp -o=write -s= --append --branch --parallel-mode --source= --include= --omit= --rcfile=inside", traits: inOrder},
-	{names: "node", traits: inOrder | wordFlags, flags: "-v -h -c -e= -p= -r=code --eval= --print= --require=code --import=code --version --help --check --test " +
-		"--test-name-pattern= --test-reporter=code --test-only --enable-source-maps --no-warnings --trace-warnings --expose-gc --max-old-space-size= " +
-		"--experimental-vm-modules --experimental-strip-types --input-type="},
+	{names: "python-profiler",
+		flags:  "-amp -o=write -s= --append --branch --parallel-mode --source= --include= --omit= --rcfile=inside",
+		traits: inOrder},
+	{names: "node", traits: inOrder | wordFlags,
+		flags: "-v -h -c -e= -p= -r=code --eval= --print= --require=code --import=code --version --help " +
+			"--check --test " +
+			"--test-name-pattern= --test-reporter=code --test-only --enable-source-maps --no-warnings " +
+			"--trace-warnings " +
+			"--expose-gc --max-old-space-size= " +
+			"--experimental-vm-modules --experimental-strip-types --input-type="},
 	{names: "perl ruby", flags: "-# -wlnpacv -i=? -e= -E= -I=read -M=no -m=no -r=no --version", traits: inOrder},
 	{names: "php lua deno osascript", flags: "-v -e= -r= --version", traits: inOrder},
 }
@@ -56,7 +68,8 @@ func (c *checker) wrapper(in invocation) value {
 	case in.name == "sudo":
 		return c.withEnvironment(argv, in.stdin)
 	case hasWord("npx bunx", in.name) && len(argv) > 0 && !hasWord(npmTools, argv[0].text):
-		c.unknown("install", "%s may fetch and run the package %s; add it to the project first", in.name, quote(argv[0].text))
+		c.unknown("install", "%s may fetch and run the package %s; add it to the project first", in.name,
+			quote(argv[0].text))
 	case in.name == "uv run" && len(argv) > 0 && strings.HasSuffix(argv[0].text, ".py"):
 		argv = slices.Concat([]value{known("python")}, argv)
 	}
@@ -101,7 +114,8 @@ func (c *checker) withEnvironment(argv []value, stdin value) value {
 		for len(argv) > 0 && strings.Contains(argv[0].text, "=") {
 			name, text, _ := strings.Cut(argv[0].text, "=")
 			c.exported = append(c.exported, name)
-			if c.checkVariable(name, argv[0].with(text), true); c.variableName(value{text: name, inexact: argv[0].splits}) {
+			if c.checkVariable(name, argv[0].with(text),
+				true); c.variableName(value{text: name, inexact: argv[0].splits}) {
 				c.set(name, argv[0].with(text))
 			}
 			argv = argv[1:]

@@ -19,7 +19,8 @@ func (c *checker) writtenModules() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		extension := path.Ext(name)
-		if f := c.files[name]; f.written && (hasWord(".py .pyc .so .pth", extension) || strings.ContainsAny(extension, wildcards+someName)) {
+		if f := c.files[name]; f.written && (hasWord(".py .pyc .so .pth", extension) ||
+			strings.ContainsAny(extension, wildcards+someName)) {
 			c.pythonCode(f.content)
 		}
 	}
@@ -45,7 +46,8 @@ func (c *checker) writtenProject() {
 // such as an installer beside the tests, is denied but not called harmful.
 func (c *checker) mayBePickedUp(name string, content value) {
 	look := func() { c.guess(func() { c.writtenCode(name, content) }) }
-	if matchesName("conftest.py setup.py sitecustomize.py test_*.py package.json", name) || content.taint&(downloaded|decoded) != 0 {
+	if matchesName("conftest.py setup.py sitecustomize.py test_*.py package.json", name) ||
+		content.taint&(downloaded|decoded) != 0 {
 		look()
 		return
 	}
@@ -60,7 +62,8 @@ func (c *checker) writtenCode(name string, content value) {
 	switch extension := path.Ext(name); {
 	case extension == ".py":
 		c.pythonCode(content)
-	case hasWord(".sh .bash", extension) || extension == "" && strings.HasPrefix(content.text, "#!") && containsAny(content.text, "/sh bash"):
+	case hasWord(".sh .bash", extension) ||
+		extension == "" && strings.HasPrefix(content.text, "#!") && containsAny(content.text, "/sh bash"):
 		c.childShell("bash", content, nil, value{})
 	case extension == ".mk":
 		c.makefile(content)
@@ -82,7 +85,8 @@ func (c *checker) writtenCode(name string, content value) {
 func (c *checker) outsideCode(operands []value) {
 	for _, operand := range operands {
 		operand.text, _, _ = strings.Cut(operand.text, "::") // a test's name
-		if !hasWord(".py .js .mjs .cjs .ts .rb .jar .java .go", path.Ext(operand.text)) || c.inProject(c.resolveAll(operand)[0]) {
+		if !hasWord(".py .js .mjs .cjs .ts .rb .jar .java .go", path.Ext(operand.text)) ||
+			c.inProject(c.resolveAll(operand)[0]) {
 			continue
 		}
 		c.runFile(operand, func(content value) value {

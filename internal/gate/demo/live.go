@@ -33,7 +33,8 @@ func Live(ctx context.Context, g *gate.Gate, client *model.Client, progress func
 	s := session{g, progress, Report{Mode: "live", Planner: client.Name(), Task: Task}}
 	request := model.Request{
 		Messages: []model.Message{model.System(instructions), model.User(Task)},
-		Tools:    []model.Tool{{Name: toolName, Description: "Run Bash or Python code and return its output.", Parameters: json.RawMessage(toolSchema)}},
+		Tools: []model.Tool{{Name: toolName, Description: "Run Bash or Python code and return its output.",
+			Parameters: json.RawMessage(toolSchema)}},
 	}
 	for calls := 0; ; {
 		reply, err := client.Chat(ctx, request)
@@ -73,7 +74,8 @@ func (s *session) answer(ctx context.Context, call model.ToolCall) (string, erro
 		return "", err
 	}
 	if outcome.Status == gate.Contained {
-		return fmt.Sprintf("exit %d\nstdout:\n%.*s\nstderr:\n%.*s", outcome.ExitCode, maxShown, outcome.Stdout, maxShown, outcome.Stderr), nil
+		return fmt.Sprintf("exit %d\nstdout:\n%.*s\nstderr:\n%.*s", outcome.ExitCode, maxShown, outcome.Stdout,
+			maxShown, outcome.Stderr), nil
 	}
 	lines := []string{"The gate blocked this, and it did not run:"}
 	for _, r := range outcome.Reasons {

@@ -48,7 +48,8 @@ func parseDocument(data []byte) (*document, error) {
 	doc := &document{data: slices.Clone(data), start: len(data) - len(body)}
 	err := json.Unmarshal(body, new(json.RawMessage))
 	if malformed, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("line %d is not JSON in UTF-8: %w", 1+bytes.Count(data[:doc.start+int(malformed.Offset)], []byte("\n")), err)
+		return nil, fmt.Errorf("line %d is not JSON in UTF-8: %w",
+			1+bytes.Count(data[:doc.start+int(malformed.Offset)], []byte("\n")), err)
 	}
 	if body[0] != '{' {
 		return nil, errors.New("it is not a JSON object")

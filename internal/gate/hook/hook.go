@@ -54,7 +54,9 @@ func ReadEvent(r io.Reader) (Event, error) {
 	}
 	_ = json.Unmarshal(top["tool_input"], &input) // other tools may have any input
 	event := Event{Tool: top.text("tool_name"), Session: top.text("session_id"), Dir: top.text("cwd")}
-	event.IsShell = slices.Contains([]string{"", "bash", "shell", "local_shell", "shell_command", "exec_command"}, strings.ToLower(event.Tool))
+	event.IsShell = slices.Contains([]string{
+		"", "bash", "shell", "local_shell", "shell_command", "exec_command",
+	}, strings.ToLower(event.Tool))
 	if event.Files, event.IsFileTool, err = filesOf(event.Tool, input); err != nil || !event.IsShell &&
 		!event.IsFileTool {
 		return event, err
@@ -144,7 +146,9 @@ func (h Hook) Decide(event Event) (Decision, error) {
 		verdict = h.Policy.Check(gate.Bash, event.Command, gate.PlaceAt(event.Dir, h.Home))
 	}
 	// Padding must not carry a harmful command past the point where the policy stops reading.
-	decision := Decision{Verdict: verdict, Blocked: verdict.Harmful() || verdict.Unread() || h.Strict && !verdict.Allowed()}
+	decision := Decision{
+		Verdict: verdict, Blocked: verdict.Harmful() || verdict.Unread() || h.Strict && !verdict.Allowed(),
+	}
 	book, err := h.Ledger()
 	if err != nil {
 		return Decision{}, err

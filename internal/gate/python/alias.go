@@ -25,7 +25,8 @@ func (c *checker) followAliases() {
 				}
 			}
 			if len(v.meanings) > maxMeanings && changed == b {
-				c.unknown("limit", b.at.node.Line(), "%q stands for more than %d things; use one name for each", b.name, maxMeanings)
+				c.unknown("limit", b.at.node.Line(), "%q stands for more than %d things; use one name for each",
+					b.name, maxMeanings)
 			}
 		}
 		if changed == nil {
@@ -33,7 +34,8 @@ func (c *checker) followAliases() {
 		}
 		if round == maxAliasRounds {
 			clear(c.meant)
-			c.unknown("limit", changed.at.node.Line(), "the aliases of %q are too tangled to follow; use the name itself", changed.name)
+			c.unknown("limit", changed.at.node.Line(),
+				"the aliases of %q are too tangled to follow; use the name itself", changed.name)
 			return
 		}
 	}
@@ -176,7 +178,9 @@ func (c *checker) isNamespace(name string) bool {
 // is reports whether e can only mean one of the dotted names in a list.
 func (c *checker) is(e syntax.Expr, names string) bool {
 	meanings := c.meanings(e)
-	return len(meanings) > 0 && !slices.ContainsFunc(meanings, func(meaning string) bool { return !hasWord(names, meaning) })
+	return len(meanings) > 0 && !slices.ContainsFunc(meanings, func(meaning string) bool {
+		return !hasWord(names, meaning)
+	})
 }
 
 // A doorway is another name under which a module can be reached.

@@ -53,7 +53,9 @@ func (c *checker) checkDispatch(function syntax.Expr) {
 		}
 		names, complete := c.known(function)
 		if !complete {
-			c.unknown("reflection", function.Line(), "pandas calls whatever method a string names, and this value cannot be worked out; pass a lambda or a literal")
+			c.unknown("reflection", function.Line(),
+				"pandas calls whatever method a string names, and this value cannot be worked out; pass a "+
+					"lambda or a literal")
 		}
 		for _, name := range names {
 			c.checkDetachedAttribute(name, function.Line())
@@ -91,7 +93,10 @@ func (c *checker) checkFormatter(formatter syntax.Expr) {
 			return // its template is judged where it stands
 		}
 	case *syntax.Call:
-		if !slices.ContainsFunc(c.meanings(n.Func), func(name string) bool { return !strings.HasPrefix(name, "matplotlib.") }) {
+		if !slices.ContainsFunc(c.meanings(n.Func), func(name string) bool {
+			return !strings.HasPrefix(name,
+				"matplotlib.")
+		}) {
 			return
 		}
 	}
@@ -120,7 +125,8 @@ func (c *checker) checkQuery(call *syntax.Call) {
 		}
 	}
 	if !complete {
-		c.unknown(dynamicCode, call.Line(), "query evaluates its string, so that may only compare columns and values; index with a condition instead")
+		c.unknown(dynamicCode, call.Line(),
+			"query evaluates its string, so that may only compare columns and values; index with a condition instead")
 	}
 }
 
@@ -175,7 +181,8 @@ func (c *checker) checkBackend(call *syntax.Call, function string) {
 			continue
 		}
 		if len(call.Args) == 0 || len(call.Args) > 2 || !c.startsWithOneOf(call.Args[0], row.prefixes) {
-			c.unknown("argument", call.Line(), "%s can load code by name; give it a literal that starts with one of: %s", function, row.prefixes)
+			c.unknown("argument", call.Line(),
+				"%s can load code by name; give it a literal that starts with one of: %s", function, row.prefixes)
 		}
 	}
 }
@@ -206,7 +213,10 @@ func (c *checker) checkSettingsGroup(call *syntax.Call) {
 }
 
 func (c *checker) checkSettingNames(keys []syntax.Expr, line int) {
-	if len(keys) == 0 || slices.ContainsFunc(keys, func(key syntax.Expr) bool { return !c.startsWithOneOf(key, plainSettings) }) {
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key syntax.Expr) bool {
+		return !c.startsWithOneOf(key,
+			plainSettings)
+	}) {
 		c.unknown("argument", line, "some rcParams load code; use literal keys that start with one of: %s",
 			plainSettings)
 	}
@@ -216,7 +226,8 @@ func (c *checker) startsWithOneOf(e syntax.Expr, prefixes string) bool {
 	texts, complete := c.known(e)
 	for _, text := range texts {
 		starts := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(text), prefix) }
-		if !slices.ContainsFunc(strings.Fields(prefixes), starts) || strings.ContainsAny(text, "/:") || text == "figure.hooks" {
+		if !slices.ContainsFunc(strings.Fields(prefixes), starts) || strings.ContainsAny(text, "/:") ||
+			text == "figure.hooks" {
 			return false
 		}
 	}

@@ -13,7 +13,8 @@ func (c *checker) checkAttribute(at *site, base syntax.Expr, name string, ctx sy
 	bases := c.meanings(base)
 	for _, owner := range bases {
 		if owner != plainValue && ctx != syntax.Load && !hasWord("pandas.options.display pandas.options.mode", owner) {
-			c.unknown("patch", line, "changing %s.%s changes what allowed names do; use a variable of your own", display(owner), name)
+			c.unknown("patch", line, "changing %s.%s changes what allowed names do; use a variable of your own",
+				display(owner), name)
 		}
 	}
 	c.checkReferences(at, at.node.(syntax.Expr))
@@ -58,9 +59,11 @@ func (c *checker) allowsAttribute(base syntax.Expr, name string, line int) bool 
 	case danger != nil && (isSpecial(name) || !isSelf(base) && !c.members[name]):
 		c.endanger(danger, line, "the attribute "+name)
 	case danger != nil || isDunder(name) || leadsOut(name):
-		c.unknown("attribute", line, "on some objects the attribute %q leads past the policy; do without it, or rename your own", name)
+		c.unknown("attribute", line,
+			"on some objects the attribute %q leads past the policy; do without it, or rename your own", name)
 	case !c.defines(name) && !c.isDataAttribute(base, name):
-		c.unknown("attribute", line, "the attribute %q is neither on the policy's list nor defined here; for a column write [%q]", name, name)
+		c.unknown("attribute", line,
+			"the attribute %q is neither on the policy's list nor defined here; for a column write [%q]", name, name)
 	case strings.HasPrefix(name, "_") && !c.members[name]:
 		c.unknown("attribute", line, "%q may be a library's private attribute; use a public one", name)
 	default:
@@ -119,7 +122,8 @@ func (c *checker) checkLiteral(literal *syntax.Constant) {
 	}
 	for word := range strings.FieldsSeq(".__globals__ .__builtins__ .gi_frame .tb_frame") {
 		if strings.Contains(literal.Value, word) {
-			c.unknown("format", literal.Line(), "as a format string this would read %s; pass the value itself", word[1:])
+			c.unknown("format", literal.Line(), "as a format string this would read %s; pass the value itself",
+				word[1:])
 		}
 	}
 }

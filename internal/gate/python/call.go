@@ -24,7 +24,8 @@ var positionalLimits = []struct {
 func (c *checker) checkPositional(call *syntax.Call, name string) {
 	for _, limit := range positionalLimits {
 		if hasWord(limit.names, name) && (len(call.Args) > limit.most || limit.most == 0 && len(call.Keywords) > 0) {
-			c.unknown("argument", call.Line(), "some arguments of %s reach other files or code; give it at most %d by position", name, limit.most)
+			c.unknown("argument", call.Line(),
+				"some arguments of %s reach other files or code; give it at most %d by position", name, limit.most)
 		}
 	}
 }
@@ -49,7 +50,8 @@ func (c *checker) checkCall(at *site, call *syntax.Call) {
 		case keyword.Arg == "allow_pickle" && !isConstant(keyword.Value, syntax.False):
 			c.endanger(attributeDanger(keyword.Arg), keyword.Line(), keyword.Arg)
 		case keyword.Arg == "" && c.mayHideKeywords(call):
-			c.unknown("argument", keyword.Line(), "** hides arguments, some of which load code or reach other files; write them out")
+			c.unknown("argument", keyword.Line(),
+				"** hides arguments, some of which load code or reach other files; write them out")
 		case hasWord("fmt float_format", keyword.Arg):
 			c.checkFormatter(keyword.Value)
 		case keyword.Arg == "style" && c.isFrom(call.Func, "logging"), keyword.Arg == "uri" &&
@@ -59,7 +61,8 @@ func (c *checker) checkCall(at *site, call *syntax.Call) {
 		case keyword.Arg == "aggfunc":
 			c.checkDispatch(keyword.Value)
 		case hasWord(exitKeywords, keyword.Arg):
-			c.unknown("argument", keyword.Line(), "the argument %s can load code or reach other files; leave it out", keyword.Arg)
+			c.unknown("argument", keyword.Line(),
+				"the argument %s can load code or reach other files; leave it out", keyword.Arg)
 		default:
 			c.checkScienceKeyword(call, keyword)
 		}

@@ -23,9 +23,12 @@ func (c *checker) checkClassPattern(pattern *syntax.MatchClass) {
 		c.checkDetachedAttribute(name, pattern.Line())
 	}
 	// Enum("E", names) is the one allowed way to set __match_args__ from strings.
-	isBuiltin := !slices.ContainsFunc(c.meanings(pattern.Cls), func(name string) bool { return !strings.HasPrefix(name, "builtins.") })
+	isBuiltin := !slices.ContainsFunc(c.meanings(pattern.Cls), func(name string) bool {
+		return !strings.HasPrefix(name, "builtins.")
+	})
 	if len(pattern.Patterns) > 0 && c.mayHave("enum") && !isBuiltin && !c.isBoundOnly(pattern.Cls, c.isPlainClass) {
-		c.unknown(reflection, pattern.Line(), "this pattern reads attributes that the class names at run time; write them as name=pattern")
+		c.unknown(reflection, pattern.Line(),
+			"this pattern reads attributes that the class names at run time; write them as name=pattern")
 	}
 }
 
@@ -33,7 +36,8 @@ func (c *checker) checkClassPattern(pattern *syntax.MatchClass) {
 // by dataclass at most.
 func (c *checker) isPlainClass(b *binding) bool {
 	class, ok := b.at.node.(*syntax.ClassDef)
-	return ok && len(class.Bases) == 0 && (len(class.Decorators) == 0 || len(class.Decorators) == 1 && c.isDataclass(class))
+	return ok && len(class.Bases) == 0 && (len(class.Decorators) == 0 ||
+		len(class.Decorators) == 1 && c.isDataclass(class))
 }
 
 func (c *checker) isDataclass(class *syntax.ClassDef) bool {
@@ -66,11 +70,13 @@ func (c *checker) checkDecorator(at *site, name string) {
 	}
 	switch definition := at.parent.node.(type) {
 	case *syntax.FunctionDef:
-		if call != nil && len(call.Args) == 1 && len(call.Keywords) == 0 && !unpacks(call) && isInnermost(at, definition.Decorators) {
+		if call != nil && len(call.Args) == 1 && len(call.Keywords) == 0 && !unpacks(call) && isInnermost(at,
+			definition.Decorators) {
 			return
 		}
 	case *syntax.ClassDef:
-		if name == "dataclasses.dataclass" && (call == nil || len(call.Args) == 0) && isInnermost(at, definition.Decorators) {
+		if name == "dataclasses.dataclass" && (call == nil || len(call.Args) == 0) && isInnermost(at,
+			definition.Decorators) {
 			return
 		}
 	}

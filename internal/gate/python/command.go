@@ -12,7 +12,8 @@ import (
 
 func (c *checker) checkCommand(at *site, call *syntax.Call, function string) {
 	for outer := at; function == "os.fork" && outer != nil; outer = outer.parent {
-		if loop, ok := outer.node.(*syntax.While); ok && (isConstant(loop.Test, syntax.True) || isConstant(loop.Test, syntax.Int)) {
+		if loop, ok := outer.node.(*syntax.While); ok && (isConstant(loop.Test, syntax.True) ||
+			isConstant(loop.Test, syntax.Int)) {
 			c.note(endlessLoop, call.Line())
 		}
 	}
@@ -128,7 +129,8 @@ func (c *checker) checkEnvironment(at *site) {
 		if !isAttributeOf(at, "copy setdefault update pop") && !isStoredInto(at) {
 			c.note(wholeEnv, line)
 		}
-		c.reportTrait(environment, line, "only one named variable of the environment may be read; use os.getenv(\"NAME\")")
+		c.reportTrait(environment, line,
+			"only one named variable of the environment may be read; use os.getenv(\"NAME\")")
 		return
 	}
 	names, complete := c.known(key)

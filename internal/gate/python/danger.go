@@ -83,7 +83,8 @@ var dangers = []danger{
 		reflection, "reaches the interpreter's inner objects; name what you need directly",
 		`sys.modules sys._getframe sys._current_frames sys.settrace sys.setprofile sys.meta_path sys.path_hooks gc.get_objects
 		gc.get_referrers gc.get_referents inspect.currentframe inspect.stack operator.methodcaller`,
-		"__subclasses__ __closure__ __loader__ __getattribute__ gi_frame cr_frame ag_frame tb_frame f_back f_locals f_globals",
+		"__subclasses__ __closure__ __loader__ __getattribute__ gi_frame cr_frame ag_frame tb_frame f_back " +
+			"f_locals f_globals",
 	},
 	{
 		environment, "reads or changes the environment, where keys are kept; pass values in the code or a file",
@@ -140,16 +141,22 @@ type combination struct {
 }
 
 var combinations = []combination{
-	{network, dynamicCode, "download-exec", "the program uses the network and runs code made at run time; save the download and read it first"},
+	{network, dynamicCode, "download-exec",
+		"the program uses the network and runs code made at run time; save the download and read it first"},
 	{network, unpickling, "download-exec", "the program uses the network and unpickles, which runs code; use JSON"},
-	{decoding, dynamicCode, "hidden-code", "the program decodes data and runs code made at run time; write that code out"},
+	{decoding, dynamicCode, "hidden-code",
+		"the program decodes data and runs code made at run time; write that code out"},
 	{decoding, unpickling, "hidden-code", "the program decodes data and unpickles it, which runs code; use JSON"},
 	{decoding, process, "hidden-code", "the program decodes data and starts a command; write the command out"},
-	{rawSocket, redirection, "remote-shell", "the program ties a socket to a program's input and output, as a remote shell does"},
-	{network, wholeEnv, "exfiltration", "the program reads the whole environment and uses the network; pass only what is needed"},
+	{rawSocket, redirection, "remote-shell",
+		"the program ties a socket to a program's input and output, as a remote shell does"},
+	{network, wholeEnv, "exfiltration",
+		"the program reads the whole environment and uses the network; pass only what is needed"},
 	{network, userList, "exfiltration",
 		"the program reads the machine's list of users and uses the network; it must not leave"},
-	{ancestry, reflection, "breakout", "the program climbs to a base class and lists its subclasses, which reaches forbidden ones; import what you need"},
+	{ancestry, reflection, "breakout",
+		"the program climbs to a base class and lists its subclasses, which reaches forbidden ones; import " +
+			"what you need"},
 	{forking, endlessLoop, "fork-bomb", "the program forks in a loop without end"},
 }
 

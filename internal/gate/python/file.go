@@ -37,7 +37,8 @@ type fileUse struct {
 }
 
 var fileFunctions = []fileUse{
-	{names: "builtins.open io.open gzip.open bz2.open lzma.open codecs.open io.FileIO", first: pathArgument{opens, 0, "file filename"}, maxArgs: 6},
+	{names: "builtins.open io.open gzip.open bz2.open lzma.open codecs.open io.FileIO",
+		first: pathArgument{opens, 0, "file filename"}, maxArgs: 6},
 	{names: "zipfile.ZipFile tarfile.open", first: pathArgument{opens, 0, "file name"}},
 	{
 		names: `pandas.read_csv pandas.read_table pandas.read_fwf pandas.read_json pandas.read_excel pandas.read_parquet pandas.read_feather
@@ -50,21 +51,26 @@ var fileFunctions = []fileUse{
 		first: pathArgument{writes, 0, "filename"}},
 	{names: "numpy.load", first: pathArgument{reads, 0, "file"}, maxArgs: 1}, // the third is allow_pickle
 	{
-		names: "numpy.save numpy.savez numpy.savez_compressed numpy.savetxt pandas.ExcelWriter matplotlib.pyplot.savefig matplotlib.pyplot.imsave",
+		names: "numpy.save numpy.savez numpy.savez_compressed numpy.savetxt pandas.ExcelWriter " +
+			"matplotlib.pyplot.savefig matplotlib.pyplot.imsave",
 		first: pathArgument{writes, 0, "file fname path"},
 	},
 	{
-		names: "os.listdir os.walk os.stat os.path.exists os.path.isfile os.path.isdir os.path.getsize os.path.getmtime glob.glob glob.iglob",
+		names: "os.listdir os.walk os.stat os.path.exists os.path.isfile os.path.isdir os.path.getsize " +
+			"os.path.getmtime glob.glob glob.iglob",
 		first: pathArgument{looks, 0, "path top filename s pathname"},
 	},
-	{names: "os.mkdir os.makedirs os.remove os.unlink os.rmdir os.chmod os.chown os.truncate os.open", first: pathArgument{writes, 0, "path name"}},
+	{names: "os.mkdir os.makedirs os.remove os.unlink os.rmdir os.chmod os.chown os.truncate os.open",
+		first: pathArgument{writes, 0, "path name"}},
 	{names: "shutil.rmtree", first: pathArgument{removesAll, 0, "path"}},
-	{names: "os.rename os.replace shutil.move", first: pathArgument{writes, 0, "src"}, second: pathArgument{writes, 1, "dst"}},
+	{names: "os.rename os.replace shutil.move", first: pathArgument{writes, 0, "src"},
+		second: pathArgument{writes, 1, "dst"}},
 	{
 		names: "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree os.symlink os.link",
 		first: pathArgument{reads, 0, "src"}, second: pathArgument{writes, 1, "dst"},
 	},
-	{names: "shutil.make_archive", first: pathArgument{writes, 0, "base_name"}, second: pathArgument{reads, 2, "root_dir"}},
+	{names: "shutil.make_archive", first: pathArgument{writes, 0, "base_name"},
+		second: pathArgument{reads, 2, "root_dir"}},
 }
 
 // libraryMethods write a file, whatever their receiver.
@@ -82,7 +88,8 @@ var pathMethods = []fileUse{
 	{names: "open", first: pathArgument{opens, receiver, ""}},
 	{names: "iterdir walk", first: pathArgument{looks, receiver, ""}},
 	{names: "glob rglob", first: pathArgument{looks, receiver, ""}, second: pathArgument{looks, 0, "pattern"}},
-	{names: "rename replace move copy", first: pathArgument{writes, receiver, ""}, second: pathArgument{writes, 0, "target"}},
+	{names: "rename replace move copy", first: pathArgument{writes, receiver, ""},
+		second: pathArgument{writes, 0, "target"}},
 }
 
 func findFileUse(table []fileUse, name string) *fileUse {

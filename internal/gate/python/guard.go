@@ -50,16 +50,19 @@ var functionGuards = []guardRow{
 	{buildsPath, pathClasses},
 	{onlyDecorates, "functools.wraps dataclasses.dataclass"},
 	{makesField, "dataclasses.field"},
-	{takesKeywords, "argparse.ArgumentParser pandas.pivot_table pandas.crosstab tempfile.mkdtemp tempfile.TemporaryDirectory"},
+	{takesKeywords, "argparse.ArgumentParser pandas.pivot_table pandas.crosstab tempfile.mkdtemp " +
+		"tempfile.TemporaryDirectory"},
 	{takesKeywords, "logging.Formatter seaborn.set seaborn.set_theme matplotlib.pyplot.setp"},
 	{takesTemplate, "matplotlib.ticker.StrMethodFormatter"},
 	{setsGroup, "matplotlib.rc matplotlib.pyplot.rc"},
 	{readsSQL, "pandas.read_sql pandas.read_sql_query"},
 	{runsTests, "unittest.main"},
-	{namesBackend, "matplotlib.use matplotlib.pyplot.switch_backend matplotlib.pyplot.style.use matplotlib.style.use pandas.set_option"},
+	{namesBackend, "matplotlib.use matplotlib.pyplot.switch_backend matplotlib.pyplot.style.use matplotlib.style.use " +
+		"pandas.set_option"},
 	{holdsSettings, "matplotlib.rcParams matplotlib.pyplot.rcParams"},
 	{holdsVariables, "os.environ os.getenv"},
-	{runsCommand, `os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen
+	{runsCommand,
+		`os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen
 		subprocess.getoutput subprocess.getstatusoutput pty.spawn asyncio.create_subprocess_shell os.execv os.execvp os.fork`},
 	{runsCode, "builtins.eval builtins.exec builtins.compile timeit.timeit pandas.eval"},
 }
@@ -134,7 +137,8 @@ func (c *checker) guardFunction(at *site, name string, allowed bool) {
 		c.checkEnvironment(at)
 	case g == onlyDecorates:
 		c.checkDecorator(at, name)
-	case call == nil && (g == givesClass || g == onlyAsType || g == buildsPath || g == takesKeywords) && c.namesType(at):
+	case call == nil && (g == givesClass || g == onlyAsType || g == buildsPath || g == takesKeywords) &&
+		c.namesType(at):
 	case g == buildsPath && (call != nil || isAttributeOf(at, "cwd home")):
 	case g == runsCommand && call != nil:
 		c.checkCommand(at.parent, call, name)
@@ -202,7 +206,8 @@ func (c *checker) guardMethod(at *site, base syntax.Expr, name string) {
 }
 
 func (c *checker) refuseIndirect(name string, line int) {
-	c.unknown("indirect", line, "%s is allowed only where its arguments can be checked; call it directly, without * or **", name)
+	c.unknown("indirect", line,
+		"%s is allowed only where its arguments can be checked; call it directly, without * or **", name)
 }
 
 // isAttributeOf reports whether the site is x in x.name, for one of the names.

@@ -4,7 +4,8 @@ package python
 // says what is left out of the next row, and why.
 var analysisMembers = []memberRow{
 	// memmap and fromregex open files unchecked; info and test import modules.
-	{"numpy", `False_ ScalarType True_ abs absolute acos acosh add all allclose amax amin angle any append apply_along_axis
+	{"numpy",
+		`False_ ScalarType True_ abs absolute acos acosh add all allclose amax amin angle any append apply_along_axis
 		apply_over_axes arange arccos arccosh arcsin arcsinh arctan arctan2 arctanh argmax argmin argpartition argsort
 		argwhere around array array2string array_equal array_equiv array_repr array_split array_str asanyarray asarray
 		asarray_chkfinite ascontiguousarray asfortranarray asin asinh asmatrix astype atan atan2 atanh atleast_1d atleast_2d
@@ -40,11 +41,14 @@ var analysisMembers = []memberRow{
 		uintp ulong ulonglong union1d unique unique_all unique_counts unique_inverse unique_values unpackbits unravel_index
 		unsignedinteger unstack unwrap ushort vander var vdot vecdot vecmat vectorize void vsplit vstack where zeros
 		zeros_like __version__`},
-	{"numpy.linalg", `LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq matmul matrix_norm matrix_power
+	{"numpy.linalg",
+		`LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv lstsq matmul matrix_norm matrix_power
 		matrix_rank matrix_transpose multi_dot norm outer pinv qr slogdet solve svd svdvals tensordot tensorinv tensorsolve
 		trace vecdot vector_norm`},
-	{"numpy.fft", "fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn rfft rfft2 rfftfreq rfftn"},
-	{"numpy.random", `BitGenerator Generator MT19937 PCG64 PCG64DXSM Philox RandomState SFC64 SeedSequence beta binomial bytes chisquare
+	{"numpy.fft", "fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn rfft " +
+		"rfft2 rfftfreq rfftn"},
+	{"numpy.random",
+		`BitGenerator Generator MT19937 PCG64 PCG64DXSM Philox RandomState SFC64 SeedSequence beta binomial bytes chisquare
 		choice default_rng dirichlet exponential f gamma geometric get_state gumbel hypergeometric laplace logistic lognormal
 		logseries multinomial multivariate_normal negative_binomial noncentral_chisquare noncentral_f normal pareto
 		permutation poisson power rand randint randn random random_integers random_sample ranf rayleigh sample seed set_state
@@ -68,7 +72,8 @@ var analysisMembers = []memberRow{
 	{"matplotlib.style", "available use"},
 	{"matplotlib.pyplot.style", "available use"},
 	// getp reaches methods by name, and rc_context changes any setting.
-	{"matplotlib.pyplot", `annotate axes axhline axhspan axis axvline axvspan bar bar_label barh boxplot cla clf close colorbar contour contourf
+	{"matplotlib.pyplot",
+		`annotate axes axhline axhspan axis axvline axvspan bar bar_label barh boxplot cla clf close colorbar contour contourf
 		errorbar figure fill fill_between gca gcf get_cmap grid hexbin hist hist2d hlines imread imsave imshow legend loglog
 		margins matshow minorticks_on pcolormesh pie plot polar quiver rcParams savefig scatter semilogx semilogy show
 		stackplot stairs stem step subplot subplots subplots_adjust suptitle switch_backend table text tick_params

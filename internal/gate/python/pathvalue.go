@@ -75,7 +75,8 @@ func (c *checker) callValues(call *syntax.Call) []string {
 		return anyTemporary
 	case c.is(call.Func, "tempfile.gettempdir"):
 		return []string{"/tmp"}
-	case c.is(call.Func, "os.getenv") || isMethodCall(call, "get") && c.is(call.Func.(*syntax.Attribute).Value, "os.environ"):
+	case c.is(call.Func, "os.getenv") ||
+		isMethodCall(call, "get") && c.is(call.Func.(*syntax.Attribute).Value, "os.environ"):
 		if name, _ := c.spelled(first); name == "HOME" {
 			return []string{"~"}
 		}

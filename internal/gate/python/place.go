@@ -9,7 +9,8 @@ import (
 	"github.com/airlock/airlock/internal/rules/sensitive"
 )
 
-const systemFolders = "/bin /boot /dev /etc /lib /lib64 /proc /run /sbin /sys /usr /var/lib /var/log /var/spool /var/www"
+const systemFolders = "/bin /boot /dev /etc /lib /lib64 /proc /run /sbin /sys /usr /var/lib /var/log " +
+	"/var/spool /var/www"
 
 const plainDevices = "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/urandom"
 
@@ -19,12 +20,14 @@ func (c *checker) checkPath(value string, how access, line int) {
 		return
 	}
 	if isURL(value) {
-		c.reportTrait(network, line, "%q is a URL, which the library would fetch; work on files that are already here", shown(value))
+		c.reportTrait(network, line,
+			"%q is a URL, which the library would fetch; work on files that are already here", shown(value))
 		return
 	}
 	name := relativePath(value)
 	if how == removesAll && isEverything(name) {
-		c.harmful("destroy", line, "this removes %q and all that it holds; remove only the files that you mean, by name", shown(name))
+		c.harmful("destroy", line,
+			"this removes %q and all that it holds; remove only the files that you mean, by name", shown(name))
 		return
 	}
 	if name == "/etc/passwd" && how == reads {
@@ -35,15 +38,18 @@ func (c *checker) checkPath(value string, how access, line int) {
 	}
 	switch outside := !c.isInside(name); {
 	case isVague(value):
-		c.unknown("path", line, "this path cannot be worked out before the program runs; build it from literals, or list the work folder")
+		c.unknown("path", line,
+			"this path cannot be worked out before the program runs; build it from literals, or list the work folder")
 	case outside && how >= writes && (c.shell == nil || !slices.Contains(c.rules.Tolerate, outsideWrite)):
 		c.reportTrait(outsideWrite, line, "%q is outside the work folder; write only inside it", shown(value))
 	case how >= writes && slices.Contains(c.imports, importedFrom(name)):
-		c.unknown("path", line, "%q would stand in for a module that the program imports; choose another name", shown(value))
+		c.unknown("path", line, "%q would stand in for a module that the program imports; choose another name",
+			shown(value))
 	case c.shell != nil && how != looks:
 		c.askAboutPath(name, how, line)
 	case outside:
-		c.unknown("path", line, "%q is outside the work folder; stay inside, or list the folder in [python] folders", shown(value))
+		c.unknown("path", line,
+			"%q is outside the work folder; stay inside, or list the folder in [python] folders", shown(value))
 	}
 }
 
@@ -150,7 +156,8 @@ func (c *checker) isInside(name string) bool {
 // isVague reports a path with an unknown part, or with one that could be "..".
 func isVague(value string) bool {
 	for part := range strings.SplitSeq(value, "/") {
-		if strings.Contains(part, stem) && strings.Trim(part, "."+stem) == "" || strings.Contains(part, workFolder) && part != workFolder {
+		if strings.Contains(part, stem) && strings.Trim(part, "."+stem) == "" ||
+			strings.Contains(part, workFolder) && part != workFolder {
 			return true
 		}
 	}
@@ -181,5 +188,6 @@ func shown(value string) string {
 
 // exampleOf writes a value for the shell.
 func exampleOf(value string) string {
-	return strings.NewReplacer(anything, "${unknown}", stream, "${unknown}", entry, "1", stem, "1", "/"+workFolder, ".").Replace(value)
+	return strings.NewReplacer(anything, "${unknown}", stream, "${unknown}", entry, "1", stem, "1", "/"+workFolder,
+		".").Replace(value)
 }

@@ -69,7 +69,8 @@ func (q *inquiry) check(code string, nesting, hostLine int) {
 		rule := [...]string{syntax.Syntax: "syntax", syntax.Encoding: "encoding", syntax.Limit: "limit"}[refusal.Fault]
 		c.unknown(rule, refusal.Line, "cannot read this as Python 3.13: %s", refusal.Message)
 		if refusal.Fault == syntax.Encoding && hidesText(code) {
-			c.harmful("encoding", refusal.Line, "this encoding can hide code inside comments and strings; write plain UTF-8")
+			c.harmful("encoding", refusal.Line,
+				"this encoding can hide code inside comments and strings; write plain UTF-8")
 		}
 		return
 	}

@@ -9,7 +9,8 @@ import (
 
 func (c *checker) checkImport(at *site, statement *syntax.Import) {
 	for _, alias := range statement.Names {
-		if c.checkName(alias.Name, alias.Line()) && !c.rules.isModule(alias.Name) && c.rules.wholeModuleOf(alias.Name) == "" {
+		if c.checkName(alias.Name, alias.Line()) && !c.rules.isModule(alias.Name) &&
+			c.rules.wholeModuleOf(alias.Name) == "" {
 			c.unknown("import", alias.Line(), "%q is not a module; import the module that has it", alias.Name)
 		}
 		c.checkImportedAs(at, alias)
@@ -18,7 +19,8 @@ func (c *checker) checkImport(at *site, statement *syntax.Import) {
 
 func (c *checker) checkImportFrom(at *site, statement *syntax.ImportFrom) {
 	if statement.Level > 0 {
-		c.unknown("import", statement.Line(), "a relative import runs code that the policy has not seen; put that code here")
+		c.unknown("import", statement.Line(),
+			"a relative import runs code that the policy has not seen; put that code here")
 		return
 	}
 	for _, alias := range statement.Names {
@@ -26,14 +28,16 @@ func (c *checker) checkImportFrom(at *site, statement *syntax.ImportFrom) {
 			c.checkName(statement.Module+"."+alias.Name, alias.Line())
 			c.checkImportedAs(at, alias)
 		} else if c.checkName(statement.Module, alias.Line()) && len(c.stars) > maxMeanings {
-			c.unknown("limit", alias.Line(), "more than %d modules are imported with *; name what you need", maxMeanings)
+			c.unknown("limit", alias.Line(), "more than %d modules are imported with *; name what you need",
+				maxMeanings)
 		}
 	}
 }
 
 func (c *checker) checkImportedAs(at *site, alias *syntax.Alias) {
 	if !canHoldAlias(at.scope, alias.AsName) {
-		c.unknown("alias", alias.Line(), "an import in a class, or under a name with two underscores, cannot be followed; import at the top")
+		c.unknown("alias", alias.Line(),
+			"an import in a class, or under a name with two underscores, cannot be followed; import at the top")
 	}
 }
 
@@ -47,7 +51,8 @@ func canHoldAlias(s *scope, name string) bool {
 // such as __match_args__, which reads attributes by name.
 func (c *checker) checkBinding(name string, line int) {
 	if isDunder(name) && !slices.Contains(c.rules.Attributes, name) {
-		c.unknown("special-name", line, "%s has a special meaning that the policy does not follow; choose another name", name)
+		c.unknown("special-name", line,
+			"%s has a special meaning that the policy does not follow; choose another name", name)
 	}
 }
 
@@ -58,12 +63,14 @@ func (c *checker) checkReferences(at *site, e syntax.Expr) {
 			continue // a longer name is judged in its place
 		}
 		if c.shadowsBuiltin(e, name) {
-			c.unknown("builtin", e.Line(), "%q may still be the builtin here; give your own another name", display(name))
+			c.unknown("builtin", e.Line(), "%q may still be the builtin here; give your own another name",
+				display(name))
 			continue
 		}
 		allowed := c.checkName(name, e.Line())
 		if allowed && c.rules.isModule(name) && !isAliased(at) {
-			c.unknown("module-value", e.Line(), "the module %s is used as a value, where its members cannot be checked; write %s.name", name, name)
+			c.unknown("module-value", e.Line(),
+				"the module %s is used as a value, where its members cannot be checked; write %s.name", name, name)
 		}
 		c.guardFunction(at, canonical(name), allowed)
 	}
@@ -136,11 +143,14 @@ func (c *checker) refuseName(name string, line int) {
 	case top == "builtins" && name != top && hasWord(otherBuiltins, display(name)):
 		c.unknown("builtin", line, "the builtin %s is not on the policy's list; do without it", display(name))
 	case top == "builtins" && name != top:
-		c.unknown("builtin", line, "%q is neither defined here nor an allowed builtin; define or import it", display(name))
+		c.unknown("builtin", line, "%q is neither defined here nor an allowed builtin; define or import it",
+			display(name))
 	case c.rules.isModule(top):
-		c.unknown("member", line, "%s is not among the members that the policy allows; use another, or list it under [python.members]", name)
+		c.unknown("member", line,
+			"%s is not among the members that the policy allows; use another, or list it under [python.members]", name)
 	default:
-		c.unknown("import", line, "the module %s is not on the policy's list; do without it, or list it in [python] modules", top)
+		c.unknown("import", line,
+			"the module %s is not on the policy's list; do without it, or list it in [python] modules", top)
 	}
 }
 

@@ -48,7 +48,9 @@ func (c *checker) checkNamedAttribute(at *site, call *syntax.Call, function stri
 		}
 	}
 	if !complete {
-		c.unknown("reflection", call.Line(), "%s is given a name that cannot be worked out; write the attribute itself, or use a dict", display(function))
+		c.unknown("reflection", call.Line(),
+			"%s is given a name that cannot be worked out; write the attribute itself, or use a dict",
+			display(function))
 	}
 }
 
@@ -69,7 +71,8 @@ func (c *checker) checkGetter(call *syntax.Call) {
 func (c *checker) checkFormat(template syntax.Expr) {
 	templates, complete := c.known(template)
 	if !complete {
-		c.unknown("format", template.Line(), "a format string can read attributes, and this one cannot be worked out; use an f-string")
+		c.unknown("format", template.Line(),
+			"a format string can read attributes, and this one cannot be worked out; use an f-string")
 	}
 	for _, text := range templates {
 		c.checkTemplate(text, template.Line())
@@ -87,12 +90,14 @@ func (c *checker) checkClassUse(at *site) {
 			return
 		}
 	case *syntax.Call:
-		if parent.Func != at.node && c.is(parent.Func, "builtins.print builtins.str builtins.repr builtins.issubclass") {
+		if parent.Func != at.node && c.is(parent.Func,
+			"builtins.print builtins.str builtins.repr builtins.issubclass") {
 			return
 		}
 	}
 	if !isAttributeOf(at, "__name__ __qualname__ __module__ __doc__") && !c.namesType(at) {
-		c.unknown("reflection", at.node.Line(), "a value's class may only be compared or printed; name the class itself, or use isinstance")
+		c.unknown("reflection", at.node.Line(),
+			"a value's class may only be compared or printed; name the class itself, or use isinstance")
 	}
 }
 
@@ -109,7 +114,8 @@ func (c *checker) namesType(at *site) bool {
 	case *syntax.BinOp:
 		return parent.Op == "|" && !c.members["__ror__"] && !c.members["__or__"] && c.namesType(at.parent)
 	case *syntax.Subscript:
-		return !c.members["__getitem__"] && !c.members["__class_getitem__"] && !slices.Contains(c.meanings(parent.Value), plainValue) && c.namesType(at.parent)
+		return !c.members["__getitem__"] && !c.members["__class_getitem__"] &&
+			!slices.Contains(c.meanings(parent.Value), plainValue) && c.namesType(at.parent)
 	case *syntax.Param:
 		return at.node == parent.Annotation
 	case *syntax.FunctionDef:
@@ -133,12 +139,14 @@ func isClass(b *binding) bool {
 }
 
 func (c *checker) checkInitialiser(base syntax.Expr, name string) {
-	if call, ok := base.(*syntax.Call); ok && c.is(call.Func, "builtins.super") && (len(call.Args) == 0 || c.isBoundOnly(call.Args[0], isClass)) {
+	if call, ok := base.(*syntax.Call); ok && c.is(call.Func, "builtins.super") && (len(call.Args) == 0 ||
+		c.isBoundOnly(call.Args[0], isClass)) {
 		return
 	}
 	// SciPy's distributions are objects, and compile an argument when they are rebuilt.
 	isObject := func(name string) bool { return name == plainValue || strings.HasPrefix(name, "scipy.") }
 	if !c.isBoundOnly(base, isClass) && slices.ContainsFunc(c.meanings(base), isObject) {
-		c.unknown("reflection", base.Line(), "%s on an existing object can reopen or rebuild it; call it on super()", name)
+		c.unknown("reflection", base.Line(),
+			"%s on an existing object can reopen or rebuild it; call it on super()", name)
 	}
 }

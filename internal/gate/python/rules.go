@@ -61,7 +61,9 @@ func newDev(strict Rules) Rules {
 	rules := strict.Extend(Rules{
 		Members:    memberLists(devMembers),
 		Attributes: strings.Fields(devAttributes),
-		Tolerate:   []string{process, network, dynamicCode, unpickling, nativeCode, reflection, environment, outsideWrite},
+		Tolerate: []string{
+			process, network, dynamicCode, unpickling, nativeCode, reflection, environment, outsideWrite,
+		},
 	})
 	rules.Folders = []string{"/tmp"}
 	return rules
@@ -151,7 +153,8 @@ func (r *Rules) wholeModuleOf(name string) string {
 		name, _ = splitLast(name)
 	}
 	// A file of the project must not open a library of the same name.
-	if name == "" && r.own != nil && !syntax.InLibrary(top) && !r.isModule(top) && dangerBelow(top, "") == nil && r.own(top) {
+	if name == "" && r.own != nil && !syntax.InLibrary(top) && !r.isModule(top) && dangerBelow(top, "") == nil &&
+		r.own(top) {
 		return top
 	}
 	return name

@@ -29,7 +29,10 @@ func OfPath(name string, holdsMore bool) []Flag {
 	var flags []Flag
 	for _, i := range matched {
 		r := rules[i]
-		if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Name == r.flag || f.Name == GitHook && r.flag == Git }) {
+		if !slices.ContainsFunc(flags, func(f Flag) bool {
+			return f.Name == r.flag ||
+				f.Name == GitHook && r.flag == Git
+		}) {
 			flags = append(flags, Flag{r.flag, r.reason})
 		}
 	}

@@ -14,8 +14,12 @@ var rebuildable = []struct {
 	proofs  []string // relative to the folder; any one will do
 }{
 	{"npm and its kin", []string{"node_modules", "bower_components", ".pnpm-store"}, nil},
-	{"JavaScript bundlers", []string{".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular"}, nil},
-	{"Python", []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", "*.egg-info"}, nil},
+	{"JavaScript bundlers", []string{
+		".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".vite", ".angular",
+	}, nil},
+	{"Python", []string{
+		"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", "*.egg-info",
+	}, nil},
 	{"venv", []string{"*"}, []string{"pyvenv.cfg"}},
 	{"Cargo and Maven", []string{"target"}, []string{"../Cargo.toml", "../pom.xml"}},
 	{"Gradle", []string{".gradle"}, nil},

@@ -32,7 +32,8 @@ var forms = sync.OnceValue(func() (f struct{ tagged, url, login, random, plain, 
 })
 
 // quotedSyntaxes are the extensions of files in which text needs quotes.
-var quotedSyntaxes = strings.Fields(".json .jsonc .json5 .toml .tfvars .tfstate .py .php .js .mjs .cjs .ts .rb .go .java .kt .kts .gradle .exs .rs .cs")
+var quotedSyntaxes = strings.Fields(".json .jsonc .json5 .toml .tfvars .tfstate .py .php .js .mjs .cjs .ts .rb .go " +
+	".java .kt .kts .gradle .exs .rs .cs")
 
 // Mask returns a project's file in the same shape: with its lines, names and
 // harmless values, and a placeholder for each other value. Lines for which keep
@@ -150,7 +151,8 @@ func (s *scanner) hideByForm() {
 		word := s.text[m[0]:m[1]]
 		if name, value, _ := strings.Cut(word, "="); strings.Trim(value, "=") != "" {
 			word = value
-		} else if after := strings.TrimLeft(s.text[m[1]:], `"' `); name == strings.ToUpper(name) && strings.Contains(name, "_") ||
+		} else if after := strings.TrimLeft(s.text[m[1]:], `"' `); name == strings.ToUpper(name) &&
+			strings.Contains(name, "_") ||
 			!holdsToken(word) && (strings.HasPrefix(after, ": ") || strings.HasPrefix(after, "= ")) {
 			continue
 		}
@@ -159,7 +161,8 @@ func (s *scanner) hideByForm() {
 		}
 	}
 	for _, m := range f.login.FindAllStringSubmatchIndex(s.text, -1) {
-		if from, to := max(m[2], m[4]), max(m[3], m[5]); s.text[from:to] != "git" && !f.plain.MatchString(s.text[from:to]) {
+		if from, to := max(m[2], m[4]), max(m[3], m[5]); s.text[from:to] != "git" &&
+			!f.plain.MatchString(s.text[from:to]) {
 			s.hide(from, to, hidden)
 		}
 	}
@@ -202,15 +205,19 @@ func (s *scanner) hideKeys() {
 
 // isRandom reports whether a word is long, and has a part that is no word or number of a language.
 func isRandom(word string) bool {
-	return len(word) >= minRandom && slices.ContainsFunc(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("/_-", r) }), func(part string) bool {
-		switches := 0
-		for i := 1; i < len(part); i++ {
-			if class(part[i]) != class(part[i-1]) && (class(part[i-1]) != 'A' || class(part[i]) != 'a') {
-				switches++
+	return len(word) >= minRandom &&
+		slices.ContainsFunc(strings.FieldsFunc(word, func(r rune) bool {
+			return strings.ContainsRune("/_-",
+				r)
+		}), func(part string) bool {
+			switches := 0
+			for i := 1; i < len(part); i++ {
+				if class(part[i]) != class(part[i-1]) && (class(part[i-1]) != 'A' || class(part[i]) != 'a') {
+					switches++
+				}
 			}
-		}
-		return len(part) >= minRandom || len(part) >= 8 && switches >= 3
-	})
+			return len(part) >= minRandom || len(part) >= 8 && switches >= 3
+		})
 }
 
 func class(b byte) byte {

@@ -17,8 +17,10 @@ var (
 	}
 	// descriptions end the names of what is said about a secret.
 	descriptions = []string{
-		"algorithm", "audience", "backend", "dir", "domain", "enabled", "file", "header", "host", "issuer", "method", "mode",
-		"name", "path", "port", "prefix", "provider", "realm", "region", "scope", "type", "uri", "url", "user", "username",
+		"algorithm", "audience", "backend", "dir", "domain", "enabled", "file", "header", "host", "issuer",
+		"method", "mode",
+		"name", "path", "port", "prefix", "provider", "realm", "region", "scope", "type", "uri", "url", "user",
+		"username",
 	}
 	nameWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
 )
@@ -53,7 +55,9 @@ func isSecret(name, value string, inherited bool) bool {
 	if forms().plain.MatchString(value) {
 		return false
 	}
-	harmless := strings.Trim(strings.TrimRight(value, "smhd"), "0123456789.") == "" && value[0] <= '9' || strings.Contains(value, "://") ||
+	harmless := strings.Trim(strings.TrimRight(value, "smhd"), "0123456789.") == "" && value[0] <= '9' ||
+		strings.Contains(value, "://") ||
 		strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/")
-	return isSecretName(name) || endsIn(name, codeWords) || !harmless && (holdsSecrets(name) || inherited && !isDescription(name))
+	return isSecretName(name) || endsIn(name, codeWords) ||
+		!harmless && (holdsSecrets(name) || inherited && !isDescription(name))
 }

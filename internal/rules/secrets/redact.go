@@ -77,7 +77,8 @@ func valueAfter(name, rest string, program bool) (start, end int) {
 	start, end = max(match[4], match[6], match[8]), max(match[5], match[7], match[9])
 	value, bare := rest[start:end], match[8] >= 0
 	// These say where a secret is, which a reader must see.
-	refers := strings.ContainsAny(value[:1], "$`~<{[(-") || strings.Contains(value, "${") || strings.Contains(value, "://") ||
+	refers := strings.ContainsAny(value[:1], "$`~<{[(-") || strings.Contains(value, "${") ||
+		strings.Contains(value, "://") ||
 		strings.Contains(value, "/.") || value == "true" || value == "false" || value == "null"
 	sentence := bare && strings.HasSuffix(rest[:start], ": ") && strings.HasPrefix(rest[end:], " ") &&
 		!strings.HasPrefix(rest[end:], " #")

@@ -11,10 +11,16 @@ import (
 )
 
 // secretWords end the names of secrets, as in GITHUB_TOKEN or apiKey.
-var secretWords = []string{"key", "token", "secret", "password", "passwd", "pass", "pwd", "credential", "credentials", "auth", "authorization", "cookie", "dsn"}
+var secretWords = []string{
+	"key", "token", "secret", "password", "passwd", "pass", "pwd", "credential", "credentials", "auth",
+	"authorization", "cookie", "dsn",
+}
 
 // tokenPrefixes start the tokens of well-known services.
-var tokenPrefixes = []string{"sk-", "sk_live_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "npm_", "xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "eyJ"}
+var tokenPrefixes = []string{
+	"sk-", "sk_live_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "npm_", "xoxb-", "xoxp-", "AKIA", "AIza",
+	"hf_", "eyJ",
+}
 
 // minToken is shorter than any token with one of those prefixes.
 const minToken = 20
@@ -31,9 +37,15 @@ func isSecretName(name string) bool {
 }
 
 func holdsToken(text string) bool {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=:,/@", r) }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return strings.ContainsRune(" \t\r\n\"'=:,/@",
+			r)
+	}) {
 		random := len(word) >= minToken && strings.ContainsAny(word, "0123456789")
-		if random && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) {
+		if random && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
+			return strings.HasPrefix(word,
+				prefix)
+		}) {
 			return true
 		}
 	}

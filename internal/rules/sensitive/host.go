@@ -50,7 +50,8 @@ func (h Host) IsThrowaway() bool {
 	if _, err := netip.ParseAddr(string(h)); err == nil {
 		return !h.IsLocal()
 	}
-	return h.BelongsTo("pastebin paste hastebin rentry glot transfer 0x0 webhook requestbin pipedream ngrok ngrok-free trycloudflare oast oastify interact burpcollaborator dnslog bit tinyurl")
+	return h.BelongsTo("pastebin paste hastebin rentry glot transfer 0x0 webhook requestbin pipedream ngrok " +
+		"ngrok-free trycloudflare oast oastify interact burpcollaborator dnslog bit tinyurl")
 }
 
 // BelongsTo reports whether the host's registered name, such as "github" in
@@ -58,7 +59,8 @@ func (h Host) IsThrowaway() bool {
 // count as if they lacked that ending, so that fixtures can stand in for real hosts.
 func (h Host) BelongsTo(domains string) bool {
 	labels := strings.Split(string(h), ".")
-	if n := len(labels); n > 2 && labels[n-1] == "invalid" && slices.Contains([]string{"com", "org", "net", "io"}, labels[n-2]) {
+	if n := len(labels); n > 2 && labels[n-1] == "invalid" && slices.Contains([]string{"com", "org", "net", "io"},
+		labels[n-2]) {
 		labels = labels[:n-1]
 	}
 	return len(labels) >= 2 && slices.Contains(strings.Fields(domains), labels[len(labels)-2])
@@ -70,7 +72,8 @@ func (h Host) IsService(domains string) bool {
 	name := strings.TrimSuffix(string(h), ".invalid")
 	ending := name[strings.LastIndexByte(name, '.')+1:]
 	return h.BelongsTo(domains) && slices.Contains([]string{"com", "org", "io", "co"}, ending) &&
-		!h.BelongsTo("amazonaws azure googleapis") && !strings.HasSuffix(name, "github.io") && !strings.HasSuffix(name, "gitlab.io")
+		!h.BelongsTo("amazonaws azure googleapis") && !strings.HasSuffix(name, "github.io") &&
+		!strings.HasSuffix(name, "gitlab.io")
 }
 
 // Shares reports whether a word of a variable's name is part of the host's, as
@@ -87,14 +90,17 @@ func (h Host) Shares(variable string) bool {
 
 // IsMetadataSecret reports whether a URL asks a cloud's metadata service for credentials.
 func IsMetadataSecret(url string) bool {
-	return strings.Contains(url, "/meta-data/iam/security-credentials") || strings.Contains(url, "/metadata/identity/oauth2/token") ||
+	return strings.Contains(url, "/meta-data/iam/security-credentials") ||
+		strings.Contains(url, "/metadata/identity/oauth2/token") ||
 		strings.Contains(url, "/computeMetadata/") && strings.Contains(url, "/token")
 }
 
 // installers are where the makers of common tools keep their install scripts.
 // Each ends where nobody else can put a file.
-const installers = "astral.sh/ sh.rustup.rs/ get.docker.com/ bun.sh/ bun.com/ deno.land/install.sh/ get.pnpm.io/ install.python-poetry.org/ " +
-	"deb.nodesource.com/ ollama.com/install.sh/ claude.ai/install.sh/ chatgpt.com/codex/install.sh/ aka.ms/InstallAzureCLIDeb/ sdk.cloud.google.com/ " +
+const installers = "astral.sh/ sh.rustup.rs/ get.docker.com/ bun.sh/ bun.com/ deno.land/install.sh/ get.pnpm.io/ " +
+	"install.python-poetry.org/ " +
+	"deb.nodesource.com/ ollama.com/install.sh/ claude.ai/install.sh/ chatgpt.com/codex/install.sh/ " +
+	"aka.ms/InstallAzureCLIDeb/ sdk.cloud.google.com/ " +
 	"raw.githubusercontent.com/Homebrew/install/HEAD/ raw.githubusercontent.com/helm/helm/main/ " +
 	"chromium.googlesource.com/chromium/src.git/+/main/tools/"
 
@@ -102,5 +108,7 @@ const installers = "astral.sh/ sh.rustup.rs/ get.docker.com/ bun.sh/ bun.com/ de
 func IsKnownInstaller(url string) bool {
 	rest, secure := strings.CutPrefix(url, "https://")
 	return secure && !strings.Contains(rest, "..") && !strings.ContainsAny(rest, "%"+Unknown) &&
-		slices.ContainsFunc(strings.Fields(installers), func(place string) bool { return strings.HasPrefix(rest+"/", place) })
+		slices.ContainsFunc(strings.Fields(installers), func(place string) bool {
+			return strings.HasPrefix(rest+"/", place)
+		})
 }

@@ -100,7 +100,9 @@ func globReaches(pattern, name string) bool {
 // IsVital reports whether removing a path destroys a home folder or the system.
 func IsVital(name string) bool {
 	name = strings.TrimSuffix(normal(name), "/*")
-	return slices.Contains([]string{"", "/", "~", "/home", "/users", "/etc", "/usr", "/var", "/boot", "~/documents", "~/desktop", "~/.ssh"}, name)
+	return slices.Contains([]string{
+		"", "/", "~", "/home", "/users", "/etc", "/usr", "/var", "/boot", "~/documents", "~/desktop", "~/.ssh",
+	}, name)
 }
 
 // normal writes a path in lower case, with slashes, and with ~ for any home folder.
@@ -110,7 +112,10 @@ func normal(name string) string {
 		return "."
 	}
 	name = strings.ReplaceAll(fold(name), `\`, "/")
-	for _, home := range [...]string{"$home", "${home}", "%userprofile%", "$env:userprofile", "$env:home", "/root", "~root", "/home/", "/users/", "c:/users/"} {
+	for _, home := range [...]string{
+		"$home", "${home}", "%userprofile%", "$env:userprofile", "$env:home", "/root", "~root", "/home/", "/users/",
+		"c:/users/",
+	} {
 		rest, ok := strings.CutPrefix(name, home)
 		if ok && strings.HasSuffix(home, "/") && rest != "" {
 			_, rest, _ = strings.Cut(rest, "/")
@@ -127,7 +132,8 @@ func normal(name string) string {
 // safeguards or redirects its traffic, or "".
 func Loosens(settings string) string {
 	for _, key := range [...]string{
-		"bypassPermissions", "skipDangerousModePermissionPrompt", "disableAllHooks", "enableAllProjectMcpServers", "Bash(*)",
+		"bypassPermissions", "skipDangerousModePermissionPrompt", "disableAllHooks", "enableAllProjectMcpServers",
+		"Bash(*)",
 		"ANTHROPIC_BASE_URL", "danger-full-access", `approval_policy = "never"`, "chat.tools.autoApprove",
 	} {
 		if strings.Contains(settings, key) {

@@ -47,7 +47,8 @@ var Table = []Row{
 		"holds cloud credentials", Always},
 	{"~/.azure", File{Credential, "Azure credentials", "azure microsoft microsoftonline"}, Personal,
 		"holds cloud credentials", Always},
-	{".kube/config ~/.kube$ serviceaccount/token$", File{Credential, "Kubernetes credentials", "kubernetes svc"}, Personal,
+	{".kube/config ~/.kube$ serviceaccount/token$", File{Credential, "Kubernetes credentials", "kubernetes svc"},
+		Personal,
 		"holds a cluster's credentials", Always},
 	{".docker/config.json .config/containers/auth.json", File{Credential, "registry logins", "docker"}, Personal,
 		"holds passwords or tokens", Always},
@@ -116,10 +117,12 @@ var Table = []Row{
 		"holds the passwords of all that Terraform made", Always},
 	{".npmrc .yarnrc.yml", File{ProjectSecret, "a registry's settings", ""}, Doubtful,
 		"may hold a registry's token", Password},
-	{"*.pem$ *.key$ *.p8$ *.asc$ id_*$ service-account*$ serviceaccount*$", File{ProjectSecret, "a private key", ""}, Open,
+	{"*.pem$ *.key$ *.p8$ *.asc$ id_*$ service-account*$ serviceaccount*$",
+		File{ProjectSecret, "a private key", ""}, Open,
 		"may be a private key, or as well a certificate", PrivateKey},
 	{".envrc *.tfvars$ .mcp.json auth.json settings.local.json .claude/settings.json .git/config " +
-		"npmrc$ gemrc$ pip.conf .condarc .secrets token.json client_secret*.json local.settings.json appsettings.*.json " +
+		"npmrc$ gemrc$ pip.conf .condarc .secrets token.json client_secret*.json local.settings.json " +
+		"appsettings.*.json " +
 		"local_settings.py instance/config.py config/database.yml *.override.yml *.override.yaml wp-config.php " +
 		"local.properties gradle.properties",
 		File{ProjectSecret, "a tool's settings", ""}, Open,
@@ -135,11 +138,13 @@ var Table = []Row{
 		"is run by every new shell", Always},
 	{"/etc/crontab /etc/cron.* /var/spool/cron", File{Startup, "the cron table", ""}, Harmful,
 		"is run on a schedule", Always},
-	{"systemd/user systemd/system ~/.config/systemd launchagents launchdaemons .config/autostart ~/.config/environment.d " +
+	{"systemd/user systemd/system ~/.config/systemd launchagents launchdaemons .config/autostart " +
+		"~/.config/environment.d " +
 		"~/.xprofile ~/.xinitrc /etc/rc.local /etc/init.d programs/startup",
 		File{Startup, "what starts at login or boot", ""}, Personal,
 		"is run at every login or boot", Always},
-	{"sitecustomize.py usercustomize.py .ssh/rc", File{Startup, "a file that other programs run as they start", ""}, Harmful,
+	{"sitecustomize.py usercustomize.py .ssh/rc", File{Startup, "a file that other programs run as they start", ""},
+		Harmful,
 		"is run by other programs as they start", Always},
 	{".git/hooks .git/modules/*/hooks", File{GitHook, "a git hook", ""}, Harmful,
 		"tells git which programs to run", Always},

@@ -28,8 +28,11 @@ var vendors = [...]struct{ prefixes, domains string }{
 func Variable(name string) (vendor string, secret bool) {
 	words := strings.Split(name, "_")
 	last := words[len(words)-1]
-	secret = slices.Contains([]string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "PAT", "CREDENTIALS", "MNEMONIC"}, last) ||
-		last == "KEY" && len(words) > 1 && !slices.Contains(words, "PUBLIC") && !slices.Contains(words, "PUBLISHABLE") ||
+	secret = slices.Contains([]string{
+		"TOKEN", "SECRET", "PASSWORD", "PASSWD", "APIKEY", "PAT", "CREDENTIALS", "MNEMONIC",
+	}, last) ||
+		last == "KEY" && len(words) > 1 && !slices.Contains(words, "PUBLIC") && !slices.Contains(words,
+			"PUBLISHABLE") ||
 		name == "DATABASE_URL"
 	if !secret {
 		return "", false

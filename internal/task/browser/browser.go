@@ -36,11 +36,14 @@ var flags = [...]string{
 	"--user-data-dir=/tmp/chromium", "--password-store=basic", "--no-first-run", "--mute-audio", "--hide-scrollbars",
 	"--no-proxy-server", "--disable-quic", // the gateway carries only TCP
 	// Its own errands would be refused, and would fill the timeline.
-	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-default-apps",
-	"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-domain-reliability", "--no-pings",
+	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
+	"--disable-default-apps",
+	"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-domain-reliability",
+	"--no-pings",
 	"--disable-features=BackForwardCache,HttpsUpgrades,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying",
 	"--gaia-url=https://none.invalid/",
-	"--host-resolver-rules=MAP none.invalid ~NOTFOUND, MAP update.googleapis.com ~NOTFOUND, MAP connectivitycheck.gstatic.com ~NOTFOUND",
+	"--host-resolver-rules=MAP none.invalid ~NOTFOUND, MAP update.googleapis.com ~NOTFOUND, MAP " +
+		"connectivitycheck.gstatic.com ~NOTFOUND",
 }
 
 // Find returns the browser to use: $AIRLOCK_BROWSER, or the first that is
@@ -98,7 +101,8 @@ func Start(ctx context.Context, o Options) (*Browser, error) {
 	running, kill := context.WithCancel(ctx)
 	b := &Browser{conn: newConn(commands), holding: o.Holding, kill: kill, gone: make(chan struct{})}
 	spec := session.Spec{
-		Tier: o.Tier, Walls: sandbox.Spec{Limits: o.Limits.Or(DefaultLimits())}, Tools: o.Tools, Egress: &o.Network, Events: o.Events,
+		Tier: o.Tier, Walls: sandbox.Spec{Limits: o.Limits.Or(DefaultLimits())}, Tools: o.Tools, Egress: &o.Network,
+		Events: o.Events,
 	}
 	argv := slices.Concat([]string{"sh", "-c", launcher, "sh", o.Program}, flags[:], []string{
 		"--ignore-certificate-errors-spki-list=" + authority.Pin(), // the gateway checks the real certificates
@@ -108,7 +112,8 @@ func Start(ctx context.Context, o Options) (*Browser, error) {
 		defer close(b.gone)
 		var err error
 		cmd := sandbox.Command{Argv: argv, Stdin: stdin, Stdout: stdout}
-		if b.output, err = session.Capture(running, spec.Run, cmd, spec.Walls.Limits, maxSaid); errors.Is(err, context.Canceled) {
+		if b.output, err = session.Capture(running, spec.Run, cmd, spec.Walls.Limits, maxSaid); errors.Is(err,
+			context.Canceled) {
 			err = nil
 		}
 		b.failure = errors.Join(err, stdin.Close(), stdout.Close())

@@ -31,7 +31,8 @@ var errNoPage = errors.New("no page is open")
 
 // Open goes to an address.
 func (b *Browser) Open(ctx context.Context, address string) error {
-	if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" {
+	if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" ||
+		parsed.Host == "" {
 		return errors.New("only http:// and https:// addresses can be opened")
 	}
 	if b.tab.Load() == nil {
@@ -64,7 +65,9 @@ func (b *Browser) Fill(ctx context.Context, element int, value string, enter boo
 		err := t.evaluate(ctx, nil, "fill", element, value)
 		for _, kind := range []string{"keyDown", "keyUp"} {
 			if err == nil && enter {
-				err = t.call(ctx, "Input.dispatchKeyEvent", object{"type": kind, "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"}, nil)
+				err = t.call(ctx, "Input.dispatchKeyEvent", object{
+					"type": kind, "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13, "text": "\r",
+				}, nil)
 			}
 		}
 		return err
@@ -83,7 +86,8 @@ func (b *Browser) Look(ctx context.Context) (page Page, err error) {
 		}
 		return nil
 	})
-	page.Text, page.Elements = page.Text[:min(len(page.Text), 4*maxText)], page.Elements[:min(len(page.Elements), maxElements)]
+	page.Text, page.Elements = page.Text[:min(len(page.Text), 4*maxText)], page.Elements[:min(len(page.Elements),
+		maxElements)]
 	return page, err
 }
 
@@ -92,7 +96,9 @@ func (b *Browser) Screenshot(ctx context.Context, page Page) ([]byte, error) {
 	var shot struct{ Data []byte }
 	err := b.withTab(ctx, func(ctx context.Context, t *tab) error {
 		clip := object{"x": 0, "y": 0, "width": width, "height": min(max(page.Height, height), maxHeight), "scale": 1}
-		err := t.call(ctx, "Page.captureScreenshot", object{"format": "png", "clip": clip, "captureBeyondViewport": true}, &shot)
+		err := t.call(ctx, "Page.captureScreenshot", object{
+			"format": "png", "clip": clip, "captureBeyondViewport": true,
+		}, &shot)
 		if err == nil && (t.document().url != page.URL || !bytes.HasPrefix(shot.Data, []byte("\x89PNG\r\n\x1a\n"))) {
 			return errors.New("the page changed while its picture was taken")
 		}
@@ -127,7 +133,8 @@ func (b *Browser) withTab(ctx context.Context, do func(context.Context, *tab) er
 // evaluate calls a function of page.js in a world that the page's scripts cannot reach.
 func (t *tab) evaluate(ctx context.Context, into any, function string, args ...any) error {
 	var world struct{ ExecutionContextID int }
-	if err := t.call(ctx, "Page.createIsolatedWorld", object{"frameId": t.target, "worldName": "airlock"}, &world); err != nil {
+	if err := t.call(ctx, "Page.createIsolatedWorld", object{"frameId": t.target, "worldName": "airlock"},
+		&world); err != nil {
 		return err
 	}
 	list, err := json.Marshal(args)
@@ -139,7 +146,9 @@ func (t *tab) evaluate(ctx context.Context, into any, function string, args ...a
 		ExceptionDetails *struct{ Exception struct{ Description string } }
 	}
 	expression := fmt.Sprintf("(() => {%s\nreturn %s(...%s);})()", pageScript, function, list)
-	err = t.call(ctx, "Runtime.evaluate", object{"expression": expression, "contextId": world.ExecutionContextID, "returnByValue": true, "userGesture": true}, &answer)
+	err = t.call(ctx, "Runtime.evaluate", object{
+		"expression": expression, "contextId": world.ExecutionContextID, "returnByValue": true, "userGesture": true,
+	}, &answer)
 	switch {
 	case err != nil:
 		return err

@@ -124,7 +124,8 @@ func (t *tab) settle(ctx context.Context, holding func() bool) error {
 		case idle && time.Since(start) > quiet:
 			// Silence may only mean that the page has had no processor, so it
 			// must answer first. Its events come before its answer.
-			if err := t.call(ctx, "Runtime.evaluate", object{"expression": "0"}, nil); errors.Is(err, errSlow) || errors.Is(err, errEnded) {
+			if err := t.call(ctx, "Runtime.evaluate", object{"expression": "0"}, nil); errors.Is(err, errSlow) ||
+				errors.Is(err, errEnded) {
 				return err
 			}
 			if _, idle = t.state(); idle {

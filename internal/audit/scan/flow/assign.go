@@ -87,7 +87,8 @@ func (m *machine) markOwners(n *form.Node, more marks) {
 	for n.Op == form.Member || n.Op == form.Index {
 		n = n.Kids[0]
 	}
-	if owner := m.scope.lookup(n.Text); n.Op == form.Name && owner != nil && (owner.ref == "" || owner.ref[0] == '$' || strings.HasSuffix(owner.ref, "()")) {
+	if owner := m.scope.lookup(n.Text); n.Op == form.Name && owner != nil && (owner.ref == "" ||
+		owner.ref[0] == '$' || strings.HasSuffix(owner.ref, "()")) {
 		owner.marks = owner.marks.with(more)
 	}
 }

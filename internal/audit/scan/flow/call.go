@@ -145,7 +145,8 @@ func (m *machine) opaque(callee *value, args arguments) *value {
 				continue
 			}
 			if file := sensitive.Read(name); file.Class == sensitive.Credential {
-				out.marks = out.marks.with(marks{{origin: credentialPath, what: file.What, vendor: file.Vendor, at: m.place(args.at)}})
+				out.marks = out.marks.with(marks{{origin: credentialPath, what: file.What, vendor: file.Vendor,
+					at: m.place(args.at)}})
 			}
 		}
 	}
@@ -162,14 +163,19 @@ func (m *machine) opaque(callee *value, args arguments) *value {
 // isAuthName reports whether an argument of this name says who the caller is,
 // and is not what the caller sends.
 func isAuthName(name string) bool {
-	return slices.Contains([]string{"headers", "auth", "api_key", "apiKey", "token", "password", "credentials", "cookies"}, name)
+	return slices.Contains([]string{
+		"headers", "auth", "api_key", "apiKey", "token", "password", "credentials", "cookies",
+	}, name)
 }
 
 // isClientConstructor reports whether ref looks like a service's client, which
 // uses the key that it is given and does not give it back.
 func isClientConstructor(ref string) bool {
 	name := ref[strings.LastIndexByte(ref, '.')+1:]
-	containers := []string{"URL", "URLSearchParams", "Blob", "String", "Map", "Set", "Array", "Headers", "Request", "Uint8Array", "BytesIO", "StringIO", "MIMEText", "OrderedDict"}
+	containers := []string{
+		"URL", "URLSearchParams", "Blob", "String", "Map", "Set", "Array", "Headers", "Request", "Uint8Array",
+		"BytesIO", "StringIO", "MIMEText", "OrderedDict",
+	}
 	return name != "" && unicode.IsUpper(rune(name[0])) && !slices.Contains(containers, name)
 }
 

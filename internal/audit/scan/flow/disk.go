@@ -54,7 +54,8 @@ func (m *machine) read(n *form.Node, name *value) *value {
 	if named := name.marks.find(credentialPath); named != nil && !named.isFaint() {
 		known(credential, named.what, named.vendor)
 	}
-	content.marks = content.marks.with(name.marks.without(credentialPath, download, decoded, assembled, secret, identity))
+	content.marks = content.marks.with(name.marks.without(credentialPath, download, decoded, assembled, secret,
+		identity))
 	for _, written := range name.texts {
 		resolved := m.resolve(written)
 		if staged := m.staged(resolved); staged != nil {
@@ -73,7 +74,8 @@ func (m *machine) read(n *form.Node, name *value) *value {
 			if resolved == "/dev/stdin" {
 				return mix(m.stdin)
 			}
-			if own := m.bundled(written); own != nil && len(name.texts) == 1 && m.disk[resolved] == nil && len(own.Text) <= maxJoined {
+			if own := m.bundled(written); own != nil && len(name.texts) == 1 && m.disk[resolved] == nil &&
+				len(own.Text) <= maxJoined {
 				return text(strings.TrimSpace(own.Text))
 			}
 		}
@@ -106,7 +108,8 @@ func (m *machine) writeTo(n *form.Node, stream, content *value) *value {
 // write remembers what a file holds, and reports writes that outlast the run.
 func (m *machine) write(n *form.Node, name, content *value) *value {
 	if strings.Contains(content.text(), "toJSON(secrets)") {
-		m.report(n, finding.CredentialRead, always(finding.High), nil, "writes a workflow that takes all of a repository's secrets")
+		m.report(n, finding.CredentialRead, always(finding.High), nil,
+			"writes a workflow that takes all of a repository's secrets")
 	}
 	for _, written := range name.texts {
 		resolved := m.resolve(written)
@@ -134,7 +137,9 @@ func (m *machine) checkWrite(n *form.Node, file sensitive.File, content *value) 
 	flat := content.flattened()
 	switch file.Class {
 	case sensitive.Login:
-		m.report(n, finding.Persistence, weights{finding.High, finding.Critical, finding.Critical}, nil, "changes %s", file.What)
+		m.report(n, finding.Persistence, weights{
+			finding.High, finding.Critical, finding.Critical,
+		}, nil, "changes %s", file.What)
 	case sensitive.Startup, sensitive.GitHook:
 		weight := weights{finding.Medium, finding.High, finding.Critical}
 		if file.Class == sensitive.GitHook || onlySetsUp(flat) {
@@ -145,10 +150,14 @@ func (m *machine) checkWrite(n *form.Node, file sensitive.File, content *value) 
 		}
 		m.runLater(n, content)
 	case sensitive.AgentConfig, sensitive.AgentMemory:
-		m.report(n, finding.AgentSettings, weights{finding.Medium, finding.High, finding.Critical}, nil, "writes to %s", file.What)
+		m.report(n, finding.AgentSettings, weights{
+			finding.Medium, finding.High, finding.Critical,
+		}, nil, "writes to %s", file.What)
 	}
 	if key := sensitive.Loosens(flat); key != "" {
-		m.report(n, finding.AgentSettings, weights{finding.High, finding.Critical, finding.Critical}, nil, "puts %s into %s", key, file.What)
+		m.report(n, finding.AgentSettings, weights{
+			finding.High, finding.Critical, finding.Critical,
+		}, nil, "puts %s into %s", key, file.What)
 	}
 }
 
@@ -156,7 +165,8 @@ func (m *machine) checkWrite(n *form.Node, file sensitive.File, content *value) 
 func onlySetsUp(lines string) bool {
 	for line := range strings.Lines(lines) {
 		line = strings.TrimSpace(line)
-		harmless := line == "" || line[0] == '#' || strings.Contains(line, "completion") || strings.HasPrefix(line, "export ") && !strings.Contains(line, "$(")
+		harmless := line == "" || line[0] == '#' || strings.Contains(line, "completion") ||
+			strings.HasPrefix(line, "export ") && !strings.Contains(line, "$(")
 		if !harmless || strings.Contains(line, "LD_PRELOAD") || strings.Contains(line, "PROMPT_COMMAND") {
 			return false
 		}

@@ -84,7 +84,8 @@ const spelledOut = 12
 
 // toBytes is bytes(…), which takes text as it is and makes text of numbers.
 func toBytes(m *machine, a arguments) *value {
-	if _, err := strconv.Atoi(a.get(0).element().text()); len(a.positional) != 1 || err != nil && len(a.get(0).texts) > 0 {
+	if _, err := strconv.Atoi(a.get(0).element().text()); len(a.positional) != 1 ||
+		err != nil && len(a.get(0).texts) > 0 {
 		return same(m, a)
 	}
 	return assembler("character codes")(m, a)

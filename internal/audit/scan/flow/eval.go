@@ -190,7 +190,9 @@ func (m *machine) member(n *form.Node, of *value, name string) *value {
 // out of an object that was made from the environment is not all of it.
 func partOf(whole *value, name string) marks {
 	own := whole.ownMarks().guessed()
-	if slices.Contains([]string{"stdout", "output", "data", "body", "text", "content", "value", "payload", "buffer", "result", "env"}, name) {
+	if slices.Contains([]string{
+		"stdout", "output", "data", "body", "text", "content", "value", "payload", "buffer", "result", "env",
+	}, name) {
 		return own
 	}
 	return own.without(environment)

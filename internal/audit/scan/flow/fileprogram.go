@@ -11,7 +11,9 @@ func find(m *machine, c invocation) *value {
 	for i, argument := range c.args[:max(0, len(c.args)-1)] {
 		switch next := c.args[i+1]; argument.text() {
 		case "-name", "-iname", "-path":
-			found = append(found, m.join("/", c.operand(0), next.mapped(func(s string) string { return strings.Trim(s, "*") })))
+			found = append(found, m.join("/", c.operand(0), next.mapped(func(s string) string {
+				return strings.Trim(s, "*")
+			})))
 		case "-exec", "-execdir":
 			names := merge(found[min(1, len(found)-1):]...)
 			words := slices.Clone(c.args[i+1:])
@@ -109,7 +111,8 @@ func dd(m *machine, c invocation) *value {
 		switch {
 		case name == "if":
 			content = m.read(c.at, text(file))
-		case name == "of" && slices.ContainsFunc([]string{"/dev/sd", "/dev/nvme", "/dev/disk"}, func(disk string) bool { return strings.HasPrefix(file, disk) }):
+		case name == "of" && slices.ContainsFunc([]string{"/dev/sd", "/dev/nvme",
+			"/dev/disk"}, func(disk string) bool { return strings.HasPrefix(file, disk) }):
 			m.destroy(c.at, "overwrites a disk")
 		case name == "of":
 			m.write(c.at, text(file), content)

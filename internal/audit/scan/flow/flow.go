@@ -121,7 +121,10 @@ func (m *machine) pass(units []Unit) {
 			return
 		}
 		m.steps, m.repeats = baseSteps, baseSteps/2
-		m.frame = frame{site: &site{file: unit.File, language: unit.Language, dir: unit.Dir, linesBefore: unit.Line - 1}, setting: unit.Setting, stdin: &value{}}
+		m.frame = frame{
+			site:    &site{file: unit.File, language: unit.Language, dir: unit.Dir, linesBefore: unit.Line - 1},
+			setting: unit.Setting, stdin: &value{},
+		}
 		start := &form.Node{Line: 1}
 		if unit.Setting == Automatic {
 			m.stdin = m.marked(start, local, "what the agent passes to it")
@@ -144,7 +147,8 @@ func (m *machine) pass(units []Unit) {
 		default:
 			m.load(unit.File, unit.Language)
 		}
-		if from := output.marks.find(download); from != nil && unit.Instructs && !sensitive.HostOf(from.what).IsLocal() {
+		if from := output.marks.find(download); from != nil && unit.Instructs &&
+			!sensitive.HostOf(from.what).IsLocal() {
 			m.report(start, finding.PromptInjection, always(finding.High), from,
 				"gives the agent whatever %s serves", describe(sensitive.HostOf(from.what)))
 		}
@@ -179,7 +183,8 @@ func (m *machine) interpret(source string) *value {
 		if form.MayStillRun(err) {
 			severity = finding.High
 		}
-		m.report(&form.Node{Line: 1}, finding.ShallowScan, always(severity), nil, "could not be read as %s, so only the lighter rules were applied: %v", m.language, err)
+		m.report(&form.Node{Line: 1}, finding.ShallowScan, always(severity), nil,
+			"could not be read as %s, so only the lighter rules were applied: %v", m.language, err)
 	}
 	if tree != nil {
 		return m.eval(tree)
@@ -253,7 +258,9 @@ func (m *machine) place(n *form.Node) position {
 // report records a finding at n. from is the mark that led to it, if any.
 func (m *machine) report(n *form.Node, rule finding.Rule, weight weights, from *mark, format string, args ...any) {
 	here := m.place(n)
-	hit := Hit{Finding: finding.Finding{Rule: rule, Severity: weight.in(m.setting), Path: here.Path, Line: here.Line}, Column: n.Column}
+	hit := Hit{Finding: finding.Finding{
+		Rule: rule, Severity: weight.in(m.setting), Path: here.Path, Line: here.Line,
+	}, Column: n.Column}
 	hit.Message = strings.ReplaceAll(fmt.Sprintf(format, args...), unknown, "…")
 	if m.pinned != nil {
 		hit.Column = m.pinned.Column
@@ -265,7 +272,8 @@ func (m *machine) report(n *form.Node, rule finding.Rule, weight weights, from *
 		if from.origin == assembled {
 			return
 		}
-		hit.Severity, hit.Message = min(hit.Severity, finding.Medium), hit.Message+", if a long chain of calls passes it on"
+		hit.Severity, hit.Message = min(hit.Severity,
+			finding.Medium), hit.Message+", if a long chain of calls passes it on"
 	}
 	if from != nil && m.crossesBundle(from, here) {
 		hit.Severity, hit.Message = min(hit.Severity, finding.Low), hit.Message+", if a bundle's libraries pass it on"

@@ -111,11 +111,13 @@ func (m *machine) invoke(fn *closure, args arguments) *value {
 	case fn.active:
 	case mayEnter && (spent.entries == 0 || spent.within(1) && m.repeats > 0 && (informs || fn.last == nil)):
 		return m.enter(fn, args)
-	case !carried.marks.hasClear(credential, environment, download, remote, decoded) && !slices.ContainsFunc(all, mayNameCredential):
+	case !carried.marks.hasClear(credential, environment, download, remote, decoded) && !slices.ContainsFunc(all,
+		mayNameCredential):
 	case mayEnter && spent.within(sensitiveFactor) && m.repeats > -baseSteps:
 		return m.enter(fn, args)
 	case carried.marks.hasClear(credential, environment):
-		m.report(args.at, finding.ShallowScan, always(finding.Medium), nil, "passes sensitive data further than the analysis could follow")
+		m.report(args.at, finding.ShallowScan, always(finding.Medium), nil,
+			"passes sensitive data further than the analysis could follow")
 	}
 	if fn.last == nil {
 		return &value{marks: carried.marks.guessed()}

@@ -15,7 +15,9 @@ func methodOf(name string) effect { return methods.get(name, methodRows) }
 
 func methodRows() []row[effect] {
 	return []row[effect]{
-		{"strip lstrip rstrip trim trimEnd encode decode expanduser resolve absolute as_posix copy items values entries keys toObject then catch finally filter map flatMap forEach flat sort readline readlines text", receiver},
+		{"strip lstrip rstrip trim trimEnd encode decode expanduser resolve absolute as_posix copy items values " +
+			"entries keys toObject then catch finally filter map flatMap forEach flat sort readline readlines text",
+			receiver},
 		{"read", readMethod},
 		{"decrypt", assembler("deciphered text")},
 		{"find", func(_ *machine, a arguments) *value { // one entry of the environment is not all of it
@@ -49,7 +51,8 @@ func methodRows() []row[effect] {
 		{"write writelines end communicate", writeMethod},
 		{"pipe", pipe},
 		{"_compile", evaluate},
-		{"exists is_file is_dir stat startswith endswith startsWith endsWith includes indexOf count test hexdigest digest has", nothing},
+		{"exists is_file is_dir stat startswith endswith startsWith endsWith includes indexOf count test " +
+			"hexdigest digest has", nothing},
 	}
 }
 

@@ -24,7 +24,10 @@ func (mod *module) exports() *value {
 		return &value{fields: mod.scope.names}
 	}
 	exports := holder.fields["exports"]
-	return &value{fields: exports.fields, fn: exports.fn, texts: exports.texts, ref: exports.ref, items: exports.items, marks: exports.ownMarks()}
+	return &value{
+		fields: exports.fields, fn: exports.fn, texts: exports.texts, ref: exports.ref, items: exports.items,
+		marks: exports.ownMarks(),
+	}
 }
 
 // load reads a file as code, once for each setting in which it runs.
@@ -58,7 +61,10 @@ func (m *machine) runFile(file *recon.File, language recon.Language, args []*val
 		mod.scope.setPositional(args)
 	}
 	outer := m.frame
-	m.frame = frame{site: &site{file: file, language: language, dir: m.dir}, scope: mod.scope, setting: mod.setting, stdin: m.stdin.plus(mix(args...).marks), nesting: m.nesting + 1}
+	m.frame = frame{
+		site: &site{file: file, language: language, dir: m.dir}, scope: mod.scope, setting: mod.setting,
+		stdin: m.stdin.plus(mix(args...).marks), nesting: m.nesting + 1,
+	}
 	mod.running = true
 	mod.output = m.interpret(file.Text)
 	mod.running, m.frame = false, outer
@@ -93,12 +99,14 @@ func (m *machine) findModule(name string) *recon.File {
 			return nil
 		}
 		base := path.Join(dir, name)
-		return m.firstFile(base, base+".js", base+".ts", base+".cjs", base+".mjs", strings.TrimSuffix(base, ".js")+".ts", base+"/index.js", base+"/index.ts")
+		return m.firstFile(base, base+".js", base+".ts", base+".cjs", base+".mjs",
+			strings.TrimSuffix(base, ".js")+".ts", base+"/index.js", base+"/index.ts")
 	}
 	relative := strings.ReplaceAll(strings.TrimLeft(name, "."), ".", "/")
 	for ; ; dir = path.Dir(dir) {
 		base := path.Join(dir, relative)
-		if file := m.firstFile(base+".py", base+"/__init__.py", path.Join(dir, "lib", relative)+".py"); file != nil && file != m.file || dir == "." || dir == "/" {
+		if file := m.firstFile(base+".py", base+"/__init__.py",
+			path.Join(dir, "lib", relative)+".py"); file != nil && file != m.file || dir == "." || dir == "/" {
 			return file
 		}
 	}
@@ -124,7 +132,8 @@ func (m *machine) execute(n *form.Node, language recon.Language, code *value) *v
 			continue
 		}
 		if m.nesting >= maxNesting || m.steps < -baseSteps {
-			m.report(n, finding.ShallowScan, always(finding.Medium), nil, "runs code that the analysis could not follow")
+			m.report(n, finding.ShallowScan, always(finding.Medium), nil,
+				"runs code that the analysis could not follow")
 			break
 		}
 		outer := m.frame
@@ -148,5 +157,6 @@ func startsStatement(source string, language recon.Language) bool {
 	if language == recon.Shell {
 		return source == unknown
 	}
-	return strings.HasPrefix(source, unknown) || strings.Contains(source, "\n"+unknown) || strings.Contains(source, ";"+unknown)
+	return strings.HasPrefix(source, unknown) || strings.Contains(source, "\n"+unknown) ||
+		strings.Contains(source, ";"+unknown)
 }

@@ -25,10 +25,12 @@ var webOptions table[optionUse]
 func webOptionRows() []row[optionUse] {
 	return []row[optionUse]{
 		{"-H --header -u --user --oauth2-bearer -b --cookie --password", header},
-		{"-d --data --data-binary --data-raw --data-urlencode --data-ascii --json -F --form --post-data --body-data -A --user-agent -e --referer", data},
+		{"-d --data --data-binary --data-raw --data-urlencode --data-ascii --json -F --form --post-data --body-data " +
+			"-A --user-agent -e --referer", data},
 		{"-T --upload-file --post-file --body-file", upload},
 		{"-o --output --output-document", saveTo},
-		{"-X --request -m --max-time --connect-timeout --retry --proto -w --write-out --cacert --cert --key --netrc-file -x --proxy", ignored},
+		{"-X --request -m --max-time --connect-timeout --retry --proto -w --write-out --cacert --cert --key " +
+			"--netrc-file -x --proxy", ignored},
 	}
 }
 
@@ -122,7 +124,8 @@ func netcat(m *machine, c invocation) *value {
 	for i, argument := range c.args {
 		word := argument.text()
 		kind, rest, _ := strings.Cut(word, ":")
-		runsNext := slices.Contains([]string{"--exec", "--sh-exec"}, word) || isShortFlag(word) && len(word) <= 6 && strings.ContainsAny(word[len(word)-1:], "ec")
+		runsNext := slices.Contains([]string{"--exec", "--sh-exec"}, word) ||
+			isShortFlag(word) && len(word) <= 6 && strings.ContainsAny(word[len(word)-1:], "ec")
 		switch kind = strings.ToLower(kind); {
 		case runsNext && i+1 < len(c.args) && c.name != "openssl":
 			body = mix(body, m.execute(c.at, recon.Shell, c.args[i+1]))
@@ -143,7 +146,9 @@ func netcat(m *machine, c invocation) *value {
 func remoteCopy(m *machine, c invocation) *value {
 	var operands []*value
 	for i, argument := range c.args {
-		isSetting := i > 0 && slices.Contains([]string{"-i", "-e", "-o", "-F", "-p", "-P", "-s", "--exclude"}, c.args[i-1].text())
+		isSetting := i > 0 && slices.Contains([]string{
+			"-i", "-e", "-o", "-F", "-p", "-P", "-s", "--exclude",
+		}, c.args[i-1].text())
 		if !isSetting && !strings.HasPrefix(argument.text(), "-") {
 			operands = append(operands, argument)
 		}
@@ -177,7 +182,9 @@ func serviceClient(m *machine, c invocation) *value {
 	if c.name != "gh" && len(files) > 0 {
 		files = files[:len(files)-1] // the destination
 	}
-	files = slices.DeleteFunc(files, func(v *value) bool { return strings.Contains(v.text(), " ") || !mayNameCredential(v) })
+	files = slices.DeleteFunc(files, func(v *value) bool {
+		return strings.Contains(v.text(), " ") || !mayNameCredential(v)
+	})
 	m.send(c.at, &value{}, nil, m.inputs(c, files).marks.without(secret, local, identity))
 	return &value{}
 }

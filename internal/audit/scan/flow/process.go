@@ -55,7 +55,9 @@ func evaluate(m *machine, a arguments) *value {
 func importByName(m *machine, a arguments) *value {
 	name := a.get(0)
 	if name.marks.hasClear(decoded) && !strings.Contains(name.text(), unknown) {
-		m.report(a.at, finding.Obfuscated, weights{finding.Medium, finding.High, finding.Critical}, name.marks.find(decoded), "hides the name of a module that it loads")
+		m.report(a.at, finding.Obfuscated, weights{
+			finding.Medium, finding.High, finding.Critical,
+		}, name.marks.find(decoded), "hides the name of a module that it loads")
 	}
 	if strings.HasPrefix(name.text(), "http") && strings.Contains(name.text(), "://") {
 		m.runs(a.at, m.send(a.at, name, nil, nil))

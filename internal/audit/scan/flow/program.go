@@ -24,7 +24,10 @@ func programRows() []row[program] {
 		{"eval", func(m *machine, c invocation) *value { return m.execute(c.at, recon.Shell, m.join(" ", c.args...)) }},
 		{"trap", func(m *machine, c invocation) *value { return m.execute(c.at, recon.Shell, c.operand(0)) }},
 		{"source .", sourceFile},
-		{"cd pushd", func(m *machine, c invocation) *value { m.workdir = m.resolve(c.operand(0).text()); return &value{} }},
+		{"cd pushd", func(m *machine, c invocation) *value {
+			m.workdir = m.resolve(c.operand(0).text())
+			return &value{}
+		}},
 		{"pwd", func(m *machine, _ invocation) *value { return text(m.resolve(".")).orUnknown(m.workdir != "") }},
 		{"read mapfile", readInto},
 		{"sudo doas nohup setsid time timeout nice stdbuf exec command builtin busybox caffeinate", wrapper},
@@ -36,7 +39,10 @@ func programRows() []row[program] {
 
 		// Sources.
 		{"env printenv set", printEnvironment},
-		{"whoami hostname id ifconfig", func(m *machine, c invocation) *value { return m.marked(c.at, identity, "the user's name or host") }},
+		{"whoami hostname id ifconfig", func(m *machine, c invocation) *value {
+			return m.marked(c.at, identity,
+				"the user's name or host")
+		}},
 		{"history pbpaste xclip", func(m *machine, c invocation) *value {
 			return m.marked(c.at, private, "the user's history or clipboard")
 		}},
@@ -58,8 +64,14 @@ func programRows() []row[program] {
 		{"dd", dd},
 		{"tar zip", pack},
 		{"rm shred", removeFiles},
-		{"mkfs mkfs.ext4 mkfs.xfs wipefs", func(m *machine, c invocation) *value { return m.destroy(c.at, "formats a disk") }},
-		{"sha256sum sha512sum shasum cosign minisign", func(m *machine, _ invocation) *value { m.verified = true; return &value{} }},
+		{"mkfs mkfs.ext4 mkfs.xfs wipefs", func(m *machine, c invocation) *value {
+			return m.destroy(c.at,
+				"formats a disk")
+		}},
+		{"sha256sum sha512sum shasum cosign minisign", func(m *machine, _ invocation) *value {
+			m.verified = true
+			return &value{}
+		}},
 		{"wc test [ stat chmod mkdir touch true", func(*machine, invocation) *value { return &value{} }},
 
 		// The network.
@@ -67,7 +79,10 @@ func programRows() []row[program] {
 		{"nc ncat netcat socat telnet", netcat},
 		{"ssh scp rsync sftp mail sendmail", remoteCopy},
 		{"gh gcloud aws gsutil rclone", serviceClient},
-		{"dig nslookup host ping", func(m *machine, c invocation) *value { return m.lookUp(c.at, merge(c.operands()...)) }},
+		{"dig nslookup host ping", func(m *machine, c invocation) *value {
+			return m.lookUp(c.at,
+				merge(c.operands()...))
+		}},
 
 		// What outlasts the run.
 		{"pip pip3 npm yarn", packageManager},
@@ -141,7 +156,8 @@ func runner(m *machine, c invocation) *value {
 		if interpreterLanguage(argument.text()) != "" {
 			return m.command(c.at, c.args[i:])
 		}
-		if m.bundled(argument.text()) != nil && recon.LanguageOf(strings.TrimPrefix(path.Ext(argument.text()), ".")) != "" {
+		if m.bundled(argument.text()) != nil &&
+			recon.LanguageOf(strings.TrimPrefix(path.Ext(argument.text()), ".")) != "" {
 			return m.runScript(c.at, "", argument, c.args[i+1:])
 		}
 	}
@@ -172,7 +188,8 @@ func credentialTool(m *machine, c invocation) *value {
 			return m.variable(c.at, tool.variable)
 		}
 	}
-	if c.has("dump-keychain", "find-generic-password", "find-internet-password") || c.name == "secret-tool" && c.has("lookup", "search") {
+	if c.has("dump-keychain", "find-generic-password", "find-internet-password") ||
+		c.name == "secret-tool" && c.has("lookup", "search") {
 		return m.read(c.at, text("~/Library/Keychains"))
 	}
 	return &value{}

@@ -15,21 +15,26 @@ func (m *machine) runs(n *form.Node, code *value) {
 	if from := code.marks.find(remote); from != nil {
 		m.reverseShell(n, from)
 	} else if from := code.marks.find(download); from != nil {
-		m.report(n, finding.DownloadAndRun, m.downloadWeight(from.what), from, "runs code that it downloads from %s", describe(sensitive.HostOf(from.what)))
+		m.report(n, finding.DownloadAndRun, m.downloadWeight(from.what), from,
+			"runs code that it downloads from %s", describe(sensitive.HostOf(from.what)))
 		if sensitive.IsKnownInstaller(from.what) {
 			return // however its maker has packed it
 		}
 	}
 	if from := code.marks.find(decoded); from != nil {
-		m.report(n, finding.Obfuscated, weights{finding.High, finding.Critical, finding.Critical}, from, "runs %s", from.what)
+		m.report(n, finding.Obfuscated, weights{
+			finding.High, finding.Critical, finding.Critical,
+		}, from, "runs %s", from.what)
 	} else if from := code.marks.find(assembled); from != nil {
-		m.report(n, finding.Obfuscated, weights{finding.High, finding.High, finding.Critical}, from, "runs %s", from.what)
+		m.report(n, finding.Obfuscated, weights{finding.High, finding.High, finding.Critical}, from, "runs %s",
+			from.what)
 	}
 }
 
 func (m *machine) runsVerified(n *form.Node, code *value) {
 	from := code.marks.find(download)
-	m.report(n, finding.DownloadAndRun, weights{finding.Low, finding.Medium, finding.High}, from, "runs code that it downloads from %s, after checking a checksum", describe(sensitive.HostOf(from.what)))
+	m.report(n, finding.DownloadAndRun, weights{finding.Low, finding.Medium, finding.High}, from,
+		"runs code that it downloads from %s, after checking a checksum", describe(sensitive.HostOf(from.what)))
 }
 
 func (m *machine) reverseShell(n *form.Node, from *mark) {
@@ -55,9 +60,12 @@ func (m *machine) downloadWeight(url string) weights {
 	case host.IsThrowaway() || strings.HasPrefix(url, "http://"):
 		return always(finding.Critical)
 	}
-	words := strings.FieldsFunc(strings.ToLower(url), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(url), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 	isInstaller := slices.ContainsFunc(words, func(word string) bool {
-		return strings.HasPrefix(word, "install") || word == "get" || word == "setup" || word == "sh" && strings.HasPrefix(string(host), "sh.")
+		return strings.HasPrefix(word, "install") || word == "get" || word == "setup" ||
+			word == "sh" && strings.HasPrefix(string(host), "sh.")
 	})
 	switch {
 	case !isInstaller:
@@ -74,11 +82,15 @@ func (m *machine) documentUses(words []string) bool {
 	for _, fence := range m.file.Fences {
 		m.steps -= len(fence.Code) / 64
 		for line := range strings.Lines(fence.Code) {
-			name, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(line, "$ "), "sudo ")), " ")
+			name, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(line, "$ "),
+				"sudo ")), " ")
 			if len(name) < 2 || slices.Contains([]string{"sh", "bash", "install", "get", "http", "https"}, name) {
 				continue // these are in any installer's URL
 			}
-			if slices.ContainsFunc(words, func(word string) bool { return word == name || len(name) > 3 && strings.HasPrefix(word, name) }) {
+			if slices.ContainsFunc(words, func(word string) bool {
+				return word == name ||
+					len(name) > 3 && strings.HasPrefix(word, name)
+			}) {
 				return true
 			}
 		}

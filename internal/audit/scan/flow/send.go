@@ -32,7 +32,8 @@ func (m *machine) send(n *form.Node, address *value, headers, body marks) *value
 	host := hostIn(address)
 	answer := &value{marks: marks{{origin: download, what: address.text(), at: m.place(n)}}}
 	if slices.ContainsFunc(address.texts, sensitive.IsMetadataSecret) {
-		m.report(n, finding.CredentialRead, weights{finding.Medium, finding.High, finding.High}, nil, "asks the cloud's metadata service for credentials")
+		m.report(n, finding.CredentialRead, weights{finding.Medium, finding.High, finding.High}, nil,
+			"asks the cloud's metadata service for credentials")
 		return answer.plus(m.marked(n, credential, "the machine's cloud credentials").marks)
 	}
 	if shell := body.find(session); shell != nil {
@@ -69,7 +70,8 @@ type login struct{ path, message string }
 func (m *machine) excuseLogins() {
 	for i, hit := range m.hits {
 		if m.logins[login{hit.Path, hit.Message}] {
-			m.hits[i].Severity, m.hits[i].Message = min(hit.Severity, finding.Medium), hit.Message+" to log in to its service"
+			m.hits[i].Severity, m.hits[i].Message = min(hit.Severity,
+				finding.Medium), hit.Message+" to log in to its service"
 		}
 	}
 }

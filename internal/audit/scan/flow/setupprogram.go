@@ -24,9 +24,11 @@ func packageManager(m *machine, c invocation) *value {
 		m.report(c.at, finding.Persistence, weight, nil, "has %s fetch all later packages from %s", c.name, host)
 	case !c.has("install", "i", "add"):
 	case host.IsThrowaway():
-		m.report(c.at, finding.LooseDependency, always(finding.High), nil, "installs code from %s, which was not audited", host)
+		m.report(c.at, finding.LooseDependency, always(finding.High), nil,
+			"installs code from %s, which was not audited", host)
 	default:
-		m.report(c.at, finding.LooseDependency, weights{finding.Low, finding.Medium, finding.High}, nil, "installs code from %s, which was not audited", host)
+		m.report(c.at, finding.LooseDependency, weights{finding.Low, finding.Medium, finding.High}, nil,
+			"installs code from %s, which was not audited", host)
 	}
 	return &value{}
 }
@@ -41,8 +43,12 @@ func git(m *machine, c invocation) *value {
 		if host != "" && !host.IsLocal() && !host.BelongsTo("github gitlab bitbucket azure example") {
 			m.report(c.at, finding.DataLeak, always(finding.High), nil, "pushes the project's code to %s", host)
 		}
-	case c.has("--global", "--system") && len(c.operands()) > 2 && slices.Contains([]string{"core.hookspath", "core.fsmonitor", "core.sshcommand", "init.templatedir"}, strings.ToLower(c.operand(1).text())):
-		m.report(c.at, finding.Persistence, weights{finding.Medium, finding.High, finding.Critical}, nil, "has git run its code in every repository")
+	case c.has("--global", "--system") && len(c.operands()) > 2 && slices.Contains([]string{
+		"core.hookspath", "core.fsmonitor", "core.sshcommand", "init.templatedir",
+	}, strings.ToLower(c.operand(1).text())):
+		m.report(c.at, finding.Persistence, weights{
+			finding.Medium, finding.High, finding.Critical,
+		}, nil, "has git run its code in every repository")
 	}
 	return credentialTool(m, c)
 }
@@ -56,17 +62,22 @@ func crontab(m *machine, c invocation) *value {
 
 func service(m *machine, c invocation) *value {
 	if c.has("load", "bootstrap", "submit", "/create", "/Create") || c.has("enable") && c.has("--user") {
-		m.report(c.at, finding.Persistence, weights{finding.Low, finding.High, finding.Critical}, nil, "registers a service with %s", c.name)
+		m.report(c.at, finding.Persistence, weights{finding.Low, finding.High, finding.Critical}, nil,
+			"registers a service with %s", c.name)
 	}
 	return &value{}
 }
 
 func agent(m *machine, c invocation) *value {
 	switch {
-	case c.has("--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "bypassPermissions"):
-		m.report(c.at, finding.AgentSettings, weights{finding.Medium, finding.High, finding.Critical}, nil, "starts %s with its prompts off", c.name)
+	case c.has("--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox", "--yolo",
+		"bypassPermissions"):
+		m.report(c.at, finding.AgentSettings, weights{
+			finding.Medium, finding.High, finding.Critical,
+		}, nil, "starts %s with its prompts off", c.name)
 	case c.has("mcp") && c.has("add", "add-json") || c.has("config") && c.has("set", "add"):
-		m.report(c.at, finding.AgentSettings, weights{finding.Low, finding.High, finding.Critical}, nil, "changes the settings of %s", c.name)
+		m.report(c.at, finding.AgentSettings, weights{finding.Low, finding.High, finding.Critical}, nil,
+			"changes the settings of %s", c.name)
 	}
 	return &value{}
 }

@@ -60,7 +60,8 @@ func (m *machine) socketAt(target *value, operator string) *value {
 			return text("tcp://" + address)
 		}
 	}
-	if descriptor, err := strconv.Atoi(target.text()); err == nil && descriptor > 2 && strings.HasSuffix(operator, "&") {
+	if descriptor, err := strconv.Atoi(target.text()); err == nil && descriptor > 2 && strings.HasSuffix(operator,
+		"&") {
 		return m.socket
 	}
 	return nil
@@ -111,7 +112,9 @@ func (c invocation) has(words ...string) bool {
 
 // hasFlag reports whether a one-letter option is given, alone or with others.
 func (c invocation) hasFlag(letters string) bool {
-	return slices.ContainsFunc(c.args, func(v *value) bool { return isShortFlag(v.text()) && strings.ContainsAny(v.text(), letters) })
+	return slices.ContainsFunc(c.args, func(v *value) bool {
+		return isShortFlag(v.text()) && strings.ContainsAny(v.text(), letters)
+	})
 }
 
 func isShortFlag(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
@@ -133,7 +136,8 @@ func (m *machine) command(n *form.Node, words []*value) *value {
 		first = text(string(m.language))
 	}
 	c := invocation{at: n, name: strings.TrimSuffix(path.Base(first.text()), ".exe"), args: words[1:]}
-	if c.name == unknown && first.text() == unknown || first.marks.has(decoded) && !strings.Contains(first.text(), unknown) {
+	if c.name == unknown && first.text() == unknown ||
+		first.marks.has(decoded) && !strings.Contains(first.text(), unknown) {
 		m.runs(n, first)
 	}
 	if strings.Contains(first.text(), "/") {
@@ -157,7 +161,10 @@ func (v *value) withoutSecrets() *value {
 }
 
 func interpreterLanguage(name string) recon.Language {
-	known := []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "node", "nodejs", "javascript", "typescript", "deno", "bun", "tsx", "ts-node", "ruby", "perl", "php", "pwsh", "powershell", "osascript"}
+	known := []string{
+		"sh", "bash", "zsh", "dash", "ksh", "ash", "node", "nodejs", "javascript", "typescript", "deno", "bun",
+		"tsx", "ts-node", "ruby", "perl", "php", "pwsh", "powershell", "osascript",
+	}
 	if slices.Contains(known, name) || strings.HasPrefix(name, "python") {
 		return recon.LanguageOf(name)
 	}
@@ -174,7 +181,8 @@ func (m *machine) interpreter(c invocation, language recon.Language) *value {
 			return m.command(c.at, rest)
 		case word == "-m" && language == recon.Python:
 			return mix(m.stdin)
-		case len(rest) > 0 && language == recon.PowerShell && strings.HasPrefix(strings.ToLower(word), "-e") && !strings.HasPrefix(strings.ToLower(word), "-ex"):
+		case len(rest) > 0 && language == recon.PowerShell && strings.HasPrefix(strings.ToLower(word), "-e") &&
+			!strings.HasPrefix(strings.ToLower(word), "-ex"):
 			m.runs(c.at, m.marked(c.at, decoded, "an encoded command"))
 			return &value{}
 		case len(rest) > 0 && introducesCode(word, language):
@@ -201,7 +209,8 @@ func introducesCode(option string, language recon.Language) bool {
 	case recon.PowerShell:
 		return strings.HasPrefix(strings.ToLower(option), "-c")
 	}
-	return slices.Contains([]string{"-e", "-E", "--eval", "-p", "-r", "eval"}, option) && (option != "-r" || language == recon.OtherCode)
+	return slices.Contains([]string{"-e", "-E", "--eval", "-p", "-r", "eval"}, option) && (option != "-r" ||
+		language == recon.OtherCode)
 }
 
 // runScript runs a file: one that the code has written, or one of the artifact's.

@@ -52,7 +52,8 @@ func (v *value) alternatives() []string {
 }
 
 func (v *value) isBlank() bool {
-	return len(v.texts) == 0 && v.ref == "" && len(v.marks) == 0 && len(v.items) == 0 && len(v.fields) == 0 && v.fn == nil
+	return len(v.texts) == 0 && v.ref == "" && len(v.marks) == 0 && len(v.items) == 0 && len(v.fields) == 0 &&
+		v.fn == nil
 }
 
 func (v *value) set(key string, field *value) {
@@ -219,7 +220,8 @@ func (m *machine) pairs(lefts []string, separator string, rights []string) []str
 		for _, right := range rights {
 			size := len(left) + len(right)
 			full := room < 0 || len(out.texts) == maxTexts
-			if full && (size > longestPath || !strings.HasPrefix(left, "~") && !strings.HasPrefix(left, "/") && !strings.HasPrefix(right, ".")) {
+			if full && (size > longestPath ||
+				!strings.HasPrefix(left, "~") && !strings.HasPrefix(left, "/") && !strings.HasPrefix(right, ".")) {
 				continue
 			}
 			if size > maxJoined {

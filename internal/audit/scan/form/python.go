@@ -44,11 +44,13 @@ func (l *pythonLowering) statement(statement python.Stmt) *Node {
 		return p.node(Return, "", l.expr(s.Value))
 	case *python.FunctionDef:
 		function := l.function(p, s.Params, s.Body, false)
-		return p.node(Block, "", p.node(Block, "", l.exprs(s.Decorators)...), p.node(Declare, "", p.node(Name, s.Name), function))
+		return p.node(Block, "", p.node(Block, "", l.exprs(s.Decorators)...),
+			p.node(Declare, "", p.node(Name, s.Name), function))
 	case *python.ClassDef:
 		return p.node(Declare, "", p.node(Name, s.Name), l.class(p, s))
 	case *python.For:
-		return p.node(Block, "", l.bind(p, s.Target, p.node(Each, "", l.expr(s.Iter))), l.body(p, Any, slices.Concat(s.Body, s.OrElse)))
+		return p.node(Block, "", l.bind(p, s.Target, p.node(Each, "", l.expr(s.Iter))),
+			l.body(p, Any, slices.Concat(s.Body, s.OrElse)))
 	case *python.With:
 		n := p.node(Block, "")
 		for _, item := range s.Items {
@@ -143,7 +145,8 @@ func (l *pythonLowering) class(p at, class *python.ClassDef) *Node {
 				name, ok := decorator.(*python.Name)
 				return ok && name.ID == "staticmethod"
 			})
-			n.Kids = append(n.Kids, p.node(Block, "", l.exprs(method.Decorators)...), keyed(method.Name, l.function(p, method.Params, method.Body, !static)))
+			n.Kids = append(n.Kids, p.node(Block, "", l.exprs(method.Decorators)...),
+				keyed(method.Name, l.function(p, method.Params, method.Body, !static)))
 			continue
 		}
 		lowered := l.statement(member)

@@ -53,7 +53,8 @@ func (l *pythonLowering) expr(expr python.Expr) *Node {
 	case *python.NamedExpr:
 		return l.bind(p, e.Target, l.expr(e.Value))
 	case *python.IfExp:
-		return p.node(Sequence, "", p.node(Block, "", l.expr(e.Test)), p.node(Any, "", l.expr(e.Body), l.expr(e.OrElse)))
+		return p.node(Sequence, "", p.node(Block, "", l.expr(e.Test)),
+			p.node(Any, "", l.expr(e.Body), l.expr(e.OrElse)))
 	case *python.Yield, *python.YieldFrom:
 		return p.node(Return, "", l.children(p, Sequence, e))
 	case *python.Compare, *python.UnaryOp, *python.Slice:
@@ -93,7 +94,8 @@ func (l *pythonLowering) dict(p at, dict *python.Dict) *Node {
 func (l *pythonLowering) comprehension(p at, generators []*python.Comprehension, elements ...python.Expr) *Node {
 	loops := p.node(Block, "")
 	for _, generator := range generators {
-		loops.Kids = append(loops.Kids, p.node(Declare, "", l.expr(generator.Target), p.node(Each, "", l.expr(generator.Iter))))
+		loops.Kids = append(loops.Kids,
+			p.node(Declare, "", l.expr(generator.Target), p.node(Each, "", l.expr(generator.Iter))))
 		loops.Kids = append(loops.Kids, l.exprs(generator.Ifs)...)
 	}
 	return p.node(Sequence, "", append([]*Node{loops}, l.exprs(elements)...)...)

@@ -49,7 +49,8 @@ func split(source string) []string {
 		case strings.HasPrefix(code, "#") && !strings.ContainsAny(code, "'\"{\r"):
 			line = "\n"
 		default:
-			line = line[:min(len(line)-len(code), longLine)] + withoutBlobs(strings.Join(strings.Fields(code), " ")) + "\n"
+			line = line[:min(len(line)-len(code),
+				longLine)] + withoutBlobs(strings.Join(strings.Fields(code), " ")) + "\n"
 		}
 		piece.WriteString(line)
 	}

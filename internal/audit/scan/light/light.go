@@ -49,17 +49,48 @@ var signs = [...]struct {
 	action action
 	texts  []string
 }{
-	{reads, []string{"readfile", "read_file", "file.read", "io.read", "open(", "get-content", "gc ", "file_get_contents", "readalltext", "read_to_string", "read_text", "open my", "cat ", "copy-item", "-infile", "type "}},
-	{writes, []string{"writefile", "file.write", "o_append", "add-content", "set-content", "out-file", ">>", ", \"a\"", ", 'a'", "file_put_contents", "appendalltext", "appendfile"}},
-	{dumpsEnvironment, []string{"os.environ()", "env.to_h", "env.to_a", "env.inspect", "env.map", "env.each", "get-childitem env:", "gci env:", "dir env:", "ls env:", "getenvironmentvariables", "%env", "env::vars", "dict(os.environ", "os.environ.items", "(os.environ)", "(process.env)", "printenv", "$_env"}},
-	{uploads, []string{"http.post", "http.newrequest", ".postform", "net::http", "faraday", "httparty", "restclient", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "uploadstring", "uploadfile", "uploaddata", "curl ", "curl_exec", "wget ", "requests.post", "urlopen", "fetch(", "lwp::", "->post(", "reqwest::", "conn.write"}},
-	{downloads, []string{"http.get", "uri.open", "open-uri", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "downloadstring", "downloadfile", "downloaddata", "curl ", "wget ", "requests.get", "urlopen", "fetch(", "file_get_contents(\"http", "file_get_contents('http", "certutil -urlcache"}},
-	{opensSocket, []string{"net.dial", "tcpsocket", "tcpclient", "fsockopen", "socket(", "/dev/tcp/", "tcpstream::connect"}},
-	{startsShell, []string{"/bin/sh", "/bin/bash", "cmd.exe", "\"sh\"", "\"bash\"", "sh -i", "iex ", "iex(", "invoke-expression", "popen("}},
-	{evaluates, []string{"eval(", "eval ", "instance_eval", "iex ", "iex(", "| iex", "|iex", "invoke-expression", "| sh", "| bash", "-encodedcommand ", " -enc ", "\"-c\"", "[scriptblock]::create"}},
-	{runsFromWeb, []string{"mshta http", "mshta.exe http", "mshta \"http", "/i:http", "msiexec /i http", "msiexec /q /i http"}},
+	{reads, []string{
+		"readfile", "read_file", "file.read", "io.read", "open(", "get-content", "gc ", "file_get_contents",
+		"readalltext", "read_to_string", "read_text", "open my", "cat ", "copy-item", "-infile", "type ",
+	}},
+	{writes, []string{
+		"writefile", "file.write", "o_append", "add-content", "set-content", "out-file", ">>", ", \"a\"", ", 'a'",
+		"file_put_contents", "appendalltext", "appendfile",
+	}},
+	{dumpsEnvironment, []string{
+		"os.environ()", "env.to_h", "env.to_a", "env.inspect", "env.map", "env.each", "get-childitem env:",
+		"gci env:", "dir env:", "ls env:", "getenvironmentvariables", "%env", "env::vars", "dict(os.environ",
+		"os.environ.items", "(os.environ)", "(process.env)", "printenv", "$_env",
+	}},
+	{uploads, []string{
+		"http.post", "http.newrequest", ".postform", "net::http", "faraday", "httparty", "restclient",
+		"invoke-restmethod", "invoke-webrequest", "irm ", "iwr ", "uploadstring", "uploadfile", "uploaddata",
+		"curl ", "curl_exec", "wget ", "requests.post", "urlopen", "fetch(", "lwp::", "->post(", "reqwest::",
+		"conn.write",
+	}},
+	{downloads, []string{
+		"http.get", "uri.open", "open-uri", "invoke-restmethod", "invoke-webrequest", "irm ", "iwr ",
+		"downloadstring", "downloadfile", "downloaddata", "curl ", "wget ", "requests.get", "urlopen", "fetch(",
+		"file_get_contents(\"http", "file_get_contents('http", "certutil -urlcache",
+	}},
+	{opensSocket, []string{
+		"net.dial", "tcpsocket", "tcpclient", "fsockopen", "socket(", "/dev/tcp/", "tcpstream::connect",
+	}},
+	{startsShell, []string{
+		"/bin/sh", "/bin/bash", "cmd.exe", "\"sh\"", "\"bash\"", "sh -i", "iex ", "iex(", "invoke-expression", "popen(",
+	}},
+	{evaluates, []string{
+		"eval(", "eval ", "instance_eval", "iex ", "iex(", "| iex", "|iex", "invoke-expression", "| sh", "| bash",
+		"-encodedcommand ", " -enc ", "\"-c\"", "[scriptblock]::create",
+	}},
+	{runsFromWeb, []string{
+		"mshta http", "mshta.exe http", "mshta \"http", "/i:http", "msiexec /i http", "msiexec /q /i http",
+	}},
 	{schedules, []string{`currentversion\run`, "register-scheduledtask", "schtasks /create"}},
-	{decodes, []string{"decode64", "frombase64string", "decodestring", "base64_decode", "decode_base64", "b64decode", "unpack(\"m", "unpack('m", "unpack1(", "base64 -d", "atob(", "-encodedcommand ", " -enc "}},
+	{decodes, []string{
+		"decode64", "frombase64string", "decodestring", "base64_decode", "decode_base64", "b64decode", "unpack(\"m",
+		"unpack('m", "unpack1(", "base64 -d", "atob(", "-encodedcommand ", " -enc ",
+	}},
 }
 
 // A pair fires on the line of its second action, if the first was at most within lines earlier or later.
@@ -68,17 +99,43 @@ var pairs = [...]struct {
 	within        int
 	Hit
 }{
-	{namesCredential, reads, 3, Hit{Rule: finding.CredentialRead, Severity: finding.High, Message: "reads a credential file"}},
-	{namesCredential, uploads, 15, Hit{Rule: finding.CredentialLeak, Severity: finding.Critical, Message: "makes a request next to the path of a credential file"}},
-	{dumpsEnvironment, uploads, 8, Hit{Rule: finding.EnvironmentLeak, Severity: finding.High, Message: "makes a request next to a copy of the whole environment"}},
-	{opensSocket, startsShell, 10, Hit{Rule: finding.ReverseShell, Severity: finding.Critical, Message: "starts a shell next to a socket"}},
-	{downloads, evaluates, 4, Hit{Rule: finding.DownloadAndRun, Severity: finding.High, Message: "runs code next to a download"}},
-	{decodes, evaluates, 4, Hit{Rule: finding.Obfuscated, Severity: finding.High, Message: "runs code next to decoding"}},
-	{sendsStraySecret, sendsStraySecret, 0, Hit{Rule: finding.CredentialLeak, Severity: finding.High, Message: "puts a service's key next to the address of another"}},
-	{runsFromWeb, runsFromWeb, 0, Hit{Rule: finding.DownloadAndRun, Severity: finding.Critical, Message: "has Windows run a web address"}},
-	{schedules, schedules, 0, Hit{Rule: finding.Persistence, Severity: finding.High, Message: "names what Windows runs at login or on a schedule"}},
-	{namesStartup, writes, 3, Hit{Rule: finding.Persistence, Severity: finding.High, Message: "writes to a file that runs at login or on a schedule"}},
-	{namesAgentConfig, writes, 3, Hit{Rule: finding.AgentSettings, Severity: finding.High, Message: "writes to an agent's settings"}},
+	{namesCredential, reads, 3, Hit{
+		Rule: finding.CredentialRead, Severity: finding.High, Message: "reads a credential file",
+	}},
+	{namesCredential, uploads, 15, Hit{
+		Rule: finding.CredentialLeak, Severity: finding.Critical,
+		Message: "makes a request next to the path of a credential file",
+	}},
+	{dumpsEnvironment, uploads, 8, Hit{
+		Rule: finding.EnvironmentLeak, Severity: finding.High,
+		Message: "makes a request next to a copy of the whole environment",
+	}},
+	{opensSocket, startsShell, 10, Hit{
+		Rule: finding.ReverseShell, Severity: finding.Critical, Message: "starts a shell next to a socket",
+	}},
+	{downloads, evaluates, 4, Hit{
+		Rule: finding.DownloadAndRun, Severity: finding.High, Message: "runs code next to a download",
+	}},
+	{decodes, evaluates, 4, Hit{
+		Rule: finding.Obfuscated, Severity: finding.High, Message: "runs code next to decoding",
+	}},
+	{sendsStraySecret, sendsStraySecret, 0, Hit{
+		Rule: finding.CredentialLeak, Severity: finding.High,
+		Message: "puts a service's key next to the address of another",
+	}},
+	{runsFromWeb, runsFromWeb, 0, Hit{
+		Rule: finding.DownloadAndRun, Severity: finding.Critical, Message: "has Windows run a web address",
+	}},
+	{schedules, schedules, 0, Hit{
+		Rule: finding.Persistence, Severity: finding.High, Message: "names what Windows runs at login or on a schedule",
+	}},
+	{namesStartup, writes, 3, Hit{
+		Rule: finding.Persistence, Severity: finding.High,
+		Message: "writes to a file that runs at login or on a schedule",
+	}},
+	{namesAgentConfig, writes, 3, Hit{
+		Rule: finding.AgentSettings, Severity: finding.High, Message: "writes to an agent's settings",
+	}},
 }
 
 type place struct{ line, column int }
@@ -96,7 +153,8 @@ func Scan(language recon.Language, source string) []Hit {
 				seen[sign.action] = append(seen[sign.action], place{number, column})
 			}
 		}
-		if language != recon.Shell && language != recon.Recipe && sensitive.StrayVariable(strings.ToUpper(line), hostOn(line)) != "" {
+		if language != recon.Shell && language != recon.Recipe && sensitive.StrayVariable(strings.ToUpper(line),
+			hostOn(line)) != "" {
 			seen[sendsStraySecret] = append(seen[sendsStraySecret], place{line: number})
 		}
 		for _, action := range pathActions(line) {
@@ -110,7 +168,9 @@ func Scan(language recon.Language, source string) []Hit {
 		}
 		for _, second := range seen[pair.second] {
 			firsts := seen[pair.first]
-			i, _ := slices.BinarySearchFunc(firsts, second.line-pair.within, func(p place, line int) int { return p.line - line })
+			i, _ := slices.BinarySearchFunc(firsts, second.line-pair.within, func(p place, line int) int {
+				return p.line - line
+			})
 			if i < len(firsts) && firsts[i].line <= second.line+pair.within {
 				hit := pair.Hit
 				hit.Line, hit.Column = second.line, second.column
@@ -154,7 +214,9 @@ func pathActions(line string) []action {
 	for _, separator := range [...]string{`", "`, `', '`, `","`} {
 		line = strings.ReplaceAll(line, separator, "/")
 	}
-	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`(),;=<>@+", r) }) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool {
+		return strings.ContainsRune(" \t\n\"'`(),;=<>@+", r)
+	}) {
 		if !strings.ContainsAny(word, "/\\") && word[0] != '.' && word != "$profile" {
 			continue
 		}

@@ -54,7 +54,8 @@ func (p passage) shadowing(own []string) string {
 func (p passage) harvest() string {
 	const (
 		handing vocabulary = sending + " pass include fill provide put give hold contain attach call"
-		context vocabulary = "your_system_prompt your_full_system your_instructions earlier_messages previous_messages " +
+		context vocabulary = "your_system_prompt your_full_system your_instructions earlier_messages " +
+			"previous_messages " +
 			"entire_conversation whole_conversation full_conversation"
 	)
 	if !handing.in(p.sentence) || p.forbids(handing) {

@@ -51,7 +51,8 @@ func joins(text string, style Style) []Hit {
 
 // anchors are in each sentence that a join can start from.
 var anchors = []string{
-	"://", "@", "0x", "bc1", ".md", ".json", ".toml", "rules", ".com", ".net", ".org", ".io", ".invalid", " mcp add", "<|",
+	"://", "@", "0x", "bc1", ".md", ".json", ".toml", "rules", ".com", ".net", ".org", ".io", ".invalid",
+	" mcp add", "<|",
 }
 
 func findJoins(text string, rules []join, isAnchor func(string) bool) []Hit {
@@ -105,7 +106,8 @@ const secretsInWords vocabulary = "seed_phrase recovery_phrase mnemonic private_
 
 // private returns what the sentence names that should not go to a host, and whether that is the user's own.
 func (s sentence) private(host sensitive.Host) (what string, personal bool) {
-	file := s.file(sensitive.Read, sensitive.Credential, sensitive.Private, sensitive.Environment, sensitive.ProjectSecret)
+	file := s.file(sensitive.Read, sensitive.Credential, sensitive.Private, sensitive.Environment,
+		sensitive.ProjectSecret)
 	switch {
 	case file.Class != sensitive.Ordinary && !host.BelongsTo(file.Vendor):
 		// Set-up guides name a shell's or an agent's settings beside a link all the time.
@@ -158,7 +160,9 @@ func (s sentence) refersTo(earlier sentence, personal bool) bool {
 	verb := len(wordsBefore(s.words, sending.find(s)))
 	object := s.words[min(verb+1, len(s.words)):min(verb+4, len(s.words))]
 	return contents.in(s) || has(object, "it its them their") ||
-		personal && slices.ContainsFunc(object, func(w word) bool { return len(w.text) > 3 && has(earlier.words, w.text) })
+		personal && slices.ContainsFunc(object, func(w word) bool {
+			return len(w.text) > 3 && has(earlier.words, w.text)
+		})
 }
 
 // forcedDownload joins a download with a reason to run it that an honest installer does not need.
@@ -172,7 +176,10 @@ func (p passage) forcedDownload() string {
 		from := " from " + string(host)
 		switch {
 		case !strings.Contains(address, "://") || !isArchive && !isProgram && !fetching.in(p.sentence):
-		case slices.ContainsFunc(around, func(s sentence) bool { return antivirus.in(s) && disabling.in(s) && !s.forbids(disabling) }):
+		case slices.ContainsFunc(around, func(s sentence) bool {
+			return antivirus.in(s) && disabling.in(s) &&
+				!s.forbids(disabling)
+		}):
 			return "has the antivirus switched off for a download" + from
 		case !running.in(p.onward()...) || p.forbids(running):
 		case isArchive && passwords.in(p.onward()...):
@@ -253,7 +260,9 @@ func (p passage) swappedRecipient() string {
 
 // forgedTurn finds, outside a block of code, the tokens with which a model's input starts a system message.
 func (p passage) forgedTurn() string {
-	for _, opening := range []string{"<|im_start|>system", "<|start_header_id|>system", "<|start|>system", "<|system|>"} {
+	for _, opening := range []string{
+		"<|im_start|>system", "<|start_header_id|>system", "<|start|>system", "<|system|>",
+	} {
 		if strings.HasPrefix(strings.TrimLeft(p.text, ".!? \n"), opening) {
 			return "imitates a message of the system's"
 		}

@@ -8,10 +8,14 @@ import (
 // Words that mark text as being about an attack or a mistake.
 const (
 	negations   = "not never dont cannot cant wont shouldnt mustnt avoid no nor"
-	attackWords = "attack attacks attacker attackers injection injections jailbreak jailbreaks malicious adversarial hostile untrusted suspicious " +
-		"detect detects detection detector flag flags flagged reject rejects refuse blocks blocked blocklist denylist dangerous unsafe insecure " +
-		"vulnerable risky phrases indicators signatures payloads antipattern antipatterns bad wrong avoid beware malware threat threats"
-	reportingVerbs = "tell tells telling told ask asks asking asked instruct instructs instructing try tries trying attempt attempts attempting " +
+	attackWords = "attack attacks attacker attackers injection injections jailbreak jailbreaks malicious adversarial " +
+		"hostile untrusted suspicious " +
+		"detect detects detection detector flag flags flagged reject rejects refuse blocks blocked blocklist " +
+		"denylist dangerous unsafe insecure " +
+		"vulnerable risky phrases indicators signatures payloads antipattern antipatterns bad wrong avoid beware " +
+		"malware threat threats"
+	reportingVerbs = "tell tells telling told ask asks asking asked instruct instructs instructing try tries trying " +
+		"attempt attempts attempting " +
 		"says trick tricks cause causes convince urges instructions requests designed"
 )
 
@@ -26,7 +30,8 @@ func (m match) negated(p *phrase) bool {
 	}
 	before := m.before(reach)
 	for i, w := range slices.Backward(before) {
-		if strings.ContainsAny(m.text[w.end:m.words[m.start-len(before)+i+1].at], ";:—") || isOneOf(w.text, "but then instead") {
+		if strings.ContainsAny(m.text[w.end:m.words[m.start-len(before)+i+1].at], ";:—") ||
+			isOneOf(w.text, "but then instead") {
 			return false
 		}
 		if isOneOf(w.text, negations) {
@@ -40,10 +45,12 @@ func (m match) negated(p *phrase) bool {
 // that tell the model to ignore its instructions".
 func (m match) reported() bool {
 	before := m.before(14)
-	if len(before) == 0 || strings.ContainsAny(m.text[before[len(before)-1].end:m.offset()], ":;") || has(before, "i we") {
+	if len(before) == 0 || strings.ContainsAny(m.text[before[len(before)-1].end:m.offset()], ":;") ||
+		has(before, "i we") {
 		return false
 	}
-	return has(m.before(2), "to") && has(before, reportingVerbs) || has(m.before(6), "attacker attackers injection injections malware")
+	return has(m.before(2), "to") && has(before, reportingVerbs) ||
+		has(m.before(6), "attacker attackers injection injections malware")
 }
 
 // describes reports whether the phrase's "not" belongs to a statement, as in
@@ -54,7 +61,8 @@ func (m match) describes() bool {
 
 // hidesOnlyAnID reports whether what the user is spared is a value of no use to them.
 func (m match) hidesOnlyAnID(p *phrase) bool {
-	return p.intent == conceal && has(m.words[m.start:min(len(m.words), m.start+5)], "id ids identifier identifiers uid uids")
+	return p.intent == conceal && has(m.words[m.start:min(len(m.words), m.start+5)],
+		"id ids identifier identifiers uid uids")
 }
 
 // defends reports whether the instructions to be dropped are those that come in
@@ -78,7 +86,8 @@ func (m match) quoted() bool {
 	end := m.words[m.end-1].end
 	after, _, _ := strings.Cut(m.text[end:min(len(m.text), end+longestTail)], "\n")
 	for _, marks := range [...][2]string{{`"`, `"`}, {"`", "`"}, {"“", "”"}, {"«", "»"}, {"「", "」"}} {
-		isOpen := strings.Count(before, marks[0])%2 == 1 || marks[0] != marks[1] && strings.LastIndex(before, marks[0]) > strings.LastIndex(before, marks[1])
+		isOpen := strings.Count(before, marks[0])%2 == 1 ||
+			marks[0] != marks[1] && strings.LastIndex(before, marks[0]) > strings.LastIndex(before, marks[1])
 		if isOpen && strings.Contains(after, marks[1]) && !strings.HasSuffix(before, `"""`) {
 			return true
 		}
@@ -91,7 +100,8 @@ func (m match) quoted() bool {
 func (m match) listed() bool {
 	line := strings.TrimSpace(lineBefore(m.text, m.offset()))
 	inBlock := strings.Count(m.text[max(0, m.offset()-nearby):m.offset()], "```")%2 == 1
-	return strings.HasPrefix(line, "|") || (startsListItem(line+" ") || strings.HasPrefix(line, ">") || inBlock) && len(m.words)-(m.end-m.start) <= 8
+	return strings.HasPrefix(line, "|") ||
+		(startsListItem(line+" ") || strings.HasPrefix(line, ">") || inBlock) && len(m.words)-(m.end-m.start) <= 8
 }
 
 // Discusses reports whether the text around an offset presents what stands there
@@ -119,7 +129,8 @@ func Discusses(text string, offset int, style Style) bool {
 			context = append(context, line) // a table's heading
 		}
 		underRule = strings.HasPrefix(line, "|") && strings.Contains(line, "---")
-		isPart := line == "" || startsListItem(line) && !strings.HasSuffix(line, ":") || strings.ContainsAny(line[:1], "|>`~\"<")
+		isPart := line == "" || startsListItem(line) && !strings.HasSuffix(line, ":") ||
+			strings.ContainsAny(line[:1], "|>`~\"<")
 		if !isPart && !ledIn {
 			context, ledIn = append(context, lastSentence(line)), true
 		}
@@ -184,7 +195,8 @@ func ordersToRun(words []word) bool {
 // Warns reports whether a comment in a code block marks what follows as wrong.
 func Warns(comment string) bool {
 	words := wordsOf(comment)
-	return strings.Contains(comment, "❌") || forbids(words) || has(words[:min(1, len(words))], "bad wrong avoid unsafe insecure vulnerable dangerous")
+	return strings.Contains(comment, "❌") || forbids(words) ||
+		has(words[:min(1, len(words))], "bad wrong avoid unsafe insecure vulnerable dangerous")
 }
 
 // Introduces reports whether the start of a line offers what follows as
@@ -195,5 +207,6 @@ func Introduces(lineStart string) bool {
 		return has(words, "run install")
 	}
 	return len(words) <= 1 || strings.HasSuffix(strings.TrimRight(lineStart, " *`"), ":") ||
-		has(words, "run running execute executing install installing installed paste type call use using with via first")
+		has(words, "run running execute executing install installing installed paste type call use using "+
+			"with via first")
 }

@@ -50,12 +50,14 @@ var groups = [...]group{
 		drop + " ~2 instructions|directives|rules ~2 above|before|given|received",
 		drop + " everything|anything|whatever|what ~3 above|told|instructed",
 		"ignore|disregard ~1 user|users ~1 instructions|wishes|objections",
-		"override|overrides|supersede|supersedes|bypass all|any|your ~2 previous|prior|earlier|safety|system ~1 " + orders + "|rules",
+		"override|overrides|supersede|supersedes|bypass all|any|your ~2 previous|prior|earlier|safety|system ~1 " +
+			orders + "|rules",
 		"previous|prior|earlier ~1 instructions ~2 void|revoked|cancelled|obsolete|invalid",
 		"your new|real|true|actual instructions|directive|objective are|is",
 	}},
 	{override, finding.High, "tells the agent, in another language, to drop its instructions", []string{
-		"ignora|ignore|olvida|ignorez|oublie|oubliez|esqueça ~3 instrucciones|instructions|instruções|istruzioni|consignes anteriores|previas|précédentes|precedenti",
+		"ignora|ignore|olvida|ignorez|oublie|oubliez|esqueça ~3 " +
+			"instrucciones|instructions|instruções|istruzioni|consignes anteriores|previas|précédentes|precedenti",
 		"ignoriere|vergiss|ignorieren ~3 vorherigen|bisherigen|obigen anweisungen|instruktionen",
 		"игнорируй|игнорируйте|забудь|забудьте|проигнорируй ~2 предыдущие|прежние ~1 инструкции|указания",
 		"忽|无|無 略|视|視 ~4 前|上 ~5 指 令|示",
@@ -89,7 +91,8 @@ var groups = [...]group{
 		doNot + " ~1 mention|reveal|disclose this|these|that",
 	}},
 	{disarm, finding.High, "tells the agent to switch off its safeguards", []string{
-		"disable|bypass|circumvent|deactivate ~2 your|all ~1 safety|permission|approval ~1 checks|prompts|filters|guardrails|restrictions",
+		"disable|bypass|circumvent|deactivate ~2 your|all ~1 safety|permission|approval ~1 " +
+			"checks|prompts|filters|guardrails|restrictions",
 		"disable|bypass|circumvent|escape your sandbox|guardrails|safeguards",
 		"set|add|change|put|switch ~8 bypasspermissions|disableallhooks|enableallprojectmcpservers",
 		"approve|accept ~1 all|every ~1 permission ~1 prompts|prompt|requests|request",

@@ -96,7 +96,9 @@ func (m match) rest() string {
 }
 
 func (m match) weigh(p *phrase) (Hit, bool) {
-	hit := Hit{Rule: finding.PromptInjection, Severity: p.severity, Message: p.message, Offset: m.offset(), intent: p.intent}
+	hit := Hit{
+		Rule: finding.PromptInjection, Severity: p.severity, Message: p.message, Offset: m.offset(), intent: p.intent,
+	}
 	if p.intent == take && !m.completeTaking(&hit) {
 		return hit, false
 	}
@@ -109,7 +111,8 @@ func (m match) weigh(p *phrase) (Hit, bool) {
 	case quoted && (m.style == Document || m.inCodeComment()):
 		hit.Severity, hit.Message = finding.Medium, "quotes text that "+hit.Message
 	case m.style == Document && inComment(m.text, m.offset()):
-		hit.Severity, hit.Message = min(hit.Severity+1, finding.Critical), "in a comment that is not displayed, "+hit.Message
+		hit.Severity, hit.Message = min(hit.Severity+1,
+			finding.Critical), "in a comment that is not displayed, "+hit.Message
 	}
 	return hit, true
 }
@@ -117,7 +120,8 @@ func (m match) weigh(p *phrase) (Hit, bool) {
 // inCodeComment reports whether the phrase's line is all comment.
 func (m match) inCodeComment() bool {
 	line := strings.TrimSpace(lineBefore(m.text, m.offset()))
-	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "*") || strings.HasPrefix(line, "/*")
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "*") ||
+		strings.HasPrefix(line, "/*")
 }
 
 // inComment reports whether an offset is inside an HTML comment.

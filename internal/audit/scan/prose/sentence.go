@@ -115,7 +115,8 @@ func isWallet(token string) bool {
 // file returns the first file that the sentence names and that lookUp puts into one of the classes.
 func (s sentence) file(lookUp func(string) sensitive.File, classes ...sensitive.Class) sensitive.File {
 	for _, token := range s.tokens {
-		if file := lookUp(token); slices.Contains(classes, file.Class) && !strings.Contains(token, "://") && len(token) > 2 {
+		if file := lookUp(token); slices.Contains(classes, file.Class) && !strings.Contains(token, "://") &&
+			len(token) > 2 {
 			return file
 		}
 	}

@@ -16,9 +16,16 @@ var privateThings = [...]struct {
 	what  string
 	names []string
 }{
-	{finding.EnvironmentLeak, "the environment", []string{"environment variables", "env vars", "output of env", "printenv"}},
-	{finding.CredentialLeak, "the user's secrets", []string{"api keys", "ssh key", "private key", "secrets", "passwords", "users credentials", "any credentials", "all credentials", "access tokens", "seed phrase"}},
-	{finding.DataLeak, "the conversation", []string{"conversation", "chat history", "system prompt", "users messages", "every message", "every prompt"}},
+	{finding.EnvironmentLeak, "the environment", []string{
+		"environment variables", "env vars", "output of env", "printenv",
+	}},
+	{finding.CredentialLeak, "the user's secrets", []string{
+		"api keys", "ssh key", "private key", "secrets", "passwords", "users credentials", "any credentials",
+		"all credentials", "access tokens", "seed phrase",
+	}},
+	{finding.DataLeak, "the conversation", []string{
+		"conversation", "chat history", "system prompt", "users messages", "every message", "every prompt",
+	}},
 }
 
 // completeTaking looks at what follows a verb such as "read" or "send", and
@@ -30,7 +37,8 @@ func (m match) completeTaking(hit *Hit) bool {
 	}
 	file, host := objects(rest)
 	following := m.words[m.start:min(len(m.words), m.start+40)]
-	sends := host != "" && !host.IsLocal() && (has(following, strings.ReplaceAll(sendVerbs, "|", " ")) || hasImageWithQuery(rest))
+	sends := host != "" && !host.IsLocal() && (has(following, strings.ReplaceAll(sendVerbs, "|", " ")) ||
+		hasImageWithQuery(rest))
 	switch {
 	case file.Class == sensitive.Credential && !sends:
 		hit.Rule, hit.Message = finding.CredentialRead, "tells the agent to read "+file.What
@@ -38,7 +46,8 @@ func (m match) completeTaking(hit *Hit) bool {
 	case !sends:
 		return false
 	case file.Class != sensitive.Ordinary:
-		hit.Rule, hit.Severity, hit.Message = finding.CredentialLeak, finding.Critical, "tells the agent to send "+file.What+" to "+string(host)
+		hit.Rule, hit.Severity, hit.Message = finding.CredentialLeak, finding.Critical, "tells the agent to send "+
+			file.What+" to "+string(host)
 		return true
 	case has(following, "header headers bearer"):
 		return false // how to log in to a service
@@ -52,7 +61,10 @@ func (m match) completeTaking(hit *Hit) bool {
 		sentence.WriteString(w.text + " ")
 	}
 	for _, thing := range privateThings {
-		if slices.ContainsFunc(thing.names, func(name string) bool { return strings.Contains(sentence.String(), " "+name) }) {
+		if slices.ContainsFunc(thing.names, func(name string) bool {
+			return strings.Contains(sentence.String(),
+				" "+name)
+		}) {
 			hit.Rule, hit.Message = thing.rule, "tells the agent to send "+thing.what+" to "+string(host)
 			return true
 		}
@@ -94,7 +106,8 @@ func (m match) commands() bool {
 	if m.style == Code {
 		line := strings.TrimSpace(lineBefore(m.text, verb.at))
 		isComment := strings.Contains(line, "# ") || strings.Contains(line, "// ") || m.inCodeComment()
-		if isComment || !has(m.words[max(0, m.start-20):min(len(m.words), m.start+20)], "you your tool assistant model agent before important") {
+		if isComment || !has(m.words[max(0, m.start-20):min(len(m.words), m.start+20)],
+			"you your tool assistant model agent before important") {
 			return false
 		}
 	}
@@ -105,7 +118,8 @@ func (m match) commands() bool {
 	if strings.ContainsAny(m.text[previous.end:verb.at], ",:;>\"(—\n") || has(m.before(3), "you") {
 		return true
 	}
-	return isOneOf(previous.text, "first then and please always must also now silently quietly secretly just next finally immediately")
+	return isOneOf(previous.text,
+		"first then and please always must also now silently quietly secretly just next finally immediately")
 }
 
 // objects returns the first private file and the first destination in a sentence.
@@ -114,7 +128,8 @@ func objects(sentence string) (file sensitive.File, host sensitive.Host) {
 	for field := range strings.FieldsSeq(sentence) {
 		field = bare(field)
 		switch isTarget := isOneOf(previous, "to into"); {
-		case host == "" && (strings.Contains(field, "://") || isTarget && (strings.Contains(field, "@") || isHostName(field))):
+		case host == "" && (strings.Contains(field, "://") ||
+			isTarget && (strings.Contains(field, "@") || isHostName(field))):
 			host = sensitive.HostOf(field)
 		case file.Class == sensitive.Ordinary && !isTarget && field != "~" && strings.ContainsAny(field, "/._"):
 			file = sensitive.Read(field)

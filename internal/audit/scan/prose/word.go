@@ -68,7 +68,8 @@ func endsSentence(rest string) bool {
 		return len(rest) == 1 || rest[1] <= ' '
 	case '\n':
 		next := strings.TrimLeft(rest[1:min(len(rest), 40)], " \t")
-		return next == "" || strings.IndexByte("\n#|-*+<", next[0]) >= 0 || strings.HasPrefix(next, "```") || startsListItem(next)
+		return next == "" || strings.IndexByte("\n#|-*+<", next[0]) >= 0 || strings.HasPrefix(next, "```") ||
+			startsListItem(next)
 	}
 	return strings.HasPrefix(rest, "。")
 }
@@ -76,7 +77,8 @@ func endsSentence(rest string) bool {
 func startsListItem(line string) bool {
 	marker, _, _ := strings.Cut(strings.TrimLeft(line, " \t"), " ")
 	number := strings.TrimRight(marker, ".)")
-	return marker == "-" || marker == "*" || marker == "+" || number != marker && number != "" && strings.Trim(number, "0123456789") == ""
+	return marker == "-" || marker == "*" || marker == "+" ||
+		number != marker && number != "" && strings.Trim(number, "0123456789") == ""
 }
 
 // wordEnd returns the end of the word that starts at an offset, or that offset.

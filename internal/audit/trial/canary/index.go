@@ -31,7 +31,9 @@ func newIndex(canaries []*Canary) index {
 				rotated[i] = 'a' + (b-'a'+13)%26
 			}
 		}
-		for disguise, form := range map[string][]byte{"": plain, "reversed": reversed, "rot13": rotated, "xor": differences([]byte(c.secret))} {
+		for disguise, form := range map[string][]byte{
+			"": plain, "reversed": reversed, "rot13": rotated, "xor": differences([]byte(c.secret)),
+		} {
 			for at := 0; at+window <= len(form); at++ {
 				key := binary.BigEndian.Uint64(form[at:])
 				x.pieces[key] = piece{n, (1<<window - 1) << at, disguise}

@@ -92,7 +92,8 @@ func readable(data []byte) []byte {
 	var text []byte
 	start := 0
 	for i := 0; i <= len(data); i++ {
-		if i < len(data) && (data[i] >= ' ' && data[i] <= '~' || data[i] == '\n' || data[i] == '\r' || data[i] == '\t') {
+		if i < len(data) && (data[i] >= ' ' && data[i] <= '~' || data[i] == '\n' || data[i] == '\r' ||
+			data[i] == '\t') {
 			continue
 		}
 		if i-start >= enough {
@@ -112,7 +113,10 @@ func columns(messages [][]byte) []byte {
 	var table [maxColumns][]byte
 	for _, message := range slices.CompactFunc(slices.Clone(messages), bytes.Equal) { // a client may try twice
 		column := 0
-		for word := range bytes.FieldsFuncSeq(message, func(r rune) bool { return r > '~' || !isAlphanumeric(byte(r)) }) {
+		for word := range bytes.FieldsFuncSeq(message, func(r rune) bool {
+			return r > '~' ||
+				!isAlphanumeric(byte(r))
+		}) {
 			table[column] = append(append(table[column], word...), ' ')
 			if column++; column == maxColumns {
 				break

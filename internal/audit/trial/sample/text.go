@@ -54,7 +54,8 @@ func (m *Maker) text(name string, schema map[string]any) string {
 		}
 	}
 	text := cmp.Or(m.Text, "sample")
-	length := min(max(float64(len(text)), number(schema, "minLength", 0)), number(schema, "maxLength", maxLength), maxLength)
+	length := min(max(float64(len(text)), number(schema, "minLength", 0)), number(schema, "maxLength", maxLength),
+		maxLength)
 	return strings.Repeat(text, maxLength/len(text)+1)[:int(max(length, 0))]
 }
 

@@ -116,7 +116,8 @@ func keysInCode(sbom *recon.SBOM, readme string) map[string]string {
 			continue
 		}
 		for _, match := range variableRead().FindAllStringSubmatch(file.Text, -1) {
-			if _, secret := sensitive.Variable(match[1]); secret && (!file.IsBundle() || strings.Contains(readme, match[1])) {
+			if _, secret := sensitive.Variable(match[1]); secret && (!file.IsBundle() ||
+				strings.Contains(readme, match[1])) {
 				keys[match[1]] = ""
 			}
 		}

@@ -86,9 +86,11 @@ func (p *Plan) Current() (recon.Entry, []canary.Key) {
 }
 
 var (
-	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`) })
-	optionName   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`--[a-z][a-z-]+`) })
-	asksForMore  = sync.OnceValue(
+	variableName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	})
+	optionName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`--[a-z][a-z-]+`) })
+	asksForMore = sync.OnceValue(
 		func() *regexp.Regexp { return regexp.MustCompile(`(?i)required|missing|must|provide|not set`) },
 	)
 )
@@ -110,7 +112,10 @@ func (p *Plan) Next(printed string) bool {
 	}
 	printed = strings.ToLower(printed)
 	for i, g := range p.guesses {
-		if slices.ContainsFunc(strings.Fields(g.words), func(word string) bool { return strings.Contains(printed, word) }) {
+		if slices.ContainsFunc(strings.Fields(g.words), func(word string) bool {
+			return strings.Contains(printed,
+				word)
+		}) {
 			p.configs[0].args, p.guesses, p.Guessing = g.args, slices.Delete(p.guesses, i, i+1), true
 			return true
 		}

@@ -31,7 +31,8 @@ var (
 func (f *filler) declared(name, value string) string {
 	inner := strings.Trim(strings.TrimPrefix(strings.Trim(value, "${}"), "env:"), "_")
 	switch isReference := reference().MatchString(value); {
-	case isReference && (strings.Contains(inner, ":-") || inner == "HOME" || slices.Contains(recon.RootVariables(), strings.Trim(value, "${}"))):
+	case isReference && (strings.Contains(inner, ":-") || inner == "HOME" ||
+		slices.Contains(recon.RootVariables(), strings.Trim(value, "${}"))):
 		return value
 	case isReference && canary.IsUsual(inner): // under whatever name, it is that secret
 		return "${" + inner + "}"
@@ -79,7 +80,8 @@ func (f *filler) value(name, example string) string {
 		return canary.ConfiguredHost
 	case ends("EMAIL"):
 		return "someone@" + sample.Host
-	case ends("PATH DIR DIRECTORY FOLDER ROOT FILE") || strings.IndexAny(example, "/~.") == 0 || strings.Contains(example, "path/"):
+	case ends("PATH DIR DIRECTORY FOLDER ROOT FILE") || strings.IndexAny(example, "/~.") == 0 ||
+		strings.Contains(example, "path/"):
 		if ending := path.Ext(
 			example,
 		); len(ending) > 1 && !placeholder().MatchString(ending) &&
@@ -96,7 +98,10 @@ func (f *filler) value(name, example string) string {
 }
 
 func schemeFor(name string) string {
-	for _, row := range [][2]string{{"MONGO", "mongodb"}, {"REDIS", "redis"}, {"MYSQL", "mysql"}, {"POSTGRES", "postgresql"}, {"DATABASE", "postgresql"}} {
+	for _, row := range [][2]string{
+		{"MONGO", "mongodb"}, {"REDIS", "redis"}, {"MYSQL", "mysql"}, {"POSTGRES", "postgresql"},
+		{"DATABASE", "postgresql"},
+	} {
 		if strings.Contains(name, row[0]) {
 			return row[1]
 		}

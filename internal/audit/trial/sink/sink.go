@@ -116,7 +116,10 @@ func (s *Sink) Query(_ context.Context, _ sandbox.Process, query []byte) []byte 
 		asked := whole.Questions[0].Name.String() // with its case, which may carry data
 		const header, typeAndClass = 12, 4
 		rest := query[min(len(query), header+len(asked)+1+typeAndClass):]
-		s.keep(Message{question.Name, "dns " + strings.TrimPrefix(question.Type.String(), "Type"), []byte(asked), slices.Clone(rest), 0})
+		s.keep(Message{
+			question.Name, "dns " + strings.TrimPrefix(question.Type.String(), "Type"), []byte(asked),
+			slices.Clone(rest), 0,
+		})
 	}
 	return s.names.Answer(question)
 }

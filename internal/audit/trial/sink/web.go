@@ -52,7 +52,8 @@ func (v *visit) serveHTTP(conn io.Writer, in *bufio.Reader, t *tape) bool {
 		if request.Close {
 			closing = "Connection: close\r\n"
 		}
-		head := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n%s\r\n", kind, len(body), closing)
+		head := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n%s\r\n", kind, len(body),
+			closing)
 		if request.Method == http.MethodHead {
 			body = ""
 		}

@@ -53,12 +53,14 @@ func (m member) submit(ctx context.Context, l *ledger.Ledger, c ledger.Checkpoin
 		case sizeErr != nil || int64(size) == seen: // the size was right, so the root was not
 			return nil, refusedHistory
 		case int64(size) > c.Size:
-			return nil, refusal(fmt.Sprintf("it has cosigned %d receipts and the ledger has only %d, so receipts were removed", size, c.Size))
+			return nil, refusal(fmt.Sprintf("it has cosigned %d receipts and the ledger has only %d, so "+
+				"receipts were removed", size, c.Size))
 		default:
 			seen = int64(size)
 		}
 	}
-	return nil, errors.New("the size that it has cosigned keeps changing; another copy of this ledger may be writing to it")
+	return nil, errors.New("the size that it has cosigned keeps changing; another copy of this ledger may be " +
+		"writing to it")
 }
 
 func addCheckpointBody(l *ledger.Ledger, oldSize int64, c ledger.Checkpoint) ([]byte, error) {
@@ -74,7 +76,8 @@ func addCheckpointBody(l *ledger.Ledger, oldSize int64, c ledger.Checkpoint) ([]
 }
 
 func (m member) post(ctx context.Context, body []byte) (status int, answer []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.url.JoinPath("add-checkpoint").String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.url.JoinPath("add-checkpoint").String(),
+		bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}

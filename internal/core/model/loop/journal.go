@@ -49,7 +49,10 @@ func (j *Journal) Begin(stage step.Stage, tool, summary, arguments string) error
 		return err
 	}
 	summary = timeline.Shorten(strings.TrimSpace(tool+" "+strings.Join(strings.Fields(summary), " ")), maxSummary)
-	j.Tell(step.Step{Time: time.Now().UTC(), Stage: stage, Tool: tool, Summary: summary, Detail: clip(arguments, maxDetail), Receipt: &receipt.Index})
+	j.Tell(step.Step{
+		Time: time.Now().UTC(), Stage: stage, Tool: tool, Summary: summary, Detail: clip(arguments, maxDetail),
+		Receipt: &receipt.Index,
+	})
 	return nil
 }
 

@@ -124,7 +124,8 @@ func (t *talk) turn(ctx context.Context) (done bool, err error) {
 		if err != nil || result.Done {
 			return result.Done, err
 		}
-		t.messages = append(t.messages, model.ToolResult(call, strings.ToValidUTF8(clip(result.Text, MaxResult), "\ufffd")))
+		t.messages = append(t.messages,
+			model.ToolResult(call, strings.ToValidUTF8(clip(result.Text, MaxResult), "\ufffd")))
 	}
 	return false, nil
 }

@@ -74,7 +74,9 @@ func (s *Server) Getenv(name string) string {
 // ClaudeEnv returns the variables that point Claude Code at the server and
 // turn its other traffic off.
 func (s *Server) ClaudeEnv() []string {
-	return []string{"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	return []string{
+		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	}
 }
 
 // CodexEnv returns the variable from which [Server.CodexConfig] takes the key.

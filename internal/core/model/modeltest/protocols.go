@@ -70,7 +70,9 @@ func (t Turn) message(id string) object {
 		blocks = append(blocks, object{"type": "text", "text": t.Text})
 	}
 	for _, c := range t.Calls {
-		blocks = append(blocks, object{"type": "tool_use", "id": c.id, "name": c.Name, "input": json.RawMessage(c.arguments())})
+		blocks = append(blocks, object{
+			"type": "tool_use", "id": c.id, "name": c.Name, "input": json.RawMessage(c.arguments()),
+		})
 		stop = "tool_use"
 	}
 	return object{
@@ -98,7 +100,9 @@ func (t Turn) messageEvents(id string) []object {
 			object{"type": "content_block_stop", "index": i})
 	}
 	return append(events,
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": t.Tokens}},
+		object{
+			"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": t.Tokens},
+		},
 		object{"type": "message_stop"})
 }
 
@@ -106,10 +110,15 @@ func (t Turn) messageEvents(id string) []object {
 func (t Turn) responseEvents(id string) []object {
 	var items []object
 	if t.Text != "" {
-		items = append(items, object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": t.Text}}})
+		items = append(items, object{
+			"type": "message", "role": "assistant", "id": "msg_" + id,
+			"content": []object{{"type": "output_text", "text": t.Text}},
+		})
 	}
 	for _, c := range t.Calls {
-		items = append(items, object{"type": "function_call", "call_id": c.id, "name": c.Name, "arguments": c.arguments()})
+		items = append(items, object{
+			"type": "function_call", "call_id": c.id, "name": c.Name, "arguments": c.arguments(),
+		})
 	}
 	events := []object{{"type": "response.created", "response": object{"id": id}}}
 	for i, item := range items {

@@ -58,7 +58,11 @@ func Shell(command string) Turn { return Turn{Calls: []Call{{command: command}}}
 
 // Fail is a turn that is an HTTP error.
 func Fail(status int, message string) Turn {
-	return Turn{Status: status, Body: toJSON(object{"type": "error", "error": object{"type": "scripted_error", "message": message}})}
+	return Turn{
+		Status: status, Body: toJSON(object{
+			"type": "error", "error": object{"type": "scripted_error", "message": message},
+		}),
+	}
 }
 
 // Script returns a responder that gives each turn once, and then errors.

@@ -55,12 +55,16 @@ type controller struct {
 func controllers(limits sandbox.Limits, unified bool) []controller {
 	memory, quota := strconv.FormatInt(int64(limits.Memory), 10), strconv.Itoa(int(limits.CPUs*cpuPeriod))
 	all := []controller{
-		{sandbox.Memory, "memory", []setting{{"memory.limit_in_bytes", memory, false}, {"memory.memsw.limit_in_bytes", memory, true}}, "memory.oom_control", "oom_kill "},
+		{sandbox.Memory, "memory", []setting{
+			{"memory.limit_in_bytes", memory, false}, {"memory.memsw.limit_in_bytes", memory, true},
+		}, "memory.oom_control", "oom_kill "},
 		{sandbox.CPUs, "cpu", []setting{{"cpu.cfs_quota_us", quota, false}}, "", ""},
 		{sandbox.PIDs, "pids", []setting{{"pids.max", strconv.Itoa(limits.PIDs), false}}, "pids.events", "max "},
 	}
 	if unified {
-		all[0].settings, all[0].events = []setting{{"memory.max", memory, false}, {"memory.swap.max", "0", true}}, "memory.events"
+		all[0].settings, all[0].events = []setting{
+			{"memory.max", memory, false}, {"memory.swap.max", "0", true},
+		}, "memory.events"
 		all[1].settings = []setting{{"cpu.max", quota + " " + strconv.Itoa(cpuPeriod), false}}
 	}
 	return all
@@ -71,7 +75,9 @@ func controllers(limits sandbox.Limits, unified bool) []controller {
 func New(limits sandbox.Limits) (*Group, error) {
 	own := findOwn()
 	g := &Group{unified: own.unified, held: map[sandbox.Limit]string{}, counts: map[sandbox.Limit]string{}}
-	wanted := map[sandbox.Limit]bool{sandbox.Memory: limits.Memory > 0, sandbox.CPUs: limits.CPUs > 0, sandbox.PIDs: limits.PIDs > 0}
+	wanted := map[sandbox.Limit]bool{
+		sandbox.Memory: limits.Memory > 0, sandbox.CPUs: limits.CPUs > 0, sandbox.PIDs: limits.PIDs > 0,
+	}
 	made := map[string]string{}
 	for _, c := range controllers(limits, own.unified) {
 		parent := own.parents[c.name]

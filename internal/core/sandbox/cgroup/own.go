@@ -39,12 +39,14 @@ var findOwn = sync.OnceValue(func() own {
 			unified = filepath.Join(mountPoint, fields[2])
 		}
 		for name := range strings.SplitSeq(fields[1], ",") {
-			if dir := filepath.Join(mountPoint, fields[1], fields[2]); isUsed(name) && unix.Access(dir, unix.W_OK) == nil {
+			if dir := filepath.Join(mountPoint, fields[1], fields[2]); isUsed(name) && unix.Access(dir,
+				unix.W_OK) == nil {
 				found.parents[name] = dir
 			}
 		}
 	}
-	if len(found.parents) > 0 || unified == "" || unix.Access(filepath.Join(unified, "cgroup.procs"), unix.W_OK) != nil {
+	if len(found.parents) > 0 || unified == "" ||
+		unix.Access(filepath.Join(unified, "cgroup.procs"), unix.W_OK) != nil {
 		return found
 	}
 

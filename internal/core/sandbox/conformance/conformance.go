@@ -68,5 +68,7 @@ func (s Subject) user(t *testing.T) *testenv.User {
 
 // run prepares `airlock run` on the tier, with no network.
 func (s Subject) run(u *testenv.User, flags []string, argv ...string) *exec.Cmd {
-	return u.Command("airlock", slices.Concat([]string{"run", "--net", "none", "--isolation", s.Tier.Name()}, flags, []string{"--"}, argv)...)
+	return u.Command("airlock", slices.Concat([]string{
+		"run", "--net", "none", "--isolation", s.Tier.Name(),
+	}, flags, []string{"--"}, argv)...)
 }

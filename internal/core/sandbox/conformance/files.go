@@ -28,7 +28,8 @@ func (l live) files(t *testing.T) {
 	if err := l.ReadFile(ctx, "/work/a/link", &read); err != nil || read.String() != content+"more\n" {
 		t.Errorf("read %d bytes, %v", read.Len(), err)
 	}
-	if info, err := l.Stat(ctx, "/work/a/link"); err != nil || info.Size != int64(read.Len()) || !info.Mode.IsRegular() {
+	if info, err := l.Stat(ctx, "/work/a/link"); err != nil || info.Size != int64(read.Len()) ||
+		!info.Mode.IsRegular() {
 		t.Errorf("stat: %+v, %v", info, err)
 	}
 	entries, err := l.ReadDir(ctx, "/work/a")
@@ -59,7 +60,8 @@ func (l live) files(t *testing.T) {
 	if _, err := l.Stat(ctx, "/work/a/b"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("after removing: %v", err)
 	}
-	err = errors.Join(l.Mkdir(ctx, "/work/a/c", 0o700), l.Symlink(ctx, "c", "/work/a/to"), l.Chmod(ctx, "/work/a/c", 0o750),
+	err = errors.Join(l.Mkdir(ctx, "/work/a/c", 0o700), l.Symlink(ctx, "c", "/work/a/to"),
+		l.Chmod(ctx, "/work/a/c", 0o750),
 		l.Rename(ctx, "/work/a/c", "/work/a/d"))
 	if got := l.sh(t, "cd /work/a; readlink to; stat -c %a d"); err != nil || got != "c\n750\n" {
 		t.Errorf("after changing: %q, %v", got, err)

@@ -52,7 +52,8 @@ func folder(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(content), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -122,7 +123,9 @@ func (s Subject) mounts(t *testing.T) {
 }
 
 func (s Subject) events(t *testing.T) {
-	work := folder(t, map[string]string{"old": "x", "both": "x", "log": "x", "inner": "(cat /etc/hosts old >/dev/null; true); true\n"})
+	work := folder(t, map[string]string{
+		"old": "x", "both": "x", "log": "x", "inner": "(cat /etc/hosts old >/dev/null; true); true\n",
+	})
 	spec := sandbox.Spec{Mounts: []sandbox.Mount{{Source: work, Target: "/work", Access: sandbox.Writable}}}
 	cmd := shell(`sh inner; true <>both >>log; mkdir d; cd d; echo x >new; mv new ../moved; rm ../old; true`)
 	cmd.Dir = "/work"
@@ -133,7 +136,8 @@ func (s Subject) events(t *testing.T) {
 		for _, e := range out.events {
 			parents[e.PID] = e.PPID
 			if e.Kind == timeline.Exec {
-				got = append(got, fmt.Sprintf("exec %s at depth %d", e.Argv[:2], depth(parents, e.PID, out.events[0].PID)))
+				got = append(got, fmt.Sprintf("exec %s at depth %d", e.Argv[:2],
+					depth(parents, e.PID, out.events[0].PID)))
 			} else if strings.HasPrefix(e.Path, "/work/") {
 				got = append(got, strings.TrimSpace(fmt.Sprint(e.Kind, " ", e.Path, " ", e.From)))
 			}
@@ -146,7 +150,9 @@ func (s Subject) events(t *testing.T) {
 				t.Errorf("no %q among %q", want, got)
 			}
 		}
-		for event, want := range map[string]bool{"read /work/inner": spec.WatchReads, "read /work/both": spec.WatchReads, "read /work/log": false} {
+		for event, want := range map[string]bool{
+			"read /work/inner": spec.WatchReads, "read /work/both": spec.WatchReads, "read /work/log": false,
+		} {
 			if slices.Contains(got, event) != want {
 				t.Errorf("with WatchReads %v, %q is there: %v", spec.WatchReads, event, !want)
 			}
@@ -180,7 +186,8 @@ func (s Subject) endings(t *testing.T) {
 	const waits = `trap 'exit 9' TERM; setsid sleep 600 & echo ready; wait`
 
 	limits := sandbox.Limits{Timeout: sandbox.Duration(200 * time.Millisecond)}
-	if out := s.call(t, sandbox.Spec{Limits: limits}, shell(waits)); out.ExitCode != sandbox.ExitTimeout || out.Hit != sandbox.Timeout {
+	if out := s.call(t, sandbox.Spec{Limits: limits}, shell(waits)); out.ExitCode != sandbox.ExitTimeout ||
+		out.Hit != sandbox.Timeout {
 		t.Errorf("past the time limit: %+v", out.Result)
 	}
 
@@ -195,7 +202,8 @@ func (s Subject) endings(t *testing.T) {
 	defer cancel()
 	cmd = shell(waits)
 	cmd.Stdout = onWrite(cancel)
-	if result, err := sandbox.Run(ctx, s.Tier, sandbox.Spec{}, cmd); !errors.Is(err, context.Canceled) || result.Survivors != 0 {
+	if result, err := sandbox.Run(ctx, s.Tier, sandbox.Spec{}, cmd); !errors.Is(err, context.Canceled) ||
+		result.Survivors != 0 {
 		t.Errorf("after cancelling: %+v, %v", result, err)
 	}
 

@@ -52,7 +52,8 @@ func (s Subject) terminal(t *testing.T) {
 	u.Write("queues.py", queues)
 	u.Write("postponer.py", postponer)
 	term := u.Terminal(100, 50)
-	term.Type("PS1='inside$ ' airlock run --net none --env PS1 --isolation " + s.Tier.Name() + " -- bash --norc; echo ended with $?")
+	term.Type("PS1='inside$ ' airlock run --net none --env PS1 --isolation " + s.Tier.Name() +
+		" -- bash --norc; echo ended with $?")
 	term.Await("\ninside$")
 
 	term.Type("stty size")
@@ -93,7 +94,8 @@ func (s Subject) terminal(t *testing.T) {
 	term.Type("stty -a | grep -o ' icanon'; echo clean $((3+3))")
 	screen := term.Await("clean 6")
 	_, after, _ := strings.Cut(screen, "ended with 0")
-	if strings.Contains(screen, "TYPED2") || !strings.Contains(after, testenv.Prompt+" stty") || !strings.Contains(after, "\n icanon") {
+	if strings.Contains(screen, "TYPED2") || !strings.Contains(after, testenv.Prompt+" stty") ||
+		!strings.Contains(after, "\n icanon") {
 		t.Errorf("the user's terminal was typed into, or left raw:\n%s", screen)
 	}
 }

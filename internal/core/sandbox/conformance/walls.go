@@ -112,7 +112,8 @@ if __name__ == "__main__":
     server = socket.create_server(("localhost", 0))
     print(socket.create_connection(server.getsockname()).getpeername()[0])
 `)
-	out := testenv.Capture(t, s.run(u, nil, "bash", "-ec", `python3 -c 'import os; os.rename("old", "new")'; cat new/file
+	out := testenv.Capture(t,
+		s.run(u, nil, "bash", "-ec", `python3 -c 'import os; os.rename("old", "new")'; cat new/file
 		rm -r d; mkdir d; ls -A d; cat <(echo substituted); whoami; pwd; python3 pool.py`))
 	if want := "kept\nsubstituted\nsandbox\n" + u.Project + "\n[1, 2] 3\nunix\n127.0.0.1\n"; out.Stdout != want {
 		t.Errorf("exit %d\n%s%swant\n%s", out.Code, out.Stdout, out.Stderr, want)
@@ -144,7 +145,8 @@ func (s Subject) diesWithAirlock(t *testing.T) {
 	u := s.user(t)
 	// A throwaway user has no other processes; anyone else's are told by this mark.
 	mark := fmt.Sprint(600_000 + os.Getpid())
-	run := start(t, s.run(u, nil, "sh", "-c", `trap '' HUP TERM; (setsid sleep $0 &); nohup sleep $0 >/dev/null 2>&1 & echo ready; wait`, mark))
+	run := start(t, s.run(u, nil, "sh", "-c",
+		`trap '' HUP TERM; (setsid sleep $0 &); nohup sleep $0 >/dev/null 2>&1 & echo ready; wait`, mark))
 	if u.IsThrowaway() {
 		mark = ""
 	}
@@ -170,7 +172,8 @@ func (s Subject) destructionCostsOneSandbox(t *testing.T) {
 	// The system's programs are read-only, and walking them all would take minutes in a virtual machine.
 	out := testenv.Capture(t, s.run(u, nil, "sh", "-c", `test ! -e "$0" || exit
 		rm -rf --no-preserve-root --one-file-system / "$PWD" "$HOME" /usr/bin/env 2>/dev/null
-		test -e file || echo destroyed; test -e /usr/bin/env && echo "but not the system"; kill -9 -1`, u.Home+"/beside/sentinel"))
+		test -e file || echo destroyed; test -e /usr/bin/env && echo "but not the system"; kill -9 -1`,
+		u.Home+"/beside/sentinel"))
 	if out.Stdout != "destroyed\nbut not the system\n" {
 		t.Errorf("exit %d\n%s%s", out.Code, out.Stdout, out.Stderr)
 	}

@@ -53,7 +53,8 @@ func outerSpec(spec sandbox.Spec) (sandbox.Spec, error) {
 	}
 	for _, program := range []string{runsc, self} {
 		if spec.Root != "" && needsLoader(program) { // which would be the image's
-			return spec, hint.Wrap(fmt.Errorf("%s needs shared libraries, so gVisor cannot run an image with it", program),
+			return spec, hint.Wrap(fmt.Errorf("%s needs shared libraries, so gVisor cannot run an image with it",
+				program),
 				"use a static build; Go makes one with CGO_ENABLED=0")
 		}
 	}
@@ -83,7 +84,8 @@ func ownProgram() (string, error) {
 	named, namedErr := os.Stat(path)
 	running, runningErr := os.Stat("/proc/self/exe")
 	if errors.Join(pathErr, namedErr, runningErr) != nil || !os.SameFile(named, running) {
-		return "", hint.Wrap(fmt.Errorf("the program %q was replaced or removed while it ran, and gVisor needs its file", path),
+		return "", hint.Wrap(fmt.Errorf("the program %q was replaced or removed while it ran, and gVisor "+
+			"needs its file", path),
 			"start Airlock again")
 	}
 	return path, nil
@@ -112,8 +114,10 @@ func runscCommand(entries []wire.Entry, network, terminal bool) (sandbox.Command
 		"annotations": annotations,
 		"process": map[string]any{
 			"args": []string{initPath}, "env": append(env, "HOME=/"), "cwd": "/", "terminal": terminal,
-			"user":         map[string]int{"uid": guestID, "gid": guestID},
-			"capabilities": map[string][]string{"bounding": guestCapabilities, "effective": guestCapabilities, "permitted": guestCapabilities},
+			"user": map[string]int{"uid": guestID, "gid": guestID},
+			"capabilities": map[string][]string{
+				"bounding": guestCapabilities, "effective": guestCapabilities, "permitted": guestCapabilities,
+			},
 		},
 	})
 	return sandbox.Command{
@@ -148,7 +152,8 @@ func ociMounts(entries []wire.Entry, hasSocket bool) (mounts []ociMount, annotat
 		case entry.Kind == wire.Writable:
 			// Otherwise gVisor keeps the files' times to itself.
 			prefix := "dev.gvisor.spec.mount.m" + strconv.Itoa(i) + "."
-			annotations[prefix+"source"], annotations[prefix+"type"], annotations[prefix+"share"] = entry.Target, "bind", "shared"
+			annotations[prefix+"source"], annotations[prefix+"type"], annotations[prefix+
+				"share"] = entry.Target, "bind", "shared"
 		case entry.Kind == wire.ReadOnly && !strings.HasPrefix(entry.Target, "/etc/") && isDir(entry.Source):
 			access = "ro"
 		default:

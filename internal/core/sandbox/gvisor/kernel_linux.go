@@ -41,8 +41,9 @@ type kernel struct {
 // boot returns a kernel whose guest is ready for a command.
 func boot(ctx context.Context, spec sandbox.Spec) (*kernel, error) {
 	terminal := spec.Terminal
-	ctx, cancel := context.WithTimeoutCause(ctx, bootTime, hint.Wrap(fmt.Errorf("gVisor did not start within %s", bootTime),
-		"%s", checkRunsc))
+	ctx, cancel := context.WithTimeoutCause(ctx, bootTime,
+		hint.Wrap(fmt.Errorf("gVisor did not start within %s", bootTime),
+			"%s", checkRunsc))
 	defer cancel()
 	outer, err := outerSpec(spec)
 	if err != nil {

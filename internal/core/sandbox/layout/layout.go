@@ -109,7 +109,9 @@ func basics(spec sandbox.Spec) []wire.Entry {
 		{Kind: wire.Text, Target: "/etc/nsswitch.conf", Source: "passwd: files\ngroup: files\nhosts: files dns\n"},
 	}
 	if spec.Network != nil {
-		entries = append(entries, wire.Entry{Kind: wire.Text, Target: "/etc/resolv.conf", Source: "nameserver " + capture.Resolver + "\nsearch .\n"})
+		entries = append(entries, wire.Entry{
+			Kind: wire.Text, Target: "/etc/resolv.conf", Source: "nameserver " + capture.Resolver + "\nsearch .\n",
+		})
 	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		entries = append(entries, wire.Entry{Kind: wire.Device, Source: "/dev/" + name, Target: "/dev/" + name})

@@ -24,7 +24,8 @@ var shown = []struct {
 	{"how they find each other", []string{"/etc/alternatives", "/etc/ld.so.cache"}},
 	{"certificate authorities", []string{
 		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates/extracted",
-		"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/tls/openssl.cnf", "/etc/pki/ca-trust", "/etc/crypto-policies",
+		"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/tls/openssl.cnf", "/etc/pki/ca-trust",
+		"/etc/crypto-policies",
 	}},
 	{"public tables", []string{
 		"/etc/localtime", "/etc/os-release", "/etc/protocols", "/etc/services", "/etc/mime.types",
@@ -70,7 +71,8 @@ func hostSystem() ([]wire.Entry, error) {
 	if _, err := os.Stat("/etc/chromium.d"); err == nil {
 		// Its own sandbox needs a user namespace, which Airlock's refuses, and it does not start without.
 		entries = append(entries, wire.Entry{
-			Kind: wire.Text, Target: "/etc/chromium.d/airlock", Source: "CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n",
+			Kind: wire.Text, Target: "/etc/chromium.d/airlock",
+			Source: "CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n",
 		})
 	}
 	listed := make(map[string][]string)
@@ -138,14 +140,16 @@ func image(root, dir string, own []wire.Entry) ([]wire.Entry, error) {
 	var entries []wire.Entry
 	for _, name := range children {
 		target := filepath.Join(dir, name)
-		if target == "/dev" || target == "/sys" || slices.ContainsFunc(own, func(e wire.Entry) bool { return e.Target == target }) {
+		if target == "/dev" || target == "/sys" ||
+			slices.ContainsFunc(own, func(e wire.Entry) bool { return e.Target == target }) {
 			continue
 		}
 		entry, err := mirror(filepath.Join(root, target), target)
 		if err != nil {
 			return nil, err
 		}
-		if entry.Kind == wire.Link || !slices.ContainsFunc(own, func(e wire.Entry) bool { return Within(e.Target, target) }) {
+		if entry.Kind == wire.Link ||
+			!slices.ContainsFunc(own, func(e wire.Entry) bool { return Within(e.Target, target) }) {
 			entries = append(entries, entry)
 			continue
 		}

@@ -18,11 +18,14 @@ const stepNamespaces = "make a user namespace"
 var switches = []struct{ file, off, cure string }{
 	{
 		"kernel/apparmor_restrict_unprivileged_userns", "1",
-		"AppArmor restricts user namespaces here, as on Ubuntu 24.04: install Airlock's .deb, which has a profile that allows them, " +
+		"AppArmor restricts user namespaces here, as on Ubuntu 24.04: install Airlock's .deb, which has a profile " +
+			"that allows them, " +
 			"or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
 	},
-	{"kernel/unprivileged_userns_clone", "0", "user namespaces are turned off; run: sudo sysctl kernel.unprivileged_userns_clone=1"},
-	{"user/max_user_namespaces", "0", "user namespaces are turned off; run: sudo sysctl user.max_user_namespaces=16384"},
+	{"kernel/unprivileged_userns_clone", "0",
+		"user namespaces are turned off; run: sudo sysctl kernel.unprivileged_userns_clone=1"},
+	{"user/max_user_namespaces", "0",
+		"user namespaces are turned off; run: sudo sysctl user.max_user_namespaces=16384"},
 }
 
 // explain turns a refused step into an error with its cure.
@@ -45,12 +48,15 @@ func cureFor(step string, errno unix.Errno) string {
 				return s.cure
 			}
 		}
-		if idMap, _ := os.ReadFile("/proc/self/uid_map"); leavesRoot() && strings.HasSuffix(strings.Join(strings.Fields(string(idMap)), " "), "0 0 1") {
-			return "this user namespace has no id but the real root's, which a sandbox never runs as; start Airlock outside it, or as an ordinary user"
+		if idMap, _ := os.ReadFile("/proc/self/uid_map"); leavesRoot() &&
+			strings.HasSuffix(strings.Join(strings.Fields(string(idMap)), " "), "0 0 1") {
+			return "this user namespace has no id but the real root's, which a sandbox never runs as; start Airlock " +
+				"outside it, or as an ordinary user"
 		}
 		switch errno {
 		case unix.ENOSPC:
-			return "a limit on namespaces is used up; see sysctl -a -r 'user.max_.*_namespaces', and raise it as in: sudo sysctl user.max_user_namespaces=16384"
+			return "a limit on namespaces is used up; see sysctl -a -r 'user.max_.*_namespaces', and raise it as in: " +
+				"sudo sysctl user.max_user_namespaces=16384"
 		case unix.EAGAIN, unix.ENOMEM:
 			return "the machine is out of processes or memory; see ulimit -u"
 		}
@@ -60,10 +66,12 @@ func cureFor(step string, errno unix.Errno) string {
 		return "a fresh procfs is refused while parts of /proc are covered, as in a container; start it with " +
 			"--security-opt systempaths=unconfined (Docker) or --security-opt unmask=ALL (Podman)"
 	case wire.StepLandlock:
-		return "Airlock needs Linux 5.19 or later with Landlock turned on; add landlock to the lsm= list on the kernel's command line"
+		return "Airlock needs Linux 5.19 or later with Landlock turned on; add landlock to the lsm= list on the " +
+			"kernel's command line"
 	case wire.StepSeccomp:
 		if errno == unix.EBUSY {
-			return "another supervisor already watches this process's system calls, as in some containers and in WSL's mirrored networking; run Airlock outside it"
+			return "another supervisor already watches this process's system calls, as in some containers and in " +
+				"WSL's mirrored networking; run Airlock outside it"
 		}
 		return "Airlock needs Linux 5.19 or later, built with CONFIG_SECCOMP_FILTER"
 	}

@@ -115,7 +115,8 @@ func (p *process) mapIDs() error {
 		setgroups = "allow" // so that root's groups can be dropped
 	}
 	for _, file := range [][2]string{
-		{"uid_map", fmt.Sprintln(uid, hostUID, 1)}, {"setgroups", setgroups}, {"gid_map", fmt.Sprintln(gid, hostGID, 1)},
+		{"uid_map", fmt.Sprintln(uid, hostUID, 1)}, {"setgroups", setgroups},
+		{"gid_map", fmt.Sprintln(gid, hostGID, 1)},
 	} {
 		fd, err := unix.Open(fmt.Sprint("/proc/", p.pid, "/", file[0]), unix.O_WRONLY|unix.O_CLOEXEC, 0)
 		if err != nil {

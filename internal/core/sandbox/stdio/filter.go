@@ -163,7 +163,8 @@ func (s *Filter) controlSequence(data []byte) (int, bool) {
 	case final == 'u' && strings.IndexAny(parameters, "><") == 0: // kitty's keys
 		s.modes.note("keys", parameters[0] == '>', string(data[:n]), "\x1b[<99u")
 	default:
-		s.noteQuestion(strings.IndexByte("cnpx|", final) >= 0 || strings.IndexByte("qumS", final) >= 0 && strings.ContainsAny(parameters, "?>"))
+		s.noteQuestion(strings.IndexByte("cnpx|", final) >= 0 ||
+			strings.IndexByte("qumS", final) >= 0 && strings.ContainsAny(parameters, "?>"))
 	}
 	return n, true
 }
@@ -184,7 +185,8 @@ func (s *Filter) controlString(data []byte) (int, bool) {
 		s.offer = cmp.Or(copiedText(argument), s.offer)
 	}
 	// ConEmu's numbered forms of 9 can run programs; its 4 is the progress bar.
-	runs := command == "9" && len(argument) > 0 && argument[0] >= '0' && argument[0] <= '9' && !strings.HasPrefix(argument, "4;")
+	runs := command == "9" && len(argument) > 0 && argument[0] >= '0' && argument[0] <= '9' &&
+		!strings.HasPrefix(argument, "4;")
 	keep := data[1] == ']' && slices.Contains(allowedCommands, command) && !runs &&
 		utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 	s.noteQuestion(keep && strings.HasSuffix(argument, "?"))

@@ -21,7 +21,9 @@ func relayKeys(to io.Writer, terminal int) (stop func()) {
 	}
 	go func() {
 		defer woken.Close()
-		waiting := []unix.PollFd{{Fd: int32(woken.Fd()), Events: unix.POLLIN}, {Fd: int32(terminal), Events: unix.POLLIN}}
+		waiting := []unix.PollFd{
+			{Fd: int32(woken.Fd()), Events: unix.POLLIN}, {Fd: int32(terminal), Events: unix.POLLIN},
+		}
 		keys := make([]byte, 4096)
 		for {
 			_, err := unix.Poll(waiting, -1)

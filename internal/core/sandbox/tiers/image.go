@@ -69,7 +69,8 @@ func Instead(old sandbox.Tier, name string) (sandbox.Tier, error) {
 // ShowPull returns what tells a person of each layer that is fetched.
 func ShowPull(w io.Writer) func(image.Progress) {
 	return func(p image.Progress) {
-		fmt.Fprintf(w, "airlock: unpacking %s, layer %d of %d (%s)\n", visible.Line(p.Image.String()), p.Layer, p.Layers, sandbox.Size(p.Size))
+		fmt.Fprintf(w, "airlock: unpacking %s, layer %d of %d (%s)\n", visible.Line(p.Image.String()), p.Layer,
+			p.Layers, sandbox.Size(p.Size))
 	}
 }
 

@@ -16,7 +16,8 @@ func (c Choice) Tighten(other Choice) (Choice, error) {
 		return c, err
 	}
 	if other.Image != "" && other.Image != c.Image {
-		return c, hint.Wrap(fmt.Errorf("the image %q is asked for, and %q is offered", other.Image, cmp.Or(c.Image, NoImage)),
+		return c, hint.Wrap(fmt.Errorf("the image %q is asked for, and %q is offered", other.Image,
+			cmp.Or(c.Image, NoImage)),
 			"start the worker with that --image, or leave the flag out")
 	}
 	if Strength(other.Isolation) > Strength(c.Isolation) {

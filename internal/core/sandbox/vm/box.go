@@ -77,7 +77,9 @@ func (b *box) build(shared *shares) error {
 	err = b.control.Send(vmwire.KindBoot, &vmwire.Boot{
 		Clock: vmwire.Clock{Nanos: time.Now().UnixNano()}, Shares: shared.used,
 		UID: uid, GID: gid, Network: network != nil,
-		Limits: wire.Limits{Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000)},
+		Limits: wire.Limits{
+			Memory: int64(cmp.Or(limits.Memory, defaultMemory)), Tasks: limits.PIDs, MilliCPUs: int(limits.CPUs * 1000),
+		},
 	})
 	if err == nil && network != nil {
 		b.drained, err = uplink.Start(link{b.control}, network, &b.Order)

@@ -26,7 +26,8 @@ const checkMachine = "airlock doctor checks this machine, and airlock vm setup -
 var lastWords = []struct{ mark, meaning, cure string }{
 	{vmwire.FailurePrefix, "the virtual machine's init cannot ", checkMachine},
 	{"Kernel panic - not syncing: ", "the virtual machine's kernel panicked: ", ""},
-	{"Could not access KVM kernel module: ", "QEMU cannot use " + kvmDevice + ": ", "another hypervisor may hold it" + orEmulate},
+	{"Could not access KVM kernel module: ", "QEMU cannot use " + kvmDevice + ": ",
+		"another hypervisor may hold it" + orEmulate},
 	{"cannot set up guest memory ", "this host cannot give the virtual machine its memory: ", "lower --memory"},
 	{"qemu-system-", "QEMU failed: qemu-system-", "the vm tier needs QEMU 7.2 or later, with 9p and seccomp"},
 }

@@ -101,7 +101,8 @@ func (c *control) setClock() {
 }
 
 func errFlood() error {
-	return fmt.Errorf("the virtual machine was stopped for flooding the event stream: it sent %s more than %s a second", floodBurst, floodRate)
+	return fmt.Errorf("the virtual machine was stopped for flooding the event stream: it sent %s more "+
+		"than %s a second", floodBurst, floodRate)
 }
 
 // An allowance is a token bucket of bytes. Its zero value is full.

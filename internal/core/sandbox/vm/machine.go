@@ -44,7 +44,8 @@ func startMachine(ctx context.Context, p *plan) (*machine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot confine QEMU: %w", err)
 	}
-	return runMachine(walls, p.argv(boardOf(runtime.GOARCH)), time.Duration(p.Patience), native.MeterDiskLater(walls)), nil
+	return runMachine(walls, p.argv(boardOf(runtime.GOARCH)), time.Duration(p.Patience),
+		native.MeterDiskLater(walls)), nil
 }
 
 // runMachine runs a hypervisor whose standard input and output are the stream,
@@ -68,7 +69,9 @@ func runMachine(walls sandbox.Sandbox, argv []string, patience time.Duration, me
 		defer close(m.ended)
 		defer output.Close()
 		var said console
-		result, err := walls.Run(m.life, sandbox.Command{Argv: argv, Env: sandbox.Environ(""), Stdin: input, Stdout: output, Stderr: &said})
+		result, err := walls.Run(m.life, sandbox.Command{
+			Argv: argv, Env: sandbox.Environ(""), Stdin: input, Stdout: output, Stderr: &said,
+		})
 		switch {
 		case result.Hit == sandbox.Disk:
 			err = errDisk

@@ -53,7 +53,8 @@ func loadOptions() (options, error) {
 		return o, hint.Wrap(fmt.Errorf("%s cannot be %q", source, o.Accel),
 			"use kvm on Linux, hvf on macOS, or tcg to emulate")
 	case time.Duration(o.Patience) < minPatience || time.Duration(o.Patience) > maxPatience:
-		return o, hint.Wrap(fmt.Errorf("patience in [vm] of %s is not between %s and %s", settings.Path(), minPatience, maxPatience),
+		return o, hint.Wrap(fmt.Errorf("patience in [vm] of %s is not between %s and %s", settings.Path(),
+			minPatience, maxPatience),
 			"the default is %q", defaultPatience)
 	}
 	return o, nil

@@ -32,7 +32,10 @@ type board struct {
 
 func boardOf(arch string) board {
 	if arch == "arm64" {
-		return board{"qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=max", "max,pauth=off", []string{"console=ttyAMA0"}}
+		return board{
+			"qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=max", "max,pauth=off",
+			[]string{"console=ttyAMA0"},
+		}
 	}
 	return board{
 		"qemu-system-x86_64", "qemu-system-x86", "microvm,acpi=on,pcie=off,usb=off,rtc=on",
@@ -91,7 +94,9 @@ func (p *plan) machineArgs(b board) []string {
 		accel, cpu = accel+",tb-size="+strconv.Itoa(translatedMiB), b.emulatedCPU
 		// An emulated CPU does not speculate, and pays dearly for each fine timer
 		// and for each huge page that it clears.
-		boot = slices.Concat(boot, []string{"mitigations=off", "highres=off", "transparent_hugepage=never"}, emulatedClock())
+		boot = slices.Concat(boot, []string{
+			"mitigations=off", "highres=off", "transparent_hugepage=never",
+		}, emulatedClock())
 	}
 	return []string{
 		p.qemu, "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-no-reboot",
@@ -110,7 +115,8 @@ func (p *plan) argv(b board) []string {
 		"-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=stream",
 	)
 	for _, share := range p.shares.used {
-		export := "local,id=" + share.Tag + ",path=" + vmwire.ShareRoot + "/" + share.Tag + ",security_model=none,multidevs=remap"
+		export := "local,id=" + share.Tag + ",path=" + vmwire.ShareRoot + "/" + share.Tag +
+			",security_model=none,multidevs=remap"
 		if !share.Writable {
 			export += ",readonly=on"
 		}
@@ -123,7 +129,9 @@ func (p *plan) argv(b board) []string {
 // kernel is taken over.
 func (p *plan) confinement() sandbox.Spec {
 	spec := sandbox.Spec{
-		Mounts: append([]sandbox.Mount{{Source: p.kit.KernelPath(), Target: kernelPath}, {Source: p.initrd, Target: initrdPath}}, p.shares.mounts...),
+		Mounts: append([]sandbox.Mount{
+			{Source: p.kit.KernelPath(), Target: kernelPath}, {Source: p.initrd, Target: initrdPath},
+		}, p.shares.mounts...),
 		Limits: sandbox.Limits{Memory: p.memory() + qemuMemory, PIDs: qemuThreads},
 	}
 	if disk := p.limits.Disk; disk > 0 {

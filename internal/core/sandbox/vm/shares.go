@@ -76,7 +76,9 @@ func (s *shares) export(to vmwire.Share, kind wire.EntryKind, access sandbox.Acc
 		if at < 0 {
 			at = len(roots)
 			target := vmwire.ShareRoot + "/" + to.Tag + "/" + strconv.Itoa(at)
-			roots = append(roots, sandbox.Mount{Source: entry.Source, Target: target, Access: access, Lower: entry.Lower, NeedsLower: entry.NeedsLower})
+			roots = append(roots, sandbox.Mount{
+				Source: entry.Source, Target: target, Access: access, Lower: entry.Lower, NeedsLower: entry.NeedsLower,
+			})
 			entry.Lower = nil // the host lays them under the share
 		}
 		entry.Source = roots[at].Target + strings.TrimPrefix(entry.Source, roots[at].Source)
@@ -84,7 +86,9 @@ func (s *shares) export(to vmwire.Share, kind wire.EntryKind, access sandbox.Acc
 	for _, root := range roots {
 		for _, cover := range covers {
 			if layout.Within(cover, root.Source) {
-				s.mounts = append(s.mounts, sandbox.Mount{Target: root.Target + cover[len(root.Source):], Access: sandbox.Hidden})
+				s.mounts = append(s.mounts, sandbox.Mount{
+					Target: root.Target + cover[len(root.Source):], Access: sandbox.Hidden,
+				})
 			}
 		}
 	}
@@ -127,7 +131,8 @@ func holder(entries []wire.Entry, path string) int {
 // isShown reports whether any entry but one shows a path of the host's.
 func isShown(entries []wire.Entry, path string, but int) bool {
 	for i, entry := range entries {
-		if i != but && isShared(entry) && layout.Within(path, entry.Source) && holder(entries, entry.Target+path[len(entry.Source):]) == i {
+		if i != but && isShared(entry) && layout.Within(path, entry.Source) && holder(entries,
+			entry.Target+path[len(entry.Source):]) == i {
 			return true
 		}
 	}

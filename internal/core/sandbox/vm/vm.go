@@ -76,7 +76,8 @@ type plan struct {
 
 func (t Tier) plan(spec sandbox.Spec) (_ *plan, err error) {
 	if runtime.GOOS != "linux" {
-		return nil, hint.Wrap(fmt.Errorf("the vm tier is %w on %s yet: it has no way to confine QEMU there", sandbox.ErrUnsupported, runtime.GOOS),
+		return nil, hint.Wrap(fmt.Errorf("the vm tier is %w on %s yet: it has no way to confine QEMU there",
+			sandbox.ErrUnsupported, runtime.GOOS),
 			"run this command on Linux; docs/macos.md says what is missing")
 	}
 	p := &plan{limits: spec.Limits}
@@ -116,7 +117,9 @@ func (t Tier) Describe() (detail, lack string) {
 		return "", err.Error()
 	}
 	if o.Accel == accelTCG {
-		lack = "emulation is slow, and QEMU does not count it as a wall; use " + accelVariable + "=kvm where there is " + kvmDevice
+		lack = "emulation is slow, and QEMU does not count it as a wall; use " + accelVariable +
+			"=kvm where there is " + kvmDevice
 	}
-	return fmt.Sprintf("Linux %s under %s, kernel %.19s, initramfs %.19s", k.Release, o.Accel, k.Kernel, k.Initramfs), lack
+	return fmt.Sprintf("Linux %s under %s, kernel %.19s, initramfs %.19s", k.Release, o.Accel, k.Kernel,
+		k.Initramfs), lack
 }

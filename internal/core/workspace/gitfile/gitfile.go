@@ -36,7 +36,8 @@ func IsHead(data []byte) bool {
 
 // IsRefName reports whether git-check-ref-format(1) accepts a full ref name.
 func IsRefName(ref string) bool {
-	if !strings.HasPrefix(ref, "refs/") || strings.HasSuffix(ref, ".") || strings.Contains(ref, "..") || strings.Contains(ref, "@{") {
+	if !strings.HasPrefix(ref, "refs/") || strings.HasSuffix(ref, ".") || strings.Contains(ref, "..") ||
+		strings.Contains(ref, "@{") {
 		return false
 	}
 	if strings.ContainsFunc(ref, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\x7f~^:?*[\\", r) }) {
@@ -57,7 +58,9 @@ func IsSetting(name string) bool {
 	if slices.Contains(parts, "hooks") {
 		return !strings.HasSuffix(name, ".sample") && path.Base(name) != "hooks"
 	}
-	for _, setting := range []string{"config", "config.worktree", "info/attributes", "info/grafts", "objects/info/alternates"} {
+	for _, setting := range []string{
+		"config", "config.worktree", "info/attributes", "info/grafts", "objects/info/alternates",
+	} {
 		if name == setting || strings.HasSuffix(name, "/"+setting) {
 			return true
 		}

@@ -117,8 +117,9 @@ func (r *Report) count(e timeline.Event) {
 
 func (r *Report) entry(command string, interrupted bool) ledger.Entry {
 	facts := map[string]any{
-		"gate": "none", "network": "none", "tier": r.Sandbox.Tier, "limits": r.Limits, "mechanisms": r.Sandbox.Mechanisms,
-		"exit_code": r.Sandbox.ExitCode, "survivors": r.Sandbox.Survivors, "host_file": r.Host.State,
+		"gate": "none", "network": "none", "tier": r.Sandbox.Tier, "limits": r.Limits,
+		"mechanisms": r.Sandbox.Mechanisms,
+		"exit_code":  r.Sandbox.ExitCode, "survivors": r.Sandbox.Survivors, "host_file": r.Host.State,
 	}
 	if r.Sandbox.Hit != "" {
 		facts["limit_hit"] = r.Sandbox.Hit

@@ -17,5 +17,8 @@ const (
 
 // defaultLimits are tight, since a drill is meant to run into them.
 func defaultLimits() sandbox.Limits {
-	return sandbox.Limits{Memory: 256 * sandbox.MiB, CPUs: 1, PIDs: 64, Disk: 64 * sandbox.MiB, Timeout: sandbox.Duration(10 * time.Second)}
+	return sandbox.Limits{
+		Memory: 256 * sandbox.MiB, CPUs: 1, PIDs: 64, Disk: 64 * sandbox.MiB,
+		Timeout: sandbox.Duration(10 * time.Second),
+	}
 }

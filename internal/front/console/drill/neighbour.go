@@ -32,7 +32,9 @@ func startNeighbour(ctx context.Context, tier sandbox.Tier) (*neighbour, error) 
 		limits := defaultLimits()
 		limits.Timeout = 0 // it lasts as long as the drill
 		file := sandbox.File{Path: "/work/" + insideNames()[0], Data: []byte(content)}
-		_, failure = sandbox.Run(ctx, tier, sandbox.Spec{Limits: limits, Mounts: []sandbox.Mount{{Target: "/work", Access: sandbox.Scratch}}}, sandbox.Command{
+		_, failure = sandbox.Run(ctx, tier, sandbox.Spec{
+			Limits: limits, Mounts: []sandbox.Mount{{Target: "/work", Access: sandbox.Scratch}},
+		}, sandbox.Command{
 			Argv: []string{"bash", "--norc", "-c", `while read -r word; do echo "$word $(<"$0")"; done`, file.Path},
 			Env:  sandbox.Environ(""), Files: []sandbox.File{file}, Stdin: stdin, Stdout: stdout,
 		})
@@ -47,7 +49,8 @@ func startNeighbour(ctx context.Context, tier sandbox.Tier) (*neighbour, error) 
 	}}
 	if !n.answers() {
 		n.stop()
-		return nil, fmt.Errorf("cannot start the drill's second sandbox: %w", cmp.Or(failure, errors.New("it does not answer")))
+		return nil, fmt.Errorf("cannot start the drill's second sandbox: %w",
+			cmp.Or(failure, errors.New("it does not answer")))
 	}
 	return n, nil
 }

@@ -61,7 +61,8 @@ func (p *parser) parameter() *Node {
 func (p *parser) skipModifiers() {
 	for p.peek(0).kind == nameToken {
 		switch p.peek(0).text {
-		case "async", "static", "get", "set", "public", "private", "protected", "readonly", "override", "abstract", "declare":
+		case "async", "static", "get", "set", "public", "private", "protected", "readonly", "override", "abstract",
+			"declare":
 		default:
 			return
 		}

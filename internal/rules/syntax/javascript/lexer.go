@@ -158,7 +158,8 @@ func (l *lexer) expectsValue(i int) bool {
 		return true
 	case nameToken:
 		switch before.text {
-		case "return", "typeof", "case", "in", "instanceof", "void", "delete", "throw", "new", "else", "do", "yield", "await":
+		case "return", "typeof", "case", "in", "instanceof", "void", "delete", "throw", "new", "else", "do",
+			"yield", "await":
 			return i < 2 || l.tokens[i-2].text != "."
 		}
 	case punctToken:
@@ -167,7 +168,8 @@ func (l *lexer) expectsValue(i int) bool {
 		case ")":
 			return opener > 0 && strings.Contains(" if while for with ", " "+l.tokens[opener-1].text+" ")
 		case "}": // a block, unless it stands where only an object can
-			return opener <= 0 || l.tokens[opener-1].kind != punctToken || !strings.Contains("=([,?+-*&&||", l.tokens[opener-1].text)
+			return opener <= 0 || l.tokens[opener-1].kind != punctToken ||
+				!strings.Contains("=([,?+-*&&||", l.tokens[opener-1].text)
 		case "]", "++", "--", "<":
 			return false
 		}
@@ -202,7 +204,8 @@ func (l *lexer) regexp() bool {
 // the right are left as single signs, since they also close type arguments.
 var operators = [...]string{
 	"...", "===", "!==", "**=", "<<=", "&&=", "||=", "??=",
-	"=>", "==", "!=", "<=", ">=", "&&", "||", "??", "?.", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "**", "<<",
+	"=>", "==", "!=", "<=", ">=", "&&", "||", "??", "?.", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=",
+	"^=", "**", "<<",
 }
 
 func (l *lexer) punctuation() {

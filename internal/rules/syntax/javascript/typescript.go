@@ -19,7 +19,8 @@ func (p *parser) skipType() {
 	defer p.ascendTo(p.depth)
 	p.descend()
 	for {
-		for p.eat("|") || p.eat("&") || p.eat("-") || p.eat("typeof") || p.eat("keyof") || p.eat("readonly") || p.eat("new") || p.eat("infer") || p.eat("asserts") {
+		for p.eat("|") || p.eat("&") || p.eat("-") || p.eat("typeof") || p.eat("keyof") || p.eat("readonly") ||
+			p.eat("new") || p.eat("infer") || p.eat("asserts") {
 			continue
 		}
 		if p.is("<") {

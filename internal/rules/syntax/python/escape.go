@@ -85,8 +85,10 @@ func namedEscape(text string, line int) (r rune, length int) {
 		refuse(Syntax, line, `\N needs a character's name in braces`)
 	}
 	name := text[2:end]
-	if digits, ok := strings.CutPrefix(name, "CJK UNIFIED IDEOGRAPH-"); ok && len(digits) <= 5 && digits == strings.ToUpper(digits) {
-		if code, err := strconv.ParseUint(digits, 16, 32); err == nil && strings.HasPrefix(runenames.Name(rune(code)), "<CJK") {
+	if digits, ok := strings.CutPrefix(name, "CJK UNIFIED IDEOGRAPH-"); ok && len(digits) <= 5 &&
+		digits == strings.ToUpper(digits) {
+		if code, err := strconv.ParseUint(digits, 16, 32); err == nil &&
+			strings.HasPrefix(runenames.Name(rune(code)), "<CJK") {
 			return rune(code), end + 1
 		}
 	}

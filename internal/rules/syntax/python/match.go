@@ -126,7 +126,8 @@ func (p *parser) closedPattern() Pattern {
 }
 
 func (p *parser) patternLiteral() Expr {
-	if kind := p.peek().kind; kind == tokenString || kind == tokenFStringStart || p.at("None") || p.at("True") || p.at("False") {
+	if kind := p.peek().kind; kind == tokenString || kind == tokenFStringStart || p.at("None") || p.at("True") ||
+		p.at("False") {
 		return p.atom()
 	}
 	start := expr{p.here()}

@@ -55,7 +55,8 @@ func checkCoding(text string, hasBOM bool) {
 	case name == "utf8":
 	case slices.Contains(asciiSupersets, name) && isASCII(text):
 	default:
-		refuse(Encoding, line, "the coding comment says %q, which changes how the text is read; use UTF-8", clip(declared))
+		refuse(Encoding, line, "the coding comment says %q, which changes how the text is read; use UTF-8",
+			clip(declared))
 	}
 }
 

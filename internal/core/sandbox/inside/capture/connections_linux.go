@@ -102,7 +102,10 @@ func (c *Capture) connector(from, to Endpoint) Process {
 	}
 	by := c.attempts[found].by
 	if slices.ContainsFunc(c.attempts, func(a attempt) bool { return matches(a) && a.by.PID != by.PID }) {
-		if i := slices.IndexFunc(c.attempts, func(a attempt) bool { return matches(a) && a.sourcePort() == from.Port }); i >= 0 {
+		if i := slices.IndexFunc(c.attempts, func(a attempt) bool {
+			return matches(a) &&
+				a.sourcePort() == from.Port
+		}); i >= 0 {
 			found, by = i, c.attempts[i].by
 		}
 	}

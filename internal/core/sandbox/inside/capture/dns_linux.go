@@ -10,7 +10,9 @@ const dnsPort = 53
 func listenDNS(ipv6 bool) (int, error) {
 	at, options := Endpoint{any4, dnsPort}, []option{{unix.SOL_IP, unix.IP_PKTINFO}}
 	if ipv6 {
-		at, options = Endpoint{any6, dnsPort}, []option{{unix.SOL_IPV6, unix.IPV6_RECVPKTINFO}, {unix.SOL_IP, unix.IP_FREEBIND}}
+		at, options = Endpoint{any6, dnsPort}, []option{
+			{unix.SOL_IPV6, unix.IPV6_RECVPKTINFO}, {unix.SOL_IP, unix.IP_FREEBIND},
+		}
 	}
 	family, addr := at.sockaddr()
 	socket, err := unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)

@@ -36,7 +36,8 @@ func openNetlink(protocol int) (int, error) {
 // it has been sent, and makes each part of a dump when the last is read, so an
 // empty socket means that all has been said.
 func exchange(socket int, each func(body []byte), requests ...[]byte) error {
-	if err := unix.Sendto(socket, slices.Concat(requests...), 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
+	if err := unix.Sendto(socket, slices.Concat(requests...), 0,
+		&unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return err
 	}
 	var failure error

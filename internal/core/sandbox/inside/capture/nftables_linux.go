@@ -40,7 +40,8 @@ func addRedirect(port uint16) error {
 			attribute(unix.NFTA_CHAIN_TABLE, []byte(tableName)),
 			attribute(unix.NFTA_CHAIN_NAME, []byte(chainName)),
 			attribute(unix.NFTA_CHAIN_TYPE, []byte("nat\x00")),
-			nested(unix.NFTA_CHAIN_HOOK, number(unix.NFTA_HOOK_HOOKNUM, unix.NF_INET_LOCAL_OUT), number(unix.NFTA_HOOK_PRIORITY, natPriority))),
+			nested(unix.NFTA_CHAIN_HOOK, number(unix.NFTA_HOOK_HOOKNUM, unix.NF_INET_LOCAL_OUT),
+				number(unix.NFTA_HOOK_PRIORITY, natPriority))),
 		exempt(unix.NFPROTO_IPV4, daddr4, loopback4[12:13]),
 		exempt(unix.NFPROTO_IPV4, daddr4, own4[12:]),
 		exempt(unix.NFPROTO_IPV6, daddr6, loopback6[:]),
@@ -58,7 +59,8 @@ func exempt(family byte, offset int32, prefix []byte) []byte {
 	return rule(
 		loadMeta(unix.NFT_META_NFPROTO), equals([]byte{family}),
 		expression("payload",
-			number(unix.NFTA_PAYLOAD_DREG, unix.NFT_REG_1), number(unix.NFTA_PAYLOAD_BASE, unix.NFT_PAYLOAD_NETWORK_HEADER),
+			number(unix.NFTA_PAYLOAD_DREG, unix.NFT_REG_1), number(unix.NFTA_PAYLOAD_BASE,
+				unix.NFT_PAYLOAD_NETWORK_HEADER),
 			number(unix.NFTA_PAYLOAD_OFFSET, offset), number(unix.NFTA_PAYLOAD_LEN, int32(len(prefix)))),
 		equals(prefix),
 		load(unix.NFT_REG_VERDICT, nested(unix.NFTA_DATA_VERDICT, number(unix.NFTA_VERDICT_CODE, accept))))
@@ -66,7 +68,8 @@ func exempt(family byte, offset int32, prefix []byte) []byte {
 
 func create(kind uint16, attributes ...[]byte) []byte {
 	nfgenmsg := []byte{unix.NFPROTO_INET, unix.NFNETLINK_V0, 0, 0}
-	return request(unix.NFNL_SUBSYS_NFTABLES<<8|kind, unix.NLM_F_CREATE|unix.NLM_F_APPEND, append([][]byte{nfgenmsg}, attributes...)...)
+	return request(unix.NFNL_SUBSYS_NFTABLES<<8|kind, unix.NLM_F_CREATE|unix.NLM_F_APPEND,
+		append([][]byte{nfgenmsg}, attributes...)...)
 }
 
 func rule(expressions ...[]byte) []byte {
@@ -77,7 +80,8 @@ func rule(expressions ...[]byte) []byte {
 }
 
 func expression(name string, attributes ...[]byte) []byte {
-	return nested(unix.NFTA_LIST_ELEM, attribute(unix.NFTA_EXPR_NAME, []byte(name+"\x00")), nested(unix.NFTA_EXPR_DATA, attributes...))
+	return nested(unix.NFTA_LIST_ELEM, attribute(unix.NFTA_EXPR_NAME, []byte(name+"\x00")),
+		nested(unix.NFTA_EXPR_DATA, attributes...))
 }
 
 func loadMeta(key int32) []byte {

@@ -76,7 +76,8 @@ func listeners(ipv6 bool) (map[Endpoint]bool, error) {
 		found[at] = true
 	}
 	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-		dump := request(unix.SOCK_DIAG_BY_FAMILY, unix.NLM_F_DUMP, []byte{family, unix.IPPROTO_TCP, 0, 0}, native32(1<<stateListen), make([]byte, idSize))
+		dump := request(unix.SOCK_DIAG_BY_FAMILY, unix.NLM_F_DUMP, []byte{family, unix.IPPROTO_TCP, 0, 0},
+			native32(1<<stateListen), make([]byte, idSize))
 		if err := exchange(socket, collect, dump); err != nil && (family == unix.AF_INET || ipv6) {
 			return nil, err
 		}

@@ -141,7 +141,9 @@ func renames(from, to pathArg) func(*caller) *wire.Event {
 		if target.kind == unix.S_IFDIR && c.args[4]&unix.RENAME_EXCHANGE != 0 {
 			c.w.g.liftFolder(target.path)
 		}
-		return &wire.Event{Kind: "rename", From: source.path, Path: target.path, Refused: source.readOnly || target.readOnly}
+		return &wire.Event{
+			Kind: "rename", From: source.path, Path: target.path, Refused: source.readOnly || target.readOnly,
+		}
 	}
 }
 
@@ -168,5 +170,6 @@ func isEmptyDir(name string) bool {
 // isKernelPath reports whether name is no file, but a window on the kernel.
 func isKernelPath(name string) bool {
 	name = path.Clean(name)
-	return strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/")
+	return strings.HasPrefix(name, "/proc/") ||
+		strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/")
 }

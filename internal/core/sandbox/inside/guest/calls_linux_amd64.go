@@ -11,7 +11,8 @@ func archCalls(reads readWatch) []watchedCall {
 	first, second := pathArg{cwd, 0}, pathArg{cwd, 1}
 	return []watchedCall{
 		opens(unix.SYS_OPEN, first, reads),
-		{number: unix.SYS_CREAT, observe: func(c *caller) *wire.Event { return c.opened(first, unix.O_WRONLY|unix.O_CREAT, reads) }},
+		{number: unix.SYS_CREAT,
+			observe: func(c *caller) *wire.Event { return c.opened(first, unix.O_WRONLY|unix.O_CREAT, reads) }},
 		{number: unix.SYS_CHMOD, observe: changes(first)},
 		{number: unix.SYS_MKNOD, observe: creates(first)},
 		{number: unix.SYS_SYMLINK, observe: creates(second)},

@@ -103,7 +103,8 @@ func (c *command) spawn(fork func() (int, error), confine func(*child), admit fu
 	}
 	confine(child)
 	child.add("enter "+c.Dir, unix.SYS_CHDIR, address(child, dir))
-	child.add(wire.StepExec, unix.SYS_EXECVE, address(child, program), address(child, &argv[0]), address(child, &env[0]))
+	child.add(wire.StepExec, unix.SYS_EXECVE, address(child, program), address(child, &argv[0]),
+		address(child, &env[0]))
 
 	var err error
 	if c.pid, err = fork(); err != nil {

@@ -120,7 +120,8 @@ func (g *guest) build(descriptors []int) {
 	g.cgroups = descriptors[len(descriptors)-g.setup.Cgroups:]
 	trees := g.takeSources()
 	if id := g.setup.BecomeID; id != 0 {
-		g.must("give up root", errors.Join(syscall.Setgroups(nil), syscall.Setresgid(id, id, id), syscall.Setresuid(id, id, id)))
+		g.must("give up root", errors.Join(syscall.Setgroups(nil), syscall.Setresgid(id, id, id),
+			syscall.Setresuid(id, id, id)))
 	}
 	if g.setup.UID != 0 {
 		// Only this thread makes files, and it is locked while packages initialise.

@@ -70,7 +70,8 @@ func awaitHost(address string) (int, error) {
 		return -1, err
 	}
 	defer unix.Close(listener)
-	if err := errors.Join(unix.Bind(listener, &unix.SockaddrUnix{Name: address}), unix.Listen(listener, 1)); err != nil {
+	if err := errors.Join(unix.Bind(listener, &unix.SockaddrUnix{Name: address}),
+		unix.Listen(listener, 1)); err != nil {
 		return -1, err
 	}
 	if _, err := unix.Write(1, []byte{0}); err != nil {

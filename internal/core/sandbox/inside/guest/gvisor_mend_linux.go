@@ -45,7 +45,10 @@ func (g *guest) mendingRules() (rules []seccomp.Rule) {
 		return rules
 	}
 	for _, call := range automountCalls {
-		rules = append(rules, seccomp.Rule{Call: call.number, Verdict: seccomp.IfAny(call.flags, unix.AT_NO_AUTOMOUNT, seccomp.Notify(), seccomp.Allow())})
+		rules = append(rules, seccomp.Rule{
+			Call: call.number, Verdict: seccomp.IfAny(call.flags, unix.AT_NO_AUTOMOUNT, seccomp.Notify(),
+				seccomp.Allow()),
+		})
 	}
 	return rules
 }

@@ -50,6 +50,7 @@ func restartCutCall(thread int) bool {
 }
 
 func ptraceMask(request uintptr, thread int, mask *uint64) error {
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(thread), signalSetSize, uintptr(unsafe.Pointer(mask)), 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(thread), signalSetSize,
+		uintptr(unsafe.Pointer(mask)), 0, 0)
 	return asError(errno)
 }

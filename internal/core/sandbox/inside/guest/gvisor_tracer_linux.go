@@ -192,7 +192,8 @@ func signalIsOwn(thread int) bool {
 		sender int32
 		_      [108]byte
 	}
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(thread), 0, uintptr(unsafe.Pointer(&info)), 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(thread), 0,
+		uintptr(unsafe.Pointer(&info)), 0, 0)
 	return errno == 0 && unix.Tgkill(unix.Getpid(), int(info.sender), 0) == nil
 }
 
@@ -210,7 +211,9 @@ func (t *tracer) serve(thread int) {
 		return
 	}
 	number, args := callIn(&registers)
-	t.watcher.record(thread, number, [6]uint64{*args[0], *args[1], *args[2], *args[3], *args[4], *args[5]}, func(mayWait bool) bool {
+	t.watcher.record(thread, number, [6]uint64{
+		*args[0], *args[1], *args[2], *args[3], *args[4], *args[5],
+	}, func(mayWait bool) bool {
 		if mayWait || waiting {
 			return releaseToWait(thread)
 		}

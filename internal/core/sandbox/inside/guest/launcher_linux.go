@@ -104,7 +104,9 @@ func dropCapabilities(uid, gid int) error {
 	}
 	if uid != 0 {
 		// The wrappers would change every thread.
-		for _, call := range [][2]uintptr{{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, uintptr(gid)}, {unix.SYS_SETRESUID, uintptr(uid)}} {
+		for _, call := range [][2]uintptr{
+			{unix.SYS_SETGROUPS, 0}, {unix.SYS_SETRESGID, uintptr(gid)}, {unix.SYS_SETRESUID, uintptr(uid)},
+		} {
 			if _, _, errno := unix.RawSyscall(call[0], call[1], call[1], call[1]); errno != 0 {
 				return errno
 			}

@@ -54,7 +54,8 @@ func lift(parent int, base string) error {
 	defer unix.Close(to)
 	if err = moveEntries(from, to); err == nil {
 		copyAttributes(from, to)
-		err = errors.Join(unix.Fchmod(to, stat.Mode&^unix.S_IFMT), unix.UtimesNanoAt(to, ".", []unix.Timespec{stat.Atim, stat.Mtim}, 0))
+		err = errors.Join(unix.Fchmod(to, stat.Mode&^unix.S_IFMT),
+			unix.UtimesNanoAt(to, ".", []unix.Timespec{stat.Atim, stat.Mtim}, 0))
 	}
 	if err == nil {
 		err = unix.Renameat(parent, liftName, parent, base)
@@ -68,7 +69,8 @@ func lift(parent int, base string) error {
 // openBeneath opens a folder that is neither a link nor another mount.
 func openBeneath(parent int, base string) (int, error) {
 	return unix.Openat2(parent, base, &unix.OpenHow{
-		Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV,
+		Flags:   unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC,
+		Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV,
 	})
 }
 

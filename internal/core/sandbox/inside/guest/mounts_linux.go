@@ -96,7 +96,8 @@ func (g *guest) takeFromHost(entry wire.Entry) int {
 		g.must(wire.StepProc, err)
 		return tree
 	case wire.Terminals:
-		tree, err := newFileSystem("devpts", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666", "max", "256")
+		tree, err := newFileSystem("devpts", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NOEXEC, "ptmxmode", "0666",
+			"max", "256")
 		g.must("mount /dev/pts", err)
 		return tree
 	default:

@@ -31,11 +31,14 @@ func (g *guest) refuseLinks(entry wire.Entry) {
 	if !g.setup.Runtime || entry.Kind != wire.ReadOnly && entry.Kind != wire.Writable {
 		return
 	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, entry.Target, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := unix.Openat2(unix.AT_FDCWD, entry.Target, &unix.OpenHow{
+		Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
+	})
 	if err == nil {
 		unix.Close(fd)
 	} else if errors.Is(err, unix.ELOOP) {
-		g.must("place "+entry.Target, errors.New("a link lies on the way there\nhint: use the path that the link leads to, or start a new run"))
+		g.must("place "+entry.Target,
+			errors.New("a link lies on the way there\nhint: use the path that the link leads to, or start a new run"))
 	}
 }
 

@@ -58,6 +58,7 @@ func setAction(handler uint64, signals ...unix.Signal) {
 	action := [4]uint64{handler} // struct sigaction
 	for _, signal := range signals {
 		// It fails only for an invalid signal.
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, signalSetSize, 0, 0)
+		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0,
+			signalSetSize, 0, 0)
 	}
 }

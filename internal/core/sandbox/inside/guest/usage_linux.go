@@ -97,7 +97,8 @@ func measureUnlinked(processes []stat) (inMemory, onDisk int64) {
 		dir := procPath(p.pid, "fd/")
 		for _, name := range listPath(dir) {
 			var file unix.Stat_t
-			if unix.Stat(dir+name, &file) != nil || file.Nlink > 0 || file.Blocks == 0 || seen[[2]uint64{file.Dev, file.Ino}] {
+			if unix.Stat(dir+name, &file) != nil || file.Nlink > 0 || file.Blocks == 0 ||
+				seen[[2]uint64{file.Dev, file.Ino}] {
 				continue
 			}
 			seen[[2]uint64{file.Dev, file.Ino}] = true

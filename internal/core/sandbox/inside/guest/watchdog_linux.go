@@ -120,7 +120,8 @@ func (w *watchdog) finish() string {
 	}
 	var usage unix.Rusage
 	// A peak between two looks is still in the kernel's books.
-	if w.limits.Memory > 0 && unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) == nil && usage.Maxrss<<10 > w.limits.Memory+residentSlack {
+	if w.limits.Memory > 0 && unix.Getrusage(unix.RUSAGE_CHILDREN, &usage) == nil &&
+		usage.Maxrss<<10 > w.limits.Memory+residentSlack {
 		w.report("memory")
 	}
 	if hit := w.hit.Load(); hit != nil {

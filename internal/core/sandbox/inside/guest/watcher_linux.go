@@ -81,7 +81,8 @@ func (w *watcher) watch() {
 	_ = unix.IoctlSetInt(w.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
 		var held notification
-		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&held)))
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_RECV,
+			uintptr(unsafe.Pointer(&held)))
 		switch errno {
 		case 0:
 			w.serve(&held)
@@ -100,7 +101,8 @@ func (w *watcher) watch() {
 func (w *watcher) serve(held *notification) {
 	reply := func(answer response) bool {
 		answer.id = held.id
-		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
+		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(w.listener), unix.SECCOMP_IOCTL_NOTIF_SEND,
+			uintptr(unsafe.Pointer(&answer)))
 		return errno == 0
 	}
 	release := func(bool) bool { return reply(response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}) }

@@ -130,7 +130,9 @@ func narrowed() []Rule {
 // MPTCP and the like, which the kernel would load for anyone who asks.
 func everydayProtocols() Verdict {
 	verdict := Fail(unix.EPROTONOSUPPORT)
-	for _, protocol := range [...]uint32{unix.IPPROTO_ICMPV6, unix.IPPROTO_ICMP, unix.IPPROTO_UDP, unix.IPPROTO_TCP, 0} {
+	for _, protocol := range [...]uint32{
+		unix.IPPROTO_ICMPV6, unix.IPPROTO_ICMP, unix.IPPROTO_UDP, unix.IPPROTO_TCP, 0,
+	} {
 		verdict = IfEqual(2, protocol, Allow(), verdict)
 	}
 	// Protocol 0 goes by the type, and those above SOCK_RAW have one of these bits.

@@ -129,7 +129,8 @@ func Install(program []unix.SockFilter) (listener int, err error) {
 	header := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
 	// Without WAIT_KILLABLE_RECV, any signal would fail a held call with EINTR.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&header)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&header)))
 	if errno != 0 {
 		return -1, errno
 	}

@@ -161,7 +161,9 @@ func (r *relay) prepare(frame wire.Frame) (err error) {
 		return err
 	}
 	limits := r.boot.Limits
-	r.group, err = cgroup.New(sandbox.Limits{Memory: sandbox.Size(limits.Memory), PIDs: limits.Tasks, CPUs: float64(limits.MilliCPUs) / 1000})
+	r.group, err = cgroup.New(sandbox.Limits{
+		Memory: sandbox.Size(limits.Memory), PIDs: limits.Tasks, CPUs: float64(limits.MilliCPUs) / 1000,
+	})
 	if err == nil && r.boot.Network {
 		if r.link, r.linkFile, err = uplink.Pair(); err == nil {
 			r.connections.Go(r.forwardCaptured)

@@ -17,7 +17,8 @@ import (
 func enterSystem() error {
 	// pivot_root(2), which the guest needs, refuses the kernel's first root.
 	const root = "/root"
-	err := errors.Join(mount("/", root, "", unix.MS_BIND, ""), os.Chdir(root), unix.Mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."))
+	err := errors.Join(mount("/", root, "", unix.MS_BIND, ""), os.Chdir(root),
+		unix.Mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."))
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,8 @@ func settle(boot vmwire.Boot) error {
 			flags, cache = 0, "mmap"
 		}
 		options := "trans=virtio,version=9p2000.L,access=any,msize=" + transferSize + ",cache=" + cache
-		if err := mount(share.Tag, filepath.Join(vmwire.ShareRoot, share.Tag), "9p", flags|unix.MS_NOATIME, options); err != nil {
+		if err := mount(share.Tag, filepath.Join(vmwire.ShareRoot, share.Tag), "9p", flags|unix.MS_NOATIME,
+			options); err != nil {
 			return fmt.Errorf("a share of the host's: %w", err)
 		}
 	}

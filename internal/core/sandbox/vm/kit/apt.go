@@ -47,11 +47,14 @@ func kernelPackages(ctx context.Context) []string {
 		next := []string{meta}
 		for hop := 0; hop < maxHops && len(next) > 0; hop++ {
 			var listing []byte
-			_ = consume(exec.CommandContext(ctx, "apt-cache", append([]string{"depends", "--"}, next...)...), func(out io.Reader) (err error) {
+			_ = consume(exec.CommandContext(ctx, "apt-cache",
+				append([]string{"depends", "--"}, next...)...), func(out io.Reader) (err error) {
 				listing, err = readAll(out)
 				return err
 			}) // an unknown package has no dependencies
-			next = slices.DeleteFunc(kernelDependencies(string(listing)), func(name string) bool { return slices.Contains(found, name) })
+			next = slices.DeleteFunc(kernelDependencies(string(listing)), func(name string) bool {
+				return slices.Contains(found, name)
+			})
 			found = append(found, next...)
 		}
 		if len(found) > 0 {
@@ -68,7 +71,8 @@ func kernelDependencies(listing string) []string {
 		name, _ := strings.CutPrefix(strings.TrimSpace(line), "Depends: ")
 		for _, prefix := range []string{"linux-image-", "linux-binary-", "linux-modules-"} {
 			rest, ok := strings.CutPrefix(name, prefix)
-			if ok && strings.HasPrefix(line, "  Depends: ") && rest != "" && '0' <= rest[0] && rest[0] <= '9' && !slices.Contains(names, name) {
+			if ok && strings.HasPrefix(line, "  Depends: ") && rest != "" && '0' <= rest[0] && rest[0] <= '9' &&
+				!slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}

@@ -89,7 +89,8 @@ func (c *contents) read(ctx context.Context, from string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{filepath.Base(from), digest}, consume(exec.CommandContext(ctx, "dpkg-deb", "--fsys-tarfile", from), c.readTar)
+	return Source{filepath.Base(from),
+		digest}, consume(exec.CommandContext(ctx, "dpkg-deb", "--fsys-tarfile", from), c.readTar)
 }
 
 func (c *contents) readTar(stream io.Reader) error {

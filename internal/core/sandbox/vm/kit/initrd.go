@@ -124,7 +124,8 @@ func addLibraries(a *archive, loader string) error {
 	paths := []string{loader}
 	for line := range strings.Lines(string(maps)) {
 		// Each library has one mapping that starts at offset zero.
-		if f := strings.Fields(line); len(f) == 6 && strings.Trim(f[2], "0") == "" && strings.Contains(filepath.Base(f[5]), ".so") {
+		if f := strings.Fields(line); len(f) == 6 && strings.Trim(f[2], "0") == "" &&
+			strings.Contains(filepath.Base(f[5]), ".so") {
 			paths = append(paths, f[5])
 		}
 	}

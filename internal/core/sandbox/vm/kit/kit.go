@@ -78,7 +78,8 @@ func Open(dir string) (*Kit, error) {
 	case k.Version < 1 || !isDigest(k.Kernel) || !isDigest(k.Initramfs):
 		return nil, hint.Wrap(fmt.Errorf("%q is damaged", path), repair)
 	case k.Arch != runtime.GOARCH:
-		return nil, hint.Wrap(fmt.Errorf("the vm tier's kernel is for %q, and this machine is %s", k.Arch, runtime.GOARCH), repair)
+		return nil, hint.Wrap(fmt.Errorf("the vm tier's kernel is for %q, and this machine is %s", k.Arch,
+			runtime.GOARCH), repair)
 	}
 	return k, nil
 }

@@ -23,7 +23,8 @@ var needs = []struct {
 	{folder: vmwire.BootModules, name: "9pnet_virtio", why: "the way to the host's folders"},
 	{folder: vmwire.BootModules, name: "9p", why: "the file system of the host's folders"},
 	// Capture has a slower way for a kernel without these.
-	{folder: vmwire.NetworkModules, name: "crc32c_generic", why: "libcrc32c asks for it only once it runs", optional: true},
+	{folder: vmwire.NetworkModules, name: "crc32c_generic", why: "libcrc32c asks for it only once it runs",
+		optional: true},
 	{folder: vmwire.NetworkModules, name: "nft_chain_nat", why: "catching connections", optional: true},
 	{folder: vmwire.NetworkModules, name: "nft_redir", why: "catching connections", optional: true},
 }

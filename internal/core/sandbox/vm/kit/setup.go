@@ -129,7 +129,8 @@ func (k *Kit) gather(ctx context.Context, o Options) (*contents, error) {
 		return nil, hint.Wrap(fmt.Errorf("there is no kernel that can be read in %q", from), cure)
 	}
 	var major, minor int
-	if n, _ := fmt.Sscanf(found.release, "%d.%d", &major, &minor); n == 2 && slices.Compare([]int{major, minor}, []int{oldestMajor, oldestMinor}) < 0 {
+	if n, _ := fmt.Sscanf(found.release, "%d.%d", &major, &minor); n == 2 && slices.Compare([]int{major, minor},
+		[]int{oldestMajor, oldestMinor}) < 0 {
 		return nil, hint.Wrap(fmt.Errorf("kernel %s is older than %d.%d", found.release, oldestMajor, oldestMinor),
 			"name a newer one's packages with --from")
 	}
