@@ -144,7 +144,7 @@ func (c *call) checkTool(r ToolRequest, since time.Time) (*toolCall, error) {
 		return nil, c.refuse(refusal(http.StatusConflict, "tool_changed",
 			"%s is not as it was pinned, and is stopped until an operator approves it", r.Tool))
 	}
-	t := &toolCall{call: c, listing: listing, labels: c.Broker.labels.of(c.agent)}
+	t := &toolCall{call: c, listing: listing, labels: c.labels.of(c.agent)}
 	t.policies = s.policies(func(pattern string) bool { return matches(r.Tool, pattern) })
 	policy := merged(t.policies)
 	if _, refused := without(t.labels, policy.RefuseLabels); len(refused) > 0 {
