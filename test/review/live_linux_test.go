@@ -128,6 +128,8 @@ func TestSnapshotsAndForks(t *testing.T) {
 		"a fork builds on what was applied": `begin; there 'echo one >>a; echo n >n'; airlock apply; airlock fork r --name f
 			airlock resume f --quiet -- sh -c 'echo two >>a; echo m >>n'; airlock apply f; is "$(tail -qn2 a n | xargs)" "one two n m"
 			airlock undo f; is "$(tail -qn1 a n | xargs)" "one n"; exits 125 airlock snapshot save r`,
+		"git's locks are no part of one": `begin; there 'touch .git/index.lock'; airlock snapshot save r one; airlock fork r --name f
+			airlock snapshot restore r one; there 'git add a'; airlock resume f --quiet -- git add a`,
 		"a restore undoes no sync": `begin; airlock snapshot save r one; echo mine >>a; airlock sync; airlock snapshot restore r one
 			is "$(changed)" ""; airlock apply; is "$(tail -1 a)" mine; airlock sync; is "$(there 'tail -1 a')" mine`,
 		"what only a snapshot has is not collected": `begin; there 'echo work >b'; airlock snapshot save r one; there 'rm b'; end; not collected`,

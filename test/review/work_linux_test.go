@@ -238,8 +238,9 @@ func TestOnlyWorkComesHome(t *testing.T) {
 		"a wider one":                folders + `git sparse-checkout set src; inside 'git sparse-checkout add docs'; airlock apply; not test -e docs`,
 		"an excluded file": folders + `echo 'run.exclude = ["docs"]' >.airlock.toml; commit settings
 			inside 'echo x >>a; git add -A; git commit -qam x'; airlock apply; clean; is "$(git show --format= --name-only)" a`,
-		"a bisect":                  folders + `git commit -q --allow-empty -m third; inside 'git bisect start --no-checkout HEAD HEAD~2'; airlock apply; is "$(git for-each-ref | wc -l)" 1`,
-		"a revert of the run's own": `inside 'echo new words >>a'; airlock apply; again 'git checkout a'; airlock apply; clean`,
+		"a deletion that only a commit has": `inside 'git rm -q --cached a; git commit -qm x'; has "$(airlock diff --stat)" "the deletion of a"`,
+		"a bisect":                          folders + `git commit -q --allow-empty -m third; inside 'git bisect start --no-checkout HEAD HEAD~2'; airlock apply; is "$(git for-each-ref | wc -l)" 1`,
+		"a revert of the run's own":         `inside 'echo new words >>a'; airlock apply; again 'git checkout a'; airlock apply; clean`,
 		"a move, with the user's edit": folders + `inside 'mv src lib; sed -i 1s/.*/top/ lib/s'; echo mine >>src/s; airlock apply
 			is "$(sed -n '1p;$p' lib/s | xargs)" "top mine"; not test -e src; airlock undo; is "$(sed -n '1p;$p' src/s | xargs)" "1 mine"`,
 		"a move, with real secrets": folders + `echo API_KEY=dummy-real >src/.env; inside 'mv src lib' --secrets mask; airlock apply --flagged

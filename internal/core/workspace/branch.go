@@ -228,6 +228,10 @@ func (b *Branch) describe(files *reader) {
 		}
 		for e := range edits(c.Edits) {
 			name := join(k.repo.name, e.name)
+			if e.mode == "" && !shown[name] && len(b.Unlisted) < maxDetails && files.shape(k.repo.tree, inCopy,
+				name) != absent {
+				b.Unlisted, shown[name] = append(b.Unlisted, "the deletion of "+k.repo.tree.display(name)), true
+			}
 			if e.mode == "" || e.mode == gitlinkMode {
 				continue
 			}

@@ -94,7 +94,7 @@ func (t *tree) duplicate(ctx context.Context, origin *tree, s Snapshot) (err err
 	case err != nil:
 		return err
 	case t.isOriginal():
-		return errors.Join(t.setStart(start), writeSynced(t.endPath(), end))
+		return errors.Join(t.setStart(start), writeSynced(t.endPath(), origin.withoutLocks(end)))
 	case t.Copy == "":
 		if err := origin.capture(ctx); err != nil {
 			return err

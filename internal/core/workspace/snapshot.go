@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -153,7 +155,18 @@ func (s Snapshot) state(t *tree) (end, start *node, err error) {
 		}
 		states[i] = t.base.with(delta)
 	}
-	return states[0], states[1], nil
+	return t.withoutLocks(states[0]), states[1], nil
+}
+
+// withoutLocks returns a state of the copy without the lock files of a git that was at work in it.
+func (t *tree) withoutLocks(state *node) *node {
+	gone := &node{entry: state.entry}
+	cmp.Or(deltaOf(t.base, state), &noNode).walk("", func(name string, n *node) {
+		if _, inGit := t.gitName(name); inGit && n.Shape.isFile() && strings.HasSuffix(name, ".lock") {
+			gone.set(name, noNode, state)
+		}
+	})
+	return state.with(gone)
 }
 
 // Since compares the copies with a snapshot. The Diff is for reading, and the

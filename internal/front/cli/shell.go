@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/airlock/airlock/internal/base/hint"
 	"github.com/airlock/airlock/internal/core/sandbox"
@@ -47,6 +48,9 @@ The exit status is the command's, and 125 if Airlock failed.`,
 				return exitStatus(128 + number)
 			} else if err != nil {
 				return err
+			}
+			if len(argv) == 0 && term.IsTerminal(int(os.Stdin.Fd())) { // both prompts may look the same
+				fmt.Fprintf(os.Stderr, "\nairlock: you have left run %s, and are outside the sandbox again\n", r.Ref())
 			}
 			return endShell(cmd, r, result)
 		},
