@@ -89,6 +89,17 @@ func TestOnlyWhatTheRulesAllowGetsTheToken(t *testing.T) {
 	want(t, w.Must("airlock", "timeline", "--json", "--flagged"), `"kind":"request"`, `"path":"GET /admin"`)
 }
 
+func TestAQueryArrivesAsItWasSent(t *testing.T) {
+	t.Parallel()
+	w := newTracker(t, 8461)
+	const target = "/v1/b?z=1&ids=1;2&off=50%"
+	out := w.inside("--grant tracker", `u=https://tracker.example:8461
+		curl -sS "$u`+target+`"; curl -sS "$u/v1/b?a=1;_method=DELETE"`)
+	if got := w.requests(); !slices.Equal(got, []string{"GET tracker.example" + target + " token"}) {
+		t.Errorf("the server had %q\n%s", got, out)
+	}
+}
+
 func TestAPersonApprovesOneRequestOnce(t *testing.T) {
 	t.Parallel()
 	w := newTracker(t, 8444)
@@ -115,6 +126,7 @@ func TestAPersonApprovesOneRequestOnce(t *testing.T) {
 		t.Errorf("%+v were answered, and the server had %q", answered, got)
 	}
 	want(t, w.Must("airlock", "receipts", "--json"), `"grant"`, `"approved"`, `"refused"`)
+	want(t, w.Must("airlock", "report"), "POST /v1/issues at tracker.example was approved\n")
 }
 
 func TestNothingIsGrantedUnasked(t *testing.T) {

@@ -289,6 +289,8 @@ func (in *injector) credentials(base *url.URL, r *http.Request) (http.Header, er
 
 // aim points a request at base, whichever host it names itself.
 func (in *injector) aim(r *httputil.ProxyRequest, base *url.URL) {
+	// The proxy has dropped each parameter that Go cannot parse, which would leave another request than was admitted.
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
 	r.SetURL(&url.URL{
 		Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath, RawQuery: in.upstream.RawQuery,
 	})
