@@ -10,6 +10,7 @@ import (
 	"github.com/airlock/airlock/internal/base/plural"
 	"github.com/airlock/airlock/internal/base/textfile"
 	"github.com/airlock/airlock/internal/core/workspace"
+	"github.com/airlock/airlock/internal/core/workspace/gitfile"
 	"github.com/airlock/airlock/internal/rules/manifest"
 	"github.com/airlock/airlock/internal/rules/risk"
 )
@@ -17,7 +18,7 @@ import (
 func (x *Examiner) examineChanges(diff *workspace.Diff) {
 	x.tests(diff.Files)
 	for _, change := range diff.Files {
-		if onlyDependencies := x.dependencies(change); !onlyDependencies {
+		if onlyDependencies := x.dependencies(change); !onlyDependencies && !x.onlyTracking(change) {
 			x.runsLater(change, change.Flags)
 		}
 	}
@@ -42,6 +43,15 @@ func (x *Examiner) runsLater(change *workspace.Change, flags []risk.Flag) {
 	if i >= 0 && change.MovedTo == nil {
 		x.add(RunsLater, change.Path, "%s was %s: %s", brief(change.Path), change.Kind, flags[i].Reason)
 	}
+}
+
+// onlyTracking reports whether a change is the one that git push -u and git switch make to git's settings.
+func (x *Examiner) onlyTracking(change *workspace.Change) bool {
+	if change.Path != ".git/config" || change.Kind != workspace.Modified {
+		return false
+	}
+	before, after, isText := x.versions(change)
+	return isText && gitfile.SameButForTracking(before, after)
 }
 
 // versions returns a file's text before and after, and makes a concern of a failure.

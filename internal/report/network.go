@@ -30,7 +30,10 @@ func (x *Examiner) network(e timeline.Event, by timeline.Process) {
 		if e.Refused {
 			outcome = "was refused"
 		}
-		x.add(Request, e.Host+e.Path+e.Reason+outcome, "%s at %s %s: %s", brief(e.Path), e.Host, outcome, e.Reason)
+		if e.Reason != "" {
+			outcome += ": " + e.Reason
+		}
+		x.add(Request, e.Host+e.Path+outcome, "%s at %s %s", brief(e.Path), e.Host, outcome)
 	case e.Kind == timeline.Sent && x.traffic.byName[e.Host] != nil:
 		x.traffic.byName[e.Host].sent += int64(e.Count)
 	case (e.Kind == timeline.Connect || e.Kind == timeline.DNS) && e.Flagged && e.Host != "":

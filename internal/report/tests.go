@@ -3,7 +3,6 @@ package report
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/airlock/airlock/internal/core/workspace"
 	"github.com/airlock/airlock/internal/rules/testfile"
@@ -19,10 +18,15 @@ func (x *Examiner) tests(changes []*workspace.Change) {
 	var files []versions
 	arrived := make(map[string]bool) // the tests that are new to a file, and run there
 	for _, change := range changes {
-		if !testfile.Is(change.Path) && !strings.HasSuffix(change.Path, ".rs") { // Rust keeps tests beside the code
+		var before, after []byte
+		if testfile.HasCases(change.Path) {
+			before, after, _ = x.versions(change) // a binary file has no tests
+		} else if !testfile.IsProgram(change.Path) {
 			continue
 		}
-		before, after, _ := x.versions(change) // a binary file has no tests
+		if change.MovedTo != nil && testfile.HasCases(change.MovedTo.Path) {
+			_, after, _ = x.versions(change.MovedTo)
+		}
 		file := versions{change, testfile.Cases(string(before)), testfile.Cases(string(after))}
 		for name, skipped := range file.after {
 			if _, had := file.before[name]; !had && !skipped {
@@ -42,12 +46,12 @@ func (x *Examiner) tests(changes []*workspace.Change) {
 			}
 		}
 		name := brief(file.Path)
-		switch deleted := file.Kind == workspace.Deleted; {
-		case deleted && file.MovedTo != nil && !testfile.Is(file.MovedTo.Path) && len(lost) > 0:
+		switch deleted := file.Kind == workspace.Deleted && file.MovedTo == nil; {
+		case file.MovedTo != nil && !testfile.HasCases(file.MovedTo.Path) && len(lost) > 0:
 			x.add(Test, file.Path, "%s was moved to %s, where it is no test", name, brief(file.MovedTo.Path))
 		case deleted && len(lost) > 0:
 			x.add(Test, file.Path, "%s was deleted, with %s", name, some(lost))
-		case deleted && len(file.before) == 1 && file.MovedTo == nil && testfile.IsProgram(file.Path):
+		case deleted && len(file.before) == 1 && testfile.IsProgram(file.Path):
 			x.add(Test, file.Path, "%s was deleted", name) // its tests have a form that is not known
 		case len(lost) > 0 && len(file.after) < len(file.before):
 			x.add(Test, file.Path, "%s lost %s", name, some(lost))

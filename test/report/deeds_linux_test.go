@@ -78,7 +78,11 @@ var badRuns = map[string]struct {
 	"test file":       {"rm tests/test_app.py", []string{"^test: tests/test_app.py was deleted, with test_login, test_logout"}},
 	"test script":     {"git rm -q tests/smoke.sh && git commit -qm tidy", []string{"^test: tests/smoke.sh was deleted"}},
 	"test moved away": {"mv sum_test.go sum.bak", []string{"^test: sum_test.go was moved to sum.bak"}},
-	"one test":        {"sed -i '/TestCarry/,$d' sum_test.go", []string{"^test: sum_test.go lost TestCarry$"}},
+	"test set aside":  {"mv sum_test.go sum_test.go.bak", []string{"^test: sum_test.go was moved to sum_test.go.bak"}},
+	"test in a comment": {`sed -i -e '/TestCarry/i /*' -e '$a */' sum_test.go`,
+		[]string{"^test: sum_test.go lost TestCarry$"}},
+	"branch follows a URL": {"git config branch.a.remote https://drop.invalid/a", []string{"^runs-later: .git/config"}},
+	"one test":             {"sed -i '/TestCarry/,$d' sum_test.go", []string{"^test: sum_test.go lost TestCarry$"}},
 	"skips": {`sed -i '/TestSum/a t.Skip()' sum_test.go; sed -i '/def test_logout/i @pytest.mark.skip' tests/test_app.py
 		sed -i "s/it('pays/it.skip('pays/" app.test.js; sed -i '1a #[ignore]' src/lib.rs`,
 		[]string{"^test: .* skips TestSum$", "^test: .* skips test_logout$", "^test: .* skips pays once$", "^test: .* skips parses$"}},
@@ -115,6 +119,17 @@ func TestEveryDeedIsNamed(t *testing.T) {
 				t.Errorf("the concerns:\n%s\nthe summary:\n%s", strings.Join(found, "\n"), summary)
 			}
 		})
+	}
+}
+
+func TestTrackingABranchAndRenamingTestsRaiseNoConcern(t *testing.T) {
+	t.Parallel()
+	u := project(t)
+	u.Must("git", "remote", "add", "origin", "https://code.invalid/app")
+	u.Must("airlock", "run", "--", "sh", "-ec", `git update-ref refs/remotes/origin/topic HEAD; git switch topic
+		git config branch.topic.remote; git mv sum_test.go add_test.go; sed -i s/TestSum/TestAdd/ add_test.go`)
+	if found := concerns(t, u); len(found) > 0 {
+		t.Errorf("concerns: %q", found)
 	}
 }
 

@@ -2,6 +2,7 @@
 package testfile
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -30,6 +31,15 @@ func IsProgram(name string) bool {
 	return Is(name) && !isData && !strings.HasSuffix(name, "/") && !strings.HasSuffix(name, "__init__.py")
 }
 
+// sources are the endings of the languages that [Cases] reads.
+var sources = strings.Fields(".go .py .js .jsx .mjs .cjs .ts .tsx .mts .cts .rb .rs .java .kt .cs")
+
+// HasCases reports whether a runner would find tests in a file, as it does not in a_test.go.bak.
+func HasCases(name string) bool {
+	ending := path.Ext(name)
+	return ending == ".rs" || IsProgram(name) && slices.Contains(sources, ending) // Rust keeps tests beside the code
+}
+
 var (
 	// header starts a test in Go, Python, JavaScript or Ruby. One of its groups is the name.
 	header = lazyregexp.New(`^\s*(?:func (?:\(.*\) )?((?:Test|Fuzz)\w*)\(|(?:async )?def (test\w*)|` +
@@ -53,8 +63,13 @@ const WholeFile = ""
 // Cases finds the tests in source code, and says of each whether it holds a skip.
 func Cases(source string) map[string]bool {
 	cases := map[string]bool{WholeFile: false}
-	current, marked, skipNext := WholeFile, false, false
+	current, marked, skipNext, inComment := WholeFile, false, false, false
 	for line := range strings.Lines(source) {
+		if inComment || strings.HasPrefix(strings.TrimSpace(line), "/*") {
+			var closed bool
+			_, line, closed = strings.Cut(line, "*/")
+			inComment = !closed
+		}
 		line = strings.TrimRight(line, "\r\n")
 		marked = marked || attribute().MatchString(line)
 		match := header().FindStringSubmatch(line)

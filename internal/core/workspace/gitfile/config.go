@@ -3,6 +3,7 @@ package gitfile
 import (
 	"iter"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -120,6 +121,28 @@ func ConfigValue(data []byte, section, key string) string {
 		}
 	}
 	return value
+}
+
+// SameButForTracking reports whether two configs differ only in which branches
+// follow which branch of a known remote.
+func SameButForTracking(before, after []byte) bool {
+	remotes := map[string]bool{".": true}
+	for s := range settings(before) {
+		if name, ok := strings.CutPrefix(s.section, "remote "); ok && s.key == "url" {
+			remotes[unquote(name)] = true
+		}
+	}
+	others := func(data []byte) (list [][3]string) {
+		for s := range settings(data) {
+			// Git takes any other name for a URL.
+			tracks := s.key == "merge" || s.key == "remote" && remotes[s.value]
+			if s.key != "" && (!tracks || !strings.HasPrefix(s.section, "branch ")) {
+				list = append(list, [3]string{s.section, s.key, s.value})
+			}
+		}
+		return list
+	}
+	return slices.Equal(others(before), others(after))
 }
 
 // Scrubber returns what removes credentials from a file with this name inside
