@@ -236,6 +236,9 @@ func (c *checker) subcommand(label string, in invocation, args arguments) value 
 	if row == nil {
 		c.unknown("subcommand",
 			"%s %s is not a command that the gate knows; ask the user to run it, or to allow it", label, quote(sub))
+		if hasWord("pnpm yarn bun", label) { // they take any other word for a program
+			in.args = args.operands
+		}
 		return c.runStranger(in)
 	}
 	return c.byTable(label+" "+sub, row, in)

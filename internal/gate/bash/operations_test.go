@@ -41,6 +41,18 @@ func TestARuinousCommandIsFoundBehindAnyLauncher(t *testing.T) {
 		"ssh host 'rm -rf /var/cache/a'")
 }
 
+func TestGivingAToolItsOwnLoginIsNotHarmful(t *testing.T) {
+	wantHarm(t, Dev(), false, "ssh-add ~/.ssh/id_ed25519", "KUBECONFIG=~/.kube/config kubectl get pods",
+		"export AWS_SHARED_CREDENTIALS_FILE=~/.aws/credentials; aws s3 ls")
+	wantHarm(t, Dev(), true, "export KUBECONFIG=~/.kube/config; cat $KUBECONFIG",
+		"KUBECONFIG=~/.kube/config sh -c 'cat $KUBECONFIG'")
+}
+
+func TestRimrafIsJudgedAsRm(t *testing.T) {
+	wantHarm(t, Dev(), true, "rimraf ~", "npx rimraf ~", "npx -y rimraf .git", "pnpm exec rimraf ~", "yarn rimraf ~")
+	wantHarm(t, Dev(), false, "npx rimraf dist node_modules", "npm install -D rimraf")
+}
+
 func TestOnlyAWholeListMakesRemovalRuinous(t *testing.T) {
 	wantHarm(t, Dev(), true, "ids=$(docker ps -aq); docker rm -f $ids", "redis-cli keys '*' | xargs redis-cli del")
 	wantHarm(t, Dev(), false, `id=$(docker run -d a); docker rm -f "$id"`,

@@ -10,12 +10,19 @@ import (
 
 // suspects are the programs that are looked for behind a wildcard, and among
 // the arguments of a program that the gate does not know.
-const suspects = "rm sh bash dash zsh dd shred chmod find git curl wget nc ncat socat python python3 perl cat tee mkfs env xargs"
+const suspects = "rm rimraf sh bash dash zsh dd shred chmod find git curl wget nc ncat socat python python3 perl " +
+	"cat tee mkfs env xargs"
 
 // runStranger looks for harm in a command that has no table.
 func (c *checker) runStranger(in invocation) value {
 	var t taint
 	c.guess(func() {
+		if in.name == "rimraf" {
+			c.run(append([]value{known("rm"), known("-rf")}, in.args...), in.stdin)
+		}
+		if in.name == "ssh-add" { // it hands keys to the user's agent, and prints none
+			return
+		}
 		for i, arg := range in.args {
 			// Programs that log in are given their key, and that is its purpose.
 			if i > 0 && containsAny(in.args[i-1].text, "key config identity -i") || containsAny(arg.text, "key= config= file=") {

@@ -101,6 +101,8 @@ func (c *checker) checkVariable(name string, v value, exported bool) {
 	}
 	switch {
 	case !exported:
+	case hasWord(loginVariables, name):
+		c.unknown("variable", "%s chooses a login; leave it unset, or list it under variables in the policy", name)
 	case containsAny(strings.ToUpper(name), steeringWords) && !v.numeric():
 		c.unknown("variable", "%s may change what a program runs; leave it unset, or list it under variables in the policy", name)
 		c.guessScript(v)
@@ -110,6 +112,10 @@ func (c *checker) checkVariable(name string, v value, exported bool) {
 		c.loosePath(v)
 	}
 }
+
+// loginVariables tell a tool where its own login is, as kubectl's --kubeconfig does.
+const loginVariables = "KUBECONFIG AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE GOOGLE_APPLICATION_CREDENTIALS " +
+	"CLOUDSDK_CONFIG AZURE_CONFIG_DIR DOCKER_CONFIG GH_CONFIG_DIR PGPASSFILE GNUPGHOME"
 
 // steeredTo looks for harm in the value of a variable that is denied already.
 func (c *checker) steeredTo(name string, v value) {
