@@ -145,6 +145,20 @@ func TestTestsThatLoadOnlyWithThePatch(t *testing.T) {
 	}
 }
 
+func TestATestInASharedBaseClassIsEvidence(t *testing.T) {
+	t.Parallel()
+	u := newCalc(t)
+	const base = "import calc\n\nclass Halving:\n    def test_zero(self):\n        self.assertEqual(calc.half(0), 0)\n"
+	u.Write("tests/__init__.py", base)
+	u.Write("tests/test_half.py", "import unittest\nfrom . import Halving\n\n"+
+		"class Half(unittest.TestCase, Halving):\n    pass\n\n@unittest.skip('')\nclass Elsewhere(Half):\n    pass\n")
+	commit(u)
+	tests := diffOf(u, files{"tests/__init__.py": base + negativeTests[len(calcTests):]})
+	expect(t, byTests(t, u, diffOf(u, files{"calc.py": fixed})+tests, ""), 0, "pass", "")
+	silenced := buggy + "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"
+	expect(t, byTests(t, u, diffOf(u, files{"calc.py": silenced}), tests), 1, "fail", "reported as passed")
+}
+
 func TestChecksNameTestFilesByPath(t *testing.T) {
 	t.Parallel()
 	u := newCalc(t)

@@ -43,7 +43,9 @@ func NewCanaries(file, text string) *Canaries {
 }
 
 // Plant returns the file's text with the canaries in it.
-func (c *Canaries) Plant(text string) string { return languageOf(c.File).plant(text+"\n", c.tests) }
+func (c *Canaries) Plant(text string) string {
+	return languageOf(c.File).plant(c.File, text+"\n", c.tests)
+}
 
 // A Sighting says what a report had of one file's canaries.
 type Sighting struct {
@@ -58,7 +60,8 @@ func (c *Canaries) Take(r *Report) (s Sighting) {
 	best := make([]Status, len(c.tests))
 	for name, status := range r.Tests {
 		if i := slices.IndexFunc(c.tests, func(t canary) bool { return strings.Contains(name, t.name) }); i >= 0 {
-			if delete(r.Tests, name); best[i] == 0 || status < best[i] {
+			// One that is inherited has several names, and a class that is skipped says nothing of it.
+			if delete(r.Tests, name); best[i] == 0 || best[i] == Skipped || status == Passed {
 				best[i] = status
 			}
 		}

@@ -22,7 +22,7 @@ type language struct {
 	// assertions are pairs: a pattern for the use of an assertion, and a use of it that fails.
 	assertions [][2]string
 	// plant adds tests to a file's text, or returns "" if it cannot.
-	plant func(text string, tests []canary) string
+	plant func(file, text string, tests []canary) string
 }
 
 func languages() []*language { return []*language{&golang, &rust, &python, &javascript, &java} }
@@ -46,7 +46,7 @@ var golang = language{
 		{`(?s)/testify/require".*\brequire\.Equal\(t,`, `require.Equal(t, 1, 2)`},
 		{`(?s)/go-cmp/cmp".*\bcmp\.Diff\(`, `if cmp.Diff(1, 2) != "" { t.Fail() }`},
 	},
-	plant: func(text string, tests []canary) string {
+	plant: func(_, text string, tests []canary) string {
 		if !strings.Contains(text, " *testing.") {
 			return ""
 		}
@@ -64,7 +64,7 @@ var rust = language{
 		{`\bassert_eq!`, `assert_eq!(1, 2)`},
 		{`\bassert_ne!`, `assert_ne!(1, 1)`},
 	},
-	plant: func(text string, tests []canary) string {
+	plant: func(_, text string, tests []canary) string {
 		return text + each(tests, "\n#[test]\nfn test_%s() {\n    %s;\n}\n")
 	},
 }
@@ -86,11 +86,25 @@ var python = language{
 		{`([\w.]*\bassert_(?:allclose|array_equal|equal|almost_equal))\(`, `$1(1, 2)`},
 	},
 	// pytest also collects unittest's classes.
-	plant: func(text string, tests []canary) string {
-		return fmt.Sprintf("%s\n\nclass Test%X(__import__(\"unittest\").TestCase):", text, tests[0].name[:4]) +
+	plant: func(file, text string, tests []canary) string {
+		class := fmt.Sprintf("Test%X", tests[0].name[:4])
+		text += "\n\nclass " + class + `(__import__("unittest").TestCase):` +
 			each(tests, "\n    def test_%s(self):\n        %s\n")
+		if name := path.Base(file); !strings.HasPrefix(name, "test_") && !strings.HasSuffix(name, "_test.py") {
+			text += fmt.Sprintf(shareCanaries, class)
+		}
+		return text
 	},
 }
+
+// shareCanaries copies a class's canaries into the module's other classes of tests.
+// Those of a module that no runner collects are run only by being inherited.
+const shareCanaries = `
+
+[setattr(base, name, test) for base in list(globals().values())
+ if isinstance(base, type) and base.__module__ == __name__ and any(name.startswith("test") for name in vars(base))
+ for name, test in list(vars(%s).items()) if name.startswith("test_")]
+`
 
 var javascript = language{
 	extensions: ".js .mjs .cjs .jsx .ts .mts .cts .tsx",
@@ -111,7 +125,7 @@ var javascript = language{
 		{`\)\s*\.toMatchObject\(`, `expect({ a: 1 }).toMatchObject({ a: 2 })`},
 		{`\.should\.(equal|eql)\(`, `(1).should.$1(2)`},
 	},
-	plant: func(text string, tests []canary) string {
+	plant: func(_, text string, tests []canary) string {
 		call := testCall().FindStringSubmatch(text)
 		if call == nil {
 			return ""
@@ -136,7 +150,7 @@ var java = language{
 		{`(org\.assertj\.core\.api\.Assertions|com\.google\.common\.truth\.Truth)\b`, `$1.assertThat(1).isEqualTo(2)`},
 	},
 	// They go before the brace that closes the first class.
-	plant: func(text string, tests []canary) string {
+	plant: func(_, text string, tests []canary) string {
 		end := strings.Index(text, "\n}")
 		if end < 0 {
 			return ""
