@@ -44,17 +44,20 @@ func (c *call) admit(ctx context.Context, m *candidate) error {
 func (c *call) validate(ctx context.Context, m *candidate) error {
 	ch := c.channel
 	if !ch.rates[c.agent.name].Allow() {
-		return refusal(http.StatusTooManyRequests, "rate", "%s may send %v messages a second on %s: try again later", c.agent.name, ch.Rate, ch.name)
+		return refusal(http.StatusTooManyRequests, "rate",
+			"%s may send %v messages a second on %s: try again later", c.agent.name, ch.Rate, ch.name)
 	}
 	for _, label := range ch.RefuseLabels {
 		if slices.Contains(m.labels, label) {
-			return refusal(http.StatusForbidden, "label", "what %s sends carries the label %s, which %s refuses", c.agent.name, label, ch.name)
+			return refusal(http.StatusForbidden, "label", "what %s sends carries the label %s, which %s refuses",
+				c.agent.name, label, ch.name)
 		}
 	}
 	firstID, firstDigest, repeated := ch.keys.Recall(m.key)
 	if !repeated {
 		if m.place = ch.reserve(); m.place == nil {
-			return refusal(http.StatusTooManyRequests, "max_backlog", "%d messages are waiting on %s: try again later", ch.MaxBacklog, ch.name)
+			return refusal(http.StatusTooManyRequests, "max_backlog",
+				"%d messages are waiting on %s: try again later", ch.MaxBacklog, ch.name)
 		}
 	}
 	body, violation := ch.schema.Canonical(m.text)
@@ -63,11 +66,14 @@ func (c *call) validate(ctx context.Context, m *candidate) error {
 	}
 
 	if m.key != "" {
-		m.message.Key = &store.Key{Name: m.key, Digest: hexDigest(body), Expires: time.Now().Add(store.KeyLifetime).Unix()}
+		m.message.Key = &store.Key{
+			Name: m.key, Digest: hexDigest(body), Expires: time.Now().Add(store.KeyLifetime).Unix(),
+		}
 	}
 	if repeated {
 		if m.message.Key.Digest != firstDigest {
-			return refusal(http.StatusConflict, "idempotency_key", "this idempotency key was used for another message: give each message its own")
+			return refusal(http.StatusConflict, "idempotency_key",
+				"this idempotency key was used for another message: give each message its own")
 		}
 		m.repeated, m.message.ID, m.message.Body = true, firstID, body
 		return nil
@@ -132,7 +138,8 @@ func (c *channel) filter(ctx context.Context, body []byte) ([]byte, error) {
 		}
 		var violation *schema.Violation
 		if body, violation = c.schema.Canonical(output); violation != nil {
-			r := refusal(http.StatusUnprocessableEntity, "filter_output", "the filtered message breaks the rule %s", violation.Rule)
+			r := refusal(http.StatusUnprocessableEntity, "filter_output", "the filtered message breaks the rule %s",
+				violation.Rule)
 			r.Field = violation.Field
 			return nil, r
 		}

@@ -54,7 +54,9 @@ type Broker struct {
 // Open starts a broker whose queues, labels and ledger are in stateDir. The log
 // gets events for the operator, and never a sender's text.
 func Open(ctx context.Context, configPath, stateDir string, log *slog.Logger) (*Broker, error) {
-	b := &Broker{configPath: configPath, log: log, filters: filterCache{}, mailboxes: map[string]*mailbox{}, stop: func() {}}
+	b := &Broker{
+		configPath: configPath, log: log, filters: filterCache{}, mailboxes: map[string]*mailbox{}, stop: func() {},
+	}
 	b.approvals.all, b.budgets.periods = map[approvalKey]*approval{}, map[budgetKey]period{}
 	if err := b.open(ctx, stateDir); err != nil {
 		b.Close()
@@ -74,7 +76,8 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if b.lock, err = filelock.File(filepath.Join(dir, "lock")).Try(filelock.Exclusive); errors.Is(err, filelock.ErrHeld) {
+	if b.lock, err = filelock.File(filepath.Join(dir, "lock")).Try(filelock.Exclusive); errors.Is(err,
+		filelock.ErrHeld) {
 		return hint.Wrap(fmt.Errorf("another broker is using %s", stateDir),
 			"stop it, or give this one its own AIRLOCK_HOME")
 	} else if err != nil {
@@ -91,7 +94,8 @@ func (b *Broker) open(ctx context.Context, stateDir string) error {
 	}
 	server := p.config.Server
 	b.store, err = store.Open(store.Options{
-		Dir: dir, URL: server.NATS, Credentials: server.NATSCredentials, CA: server.NATSCA, Replicas: int(server.NATSReplicas),
+		Dir: dir, URL: server.NATS, Credentials: server.NATSCredentials, CA: server.NATSCA,
+		Replicas: int(server.NATSReplicas),
 	})
 	if err != nil {
 		return err

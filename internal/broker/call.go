@@ -46,7 +46,8 @@ func (b *Broker) begin(kind string, who Credentials) (*call, error) {
 	c := &call{Broker: b, kind: kind, policy: b.policy.Load()}
 	if c.agent = c.policy.identify(who); c.agent == nil {
 		c.agent = c.policy.stranger
-		return nil, c.refuse(refusal(http.StatusUnauthorized, "identity", "no agent has these credentials: send Authorization: Bearer TOKEN, or a client certificate"))
+		return nil, c.refuse(refusal(http.StatusUnauthorized, "identity",
+			"no agent has these credentials: send Authorization: Bearer TOKEN, or a client certificate"))
 	}
 	return c, nil
 }
@@ -61,11 +62,13 @@ func (b *Broker) beginOn(kind string, who Credentials, name string) (*call, erro
 	asSender := kind == kindSend || kind == kindCollect
 	switch c.channel = c.policy.channels[name]; {
 	case c.channel == nil:
-		return nil, c.refuse(refusal(http.StatusNotFound, "channel", "there is no such channel: GET /v1/channels lists yours"))
+		return nil, c.refuse(refusal(http.StatusNotFound, "channel",
+			"there is no such channel: GET /v1/channels lists yours"))
 	case asSender && !slices.Contains(c.channel.From, c.agent.name):
 		return nil, c.refuse(refusal(http.StatusForbidden, "sender", "%s may not send on %s", c.agent.name, name))
 	case !asSender && !slices.Contains(c.channel.To, c.agent.name):
-		return nil, c.refuse(refusal(http.StatusForbidden, "receiver", "%s may not receive from %s", c.agent.name, name))
+		return nil, c.refuse(refusal(http.StatusForbidden, "receiver", "%s may not receive from %s", c.agent.name,
+			name))
 	}
 	return c, nil
 }

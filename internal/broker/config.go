@@ -183,7 +183,9 @@ func (c Channel) withDefaults() Channel {
 
 // Caps returns the channel's caps on one message.
 func (c Channel) Caps() schema.Caps {
-	return schema.Caps{Bytes: int(c.MaxBytes), Depth: int(c.MaxDepth), Fields: int(c.MaxFields), Cost: uint64(c.MaxCost)}
+	return schema.Caps{
+		Bytes: int(c.MaxBytes), Depth: int(c.MaxDepth), Fields: int(c.MaxFields), Cost: uint64(c.MaxCost),
+	}
 }
 
 // Source returns the schema of the channel's messages.

@@ -210,7 +210,8 @@ func atMost(what string, value, limit int64) requirement {
 func (c *Config) Warnings() []string {
 	var warnings, given []string
 	host, _, _ := net.SplitHostPort(c.Listen)
-	if address, err := netip.ParseAddr(host); c.TLS.Cert == "" && host != "localhost" && (err != nil || !address.IsLoopback()) {
+	if address, err := netip.ParseAddr(host); c.TLS.Cert == "" && host != "localhost" && (err != nil ||
+		!address.IsLoopback()) {
 		warnings = append(warnings, "listen is open to other machines without [tls], so tokens travel in the clear")
 	}
 	relayed := false

@@ -62,7 +62,9 @@ func (b *Broker) deadLetterExhausted(ctx context.Context, c *channel) error {
 
 // move takes messages to a queue in which places are reserved for them. They
 // leave the one only once they are on disk in the other.
-func (b *Broker) move(ctx context.Context, c *channel, from, to *store.Queue, ids []string, entries []ledger.Entry) error {
+func (b *Broker) move(
+	ctx context.Context, c *channel, from, to *store.Queue, ids []string, entries []ledger.Entry,
+) error {
 	var messages []store.Message
 	_, err := b.record(entries...)
 	for _, id := range ids {
@@ -123,7 +125,8 @@ func (b *Broker) Retry(ctx context.Context, who Credentials, channel, id string)
 		return c.refuse(refusal(http.StatusNotFound, "message", "%s has no dead letter %.40q", channel, id))
 	}
 	if !ch.queue.Reserve(int(ch.MaxBacklog)) {
-		return c.refuse(refusal(http.StatusTooManyRequests, "max_backlog", "%d messages are waiting on %s: ack some first", ch.MaxBacklog, channel))
+		return c.refuse(refusal(http.StatusTooManyRequests, "max_backlog",
+			"%d messages are waiting on %s: ack some first", ch.MaxBacklog, channel))
 	}
 	ch.moving.Lock()
 	defer ch.moving.Unlock()

@@ -59,7 +59,9 @@ func (p *policy) identitiesOf(chain []*x509.Certificate) []string {
 	if p.clientCA == nil {
 		return identities
 	}
-	options := x509.VerifyOptions{Roots: p.clientCA, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	options := x509.VerifyOptions{
+		Roots: p.clientCA, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}
 	for _, intermediate := range chain[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}

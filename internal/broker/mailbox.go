@@ -44,7 +44,8 @@ func (b *Broker) openMailbox(ctx context.Context, c *channel) error {
 		}
 		opened, forged, err := b.store.Queue(ctx, prefix+c.name, &c.keys, timing)
 		if err == nil && forged > 0 {
-			b.log.Error("passed over queue records that this broker did not write", "channel", c.name, "records", forged)
+			b.log.Error("passed over queue records that this broker did not write", "channel", c.name, "records",
+				forged)
 			context := details{"channel": c.name, "rule": "damaged", "records": forged}
 			_, err = b.record(ledger.Entry{Kind: kindDrop, Decision: deny, Context: context})
 		}

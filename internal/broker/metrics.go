@@ -34,7 +34,8 @@ func (m *metrics) count(entries []ledger.Entry, log *slog.Logger) {
 		if rule, ok := entry.Context["shadow_rule"].(string); ok {
 			s := series{channel: channel, rule: rule}
 			if m.shadow[s]++; m.shadow[s] == 1 {
-				log.Warn("the shadow schema would refuse a message", "channel", channel, "rule", rule, "field", entry.Context["shadow_field"])
+				log.Warn("the shadow schema would refuse a message", "channel", channel, "rule", rule, "field",
+					entry.Context["shadow_field"])
 			}
 		}
 	}
@@ -44,7 +45,8 @@ func (m *metrics) text(p *policy) []byte {
 	var decisions, shadow, backlog, dead []string
 	m.mu.Lock()
 	for s, n := range m.decisions {
-		decisions = append(decisions, fmt.Sprintf("{channel=%q,kind=%q,decision=%q,rule=%q} %d", s.channel, s.kind, s.decision, s.rule, n))
+		decisions = append(decisions,
+			fmt.Sprintf("{channel=%q,kind=%q,decision=%q,rule=%q} %d", s.channel, s.kind, s.decision, s.rule, n))
 	}
 	for s, n := range m.shadow {
 		shadow = append(shadow, fmt.Sprintf("{channel=%q,rule=%q} %d", s.channel, s.rule, n))

@@ -113,7 +113,9 @@ func (c *call) deliver(ctx context.Context, queue *store.Queue, leases []store.L
 
 // read returns a message, unless it has been acked meanwhile or JetStream has
 // damaged it. A damaged one is dropped, so that it does not block the rest.
-func (b *Broker) read(ctx context.Context, c *channel, queue *store.Queue, id string) (m store.Message, ok bool, err error) {
+func (b *Broker) read(
+	ctx context.Context, c *channel, queue *store.Queue, id string,
+) (m store.Message, ok bool, err error) {
 	m, err = queue.Read(ctx, id)
 	switch {
 	case errors.Is(err, store.ErrGone):
@@ -150,7 +152,8 @@ func (b *Broker) Ack(who Credentials, channel string, ids ...string) error {
 			entries = append(entries, c.entry(allow, "", details{"id": id}))
 		case !acked && !ackedDead:
 			unlock() // a refusal may be made to wait
-			return c.refuse(refusal(http.StatusNotFound, "message", "%s has no message %.40q: it may have been acked already", channel, id))
+			return c.refuse(refusal(http.StatusNotFound, "message",
+				"%s has no message %.40q: it may have been acked already", channel, id))
 		}
 	}
 	if _, err := c.record(entries...); err != nil {

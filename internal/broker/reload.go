@@ -50,7 +50,8 @@ func mayReplace(current, next *policy) error {
 			}
 		}
 		if len(breaks) > 0 {
-			return hint.Wrap(fmt.Errorf("channel %q: the new schema may refuse what senders send now: %s", name, strings.Join(breaks, "; ")),
+			return hint.Wrap(fmt.Errorf("channel %q: the new schema may refuse what senders send now: %s", name,
+				strings.Join(breaks, "; ")),
 				"try it as shadow_schema first, then set allow_breaking = true")
 		}
 	}

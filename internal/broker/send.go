@@ -125,7 +125,8 @@ func readMessages(body io.Reader, limit int64, batch bool) ([][]byte, *Refusal) 
 			texts = append(texts, line)
 		}
 		if len(texts) > MaxBatch {
-			return nil, refusal(http.StatusRequestEntityTooLarge, "max_batch", "the batch has over %d messages", MaxBatch)
+			return nil, refusal(http.StatusRequestEntityTooLarge, "max_batch", "the batch has over %d messages",
+				MaxBatch)
 		}
 	}
 	return texts, nil

@@ -126,7 +126,9 @@ func (c *Config) checkServer(name string) error {
 		requirement{s.TokenHeader == "" || s.TokenFile != "" && httpguts.ValidHeaderFieldName(s.TokenHeader),
 			"token_header must be a header's name, and needs token_file"},
 		requirement{len(s.From) > 0, "needs from, the agents that may call it"},
-		requirement{len(s.Allow)+len(s.Ask) > 0, `needs allow or ask, the tools that may be called, such as ["read_*"]`},
+		requirement{
+			len(s.Allow)+len(s.Ask) > 0, `needs allow or ask, the tools that may be called, such as ["read_*"]`,
+		},
 		requirement{len(s.Ask) == 0 || hasOperator, "ask needs an agent with operator = true, to answer"},
 		requirement{validNames(all.Labels) && validNames(all.RefuseLabels), "a label " + nameRule},
 		requirement{s.Timeout.Duration <= MaxToolWait && s.AskWait.Duration <= MaxToolWait,

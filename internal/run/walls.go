@@ -61,7 +61,7 @@ type walls struct {
 // CheckSettings reports a fault in the settings that every run reads.
 func CheckSettings() error {
 	_, err := userWalls(Options{})
-	return cmp.Or(err, grant.CheckSettings())
+	return cmp.Or(err, grant.CheckSettings(), settings.Section("template", new(map[string]template)))
 }
 
 // userWalls returns the walls that the user asked for.

@@ -152,6 +152,7 @@ func (w *world) answering(flags, script string, answer func(held)) string {
 	}) {
 		w.t.Fatal("the run did not end")
 	}
+	<-ended
 	return out.String()
 }
 

@@ -16,7 +16,9 @@ func TestDoctorReadsEverySection(t *testing.T) {
 	for text, cause := range map[string]string{
 		"[agent.mine]\ncomand = []":           `unknown key "agent.mine.comand"`,
 		"[agent.mine]\nbring = ['../a']":      "in [agent.mine]",
-		"[audit]\nstrict = true":              `unknown key "audit"`,
+		"[audit]\nstrict = true":              `unknown key "audit.strict"`,
+		"[audits]\nstrict = true":             `unknown key "audits"`,
+		"[template.a]\nimag = ''":             `unknown key "template.a.imag"`,
 		"[gate]\nhook_policy = 'gone'":        `there is no policy "gone"`,
 		"[ledger]\nquorum = 2":                "[ledger]",
 		"[network]\nallow = 'github'":         "write a list",

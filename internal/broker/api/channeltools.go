@@ -51,7 +51,8 @@ func (c toolChannel) offer(access broker.ChannelAccess, add func(name, descripti
 			json.RawMessage(leaseInput), c.lease(c.service.Nack)},
 		{access.Receive, "extend", "Keep a message for some more seconds before it comes again.",
 			json.RawMessage(leaseInput), c.lease(c.service.Extend)},
-		{access.Receive && replies, "reply", "Answer a message, which also acks it.", replyInput(access.Reply), c.reply},
+		{access.Receive && replies, "reply", "Answer a message, which also acks it.", replyInput(access.Reply),
+			c.reply},
 	} {
 		if tool.offered {
 			add(tool.verb+"_"+c.name, fmt.Sprintf("On the channel %s: %s", c.name, tool.description),

@@ -26,7 +26,9 @@ type Client struct {
 }
 
 // Send sends one message. Key and labels may be empty.
-func (c *Client) Send(ctx context.Context, channel string, body []byte, key string, labels ...string) (accepted broker.Accepted, err error) {
+func (c *Client) Send(
+	ctx context.Context, channel string, body []byte, key string, labels ...string,
+) (accepted broker.Accepted, err error) {
 	header := http.Header{keyHeader: {key}, labelsHeader: labels}
 	err = c.Do(ctx, http.MethodPost, channelPath(channel, "messages"), header, body, &accepted)
 	return accepted, err
@@ -40,7 +42,9 @@ func (c *Client) SendBatch(ctx context.Context, channel string, lines []byte, ke
 }
 
 // Receive takes up to count messages.
-func (c *Client) Receive(ctx context.Context, channel string, count int, wait time.Duration) ([]broker.Delivery, error) {
+func (c *Client) Receive(
+	ctx context.Context, channel string, count int, wait time.Duration,
+) ([]broker.Delivery, error) {
 	var answer deliveries
 	query := url.Values{"max": {fmt.Sprint(count)}, "wait": {wait.String()}}
 	err := c.Do(ctx, http.MethodGet, channelPath(channel, "messages?"+query.Encode()), nil, nil, &answer)

@@ -63,9 +63,11 @@ func (t *tools) serveAs(
 	case err != nil:
 		return t.Refuse(who, http.StatusBadRequest, "request", "the body did not arrive whole")
 	case len(text) > maxMCPBytes:
-		return t.Refuse(who, http.StatusRequestEntityTooLarge, "max_bytes", fmt.Sprintf("the request is over %d bytes", maxMCPBytes))
+		return t.Refuse(who, http.StatusRequestEntityTooLarge, "max_bytes",
+			fmt.Sprintf("the request is over %d bytes", maxMCPBytes))
 	case schema.Measure(text).Depth > maxMCPDepth:
-		return t.Refuse(who, http.StatusUnprocessableEntity, "max_depth", fmt.Sprintf("the request is nested over %d deep", maxMCPDepth))
+		return t.Refuse(who, http.StatusUnprocessableEntity, "max_depth",
+			fmt.Sprintf("the request is nested over %d deep", maxMCPDepth))
 	case r.Method == http.MethodPost && (!json.Valid(text) || !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))):
 		return t.Refuse(who, http.StatusBadRequest, "syntax", "the request is not one JSON-RPC message")
 	}

@@ -17,12 +17,18 @@ func (s *service) refusalFor(err error) *broker.Refusal {
 		return refusal
 	}
 	if errors.Is(err, broker.ErrLedger) {
-		return &broker.Refusal{Status: http.StatusServiceUnavailable, Rule: "ledger", Message: "the broker cannot write its receipt, so nothing was done: try again later"}
+		return &broker.Refusal{
+			Status: http.StatusServiceUnavailable, Rule: "ledger",
+			Message: "the broker cannot write its receipt, so nothing was done: try again later",
+		}
 	}
 	if !errors.Is(err, context.Canceled) {
 		s.log.Error("a request failed", "cause", err)
 	}
-	return &broker.Refusal{Status: http.StatusServiceUnavailable, Rule: "unavailable", Message: "the broker cannot do that now: try again later"}
+	return &broker.Refusal{
+		Status: http.StatusServiceUnavailable, Rule: "unavailable",
+		Message: "the broker cannot do that now: try again later",
+	}
 }
 
 // encode keeps bodies and receipts byte for byte, since neither holds a hidden

@@ -91,7 +91,9 @@ func credentials(r *http.Request) broker.Credentials {
 }
 
 func sending(r *http.Request) broker.SendRequest {
-	labels := strings.FieldsFunc(strings.Join(r.Header.Values(labelsHeader), ","), func(c rune) bool { return c == ',' || c == ' ' })
+	labels := strings.FieldsFunc(strings.Join(r.Header.Values(labelsHeader), ","), func(c rune) bool {
+		return c == ',' || c == ' '
+	})
 	return broker.SendRequest{
 		Channel: r.PathValue("name"), Body: r.Body, Key: r.Header.Get(keyHeader), Labels: labels,
 		Trace: r.Header.Get(traceHeader),
@@ -147,10 +149,13 @@ func (s *service) receive(dead bool) route {
 		wait, badWait := time.ParseDuration(cmp.Or(query.Get("wait"), "0s"))
 		count, badCount := strconv.Atoi(cmp.Or(query.Get("max"), strconv.Itoa(defaultReceive)))
 		if badWait != nil || badCount != nil || wait < 0 || count < 1 {
-			return s.Refuse(who, http.StatusBadRequest, "request", "wait must be a time such as 5s, and max a number from 1 up")
+			return s.Refuse(who, http.StatusBadRequest, "request",
+				"wait must be a time such as 5s, and max a number from 1 up")
 		}
 		receiving := broker.ReceiveRequest{Channel: r.PathValue("name"), Max: count, Wait: wait, Dead: dead}
-		return s.Receive(r.Context(), who, receiving, func(messages []broker.Delivery) { reply(w, http.StatusOK, deliveries{messages}) })
+		return s.Receive(r.Context(), who, receiving, func(messages []broker.Delivery) {
+			reply(w, http.StatusOK, deliveries{messages})
+		})
 	}
 }
 
@@ -217,5 +222,6 @@ func (s *service) health(w http.ResponseWriter, _ *http.Request, _ broker.Creden
 }
 
 func (s *service) unknown(_ http.ResponseWriter, _ *http.Request, who broker.Credentials) error {
-	return s.Refuse(who, http.StatusNotFound, "route", "there is no such route: POST or GET /v1/channels/{name}/messages")
+	return s.Refuse(who, http.StatusNotFound, "route",
+		"there is no such route: POST or GET /v1/channels/{name}/messages")
 }

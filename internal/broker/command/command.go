@@ -62,7 +62,8 @@ func Commands() *cobra.Command {
 	root.AddCommand(newInit(), newServe(), newCheck(), newToken(), newApprove(),
 		group("schema", "Check and compare schemas", newSchemaCheck(), newSchemaCompat()),
 		group("filter", "Try a filter", newFilterRun()),
-		group("diode", "Carry messages and the ledger over a one-way link", newDiodeKey(), newDiodeSend(), newDiodeReceive()))
+		group("diode", "Carry messages and the ledger over a one-way link", newDiodeKey(), newDiodeSend(),
+			newDiodeReceive()))
 	usage.AddStockCommands(root)
 	return root
 }
@@ -70,7 +71,11 @@ func Commands() *cobra.Command {
 // group makes a command that only holds others. Cobra would answer a wrong
 // name below it with help and status 0.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
+			return cmd.Help()
+		},
+	}
 	cmd.Example = commands[0].Example
 	cmd.AddCommand(commands...)
 	return cmd

@@ -16,18 +16,21 @@ import (
 
 func newDiodeSend() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "send",
-		Short:   "Send a broker's messages, and the ledger of $AIRLOCK_HOME, over one-way UDP",
-		Example: "  airlock-broker diode send --to 192.0.2.2:7401 --key link.key --broker http://127.0.0.1:7400 --token-file diode.token",
-		Args:    takes(0, 0),
+		Use:   "send",
+		Short: "Send a broker's messages, and the ledger of $AIRLOCK_HOME, over one-way UDP",
+		Example: "  airlock-broker diode send --to 192.0.2.2:7401 --key link.key --broker http://127.0.0.1:7400 " +
+			"--token-file diode.token",
+		Args: takes(0, 0),
 	}
 	var options diode.SendOptions
 	var sources diode.Sources
-	shared, flags := addDiodeFlags(cmd, "the `URL` of the broker whose messages to take; without it, only the ledger goes"), cmd.Flags()
+	shared, flags := addDiodeFlags(cmd,
+		"the `URL` of the broker whose messages to take; without it, only the ledger goes"), cmd.Flags()
 	to := flags.String("to", "", "the receiver's UDP `ADDRESS`")
 	noLedger := flags.Bool("no-ledger", false, "send no receipts")
 	ledgerFrom := flags.Int64("ledger-from", 0, "send the receipts again from `INDEX` on")
-	flags.StringArrayVar(&sources.Channels, "channel", nil, "take only the channel `NAME`, and not all that the token may receive from")
+	flags.StringArrayVar(&sources.Channels, "channel", nil,
+		"take only the channel `NAME`, and not all that the token may receive from")
 	flags.BoolVar(&sources.Once, "once", false, "stop when all that is there has been sent")
 	flags.IntVar(&options.Rate, "rate", diode.DefaultRate, "the link's speed in `BYTES` a second")
 	flags.IntVar(&options.Repeat, "repeat", 1, "send each block `N` times, against bursts of loss")

@@ -48,7 +48,8 @@ func newInit() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := show(cmd, map[string]any{"files": written}, strings.Join(written, "\n")+"\n"); err != nil || wantsJSON(cmd) {
+			if err := show(cmd, map[string]any{"files": written}, strings.Join(written, "\n")+"\n"); err != nil ||
+				wantsJSON(cmd) {
 				return err
 			}
 			fmt.Fprint(cmd.ErrOrStderr(), nextSteps)

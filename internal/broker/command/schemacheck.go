@@ -26,9 +26,11 @@ func newSchemaCheck() *cobra.Command {
 		Use:   "check [FILE]",
 		Short: "Compile a schema, and say how many bits a valid message can carry and where",
 		Long: "Compile a schema, and say how many bits a valid message can carry and where.\n" +
-			"Without a file, do so for each channel of the config. With --max-bits, exit 1 if a message can carry more.",
-		Example: "  airlock-broker schema check refund.proto --message shop.Refund\n  airlock-broker schema check --config broker.toml --max-bits 64",
-		Args:    takes(0, 1),
+			"Without a file, do so for each channel of the config. With --max-bits, exit 1 if a message " +
+			"can carry more.",
+		Example: "  airlock-broker schema check refund.proto --message shop.Refund\n  airlock-broker schema check " +
+			"--config broker.toml --max-bits 64",
+		Args: takes(0, 1),
 	}
 	config, message := configFlag(cmd), messageFlag(cmd)
 	maxBits := cmd.Flags().Float64("max-bits", 0, "exit 1 if a message can carry more than `N` bits")

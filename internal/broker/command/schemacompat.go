@@ -38,7 +38,8 @@ func newSchemaCompat() *cobra.Command {
 			}
 			text += fmt.Sprintf("%s  %s %s\n", kind, change.Field, change.What)
 		}
-		if err := show(cmd, map[string]any{"compatible": compatible, "changes": changes}, text+conclusion); err != nil || compatible {
+		if err := show(cmd, map[string]any{"compatible": compatible, "changes": changes},
+			text+conclusion); err != nil || compatible {
 			return err
 		}
 		return errVerdict

@@ -66,7 +66,8 @@ func forwardOne(ctx context.Context, to *api.Client, m Message, log *slog.Logger
 		wait := retryPause
 		if refusal, ok := errors.AsType[*broker.Refusal](err); ok && !mayPass(err) {
 			if !slices.Contains([]string{"identity", "channel", "sender", "relay", "route"}, refusal.Rule) {
-				log.Warn("the broker refused a message, which stays in "+messagesFile, "channel", m.Channel, "id", m.ID, "rule", refusal.Rule)
+				log.Warn("the broker refused a message, which stays in "+messagesFile, "channel", m.Channel, "id",
+					m.ID, "rule", refusal.Rule)
 				return true
 			}
 			wait = setupPause

@@ -50,7 +50,9 @@ func openInbox(dir string) (*inbox, error) {
 }
 
 func (in *inbox) lengths() map[string]*int64 {
-	return map[string]*int64{messagesFile: &in.position.Messages, receiptsFile: &in.position.Receipts, gapsFile: &in.position.Gaps}
+	return map[string]*int64{
+		messagesFile: &in.position.Messages, receiptsFile: &in.position.Receipts, gapsFile: &in.position.Gaps,
+	}
 }
 
 func (in *inbox) recover() error {

@@ -151,7 +151,8 @@ func (s *Sender) SendReceipts(ctx context.Context, from *ledger.Ledger) (int, er
 	next := s.position.Receipt
 	s.mu.Unlock()
 	if next > size {
-		return 0, hint.Wrap(fmt.Errorf("%d receipts have been sent and the ledger has only %d, so it was cut or replaced", next, size),
+		return 0, hint.Wrap(fmt.Errorf("%d receipts have been sent and the ledger has only %d, so it was "+
+			"cut or replaced", next, size),
 			"send it with --ledger-from 0, to a receiver with a new --out")
 	}
 	var records []Record

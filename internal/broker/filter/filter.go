@@ -139,9 +139,13 @@ func (f *Filter) Run(ctx context.Context, message []byte) (output []byte, used i
 	exit, exited := errors.AsType[*sys.ExitError](err)
 	switch {
 	case left == outOfMemory:
-		return nil, used, &Refusal{"filter_memory", fmt.Sprintf("the filter asked for over %d bytes of memory", f.limits.Memory)}
+		return nil, used, &Refusal{
+			"filter_memory", fmt.Sprintf("the filter asked for over %d bytes of memory", f.limits.Memory),
+		}
 	case left < 0:
-		return nil, used, &Refusal{"filter_fuel", fmt.Sprintf("the filter ran over its budget of %d instructions", f.limits.Fuel)}
+		return nil, used, &Refusal{
+			"filter_fuel", fmt.Sprintf("the filter ran over its budget of %d instructions", f.limits.Fuel),
+		}
 	case r.overflowed:
 		return nil, used, &Refusal{"filter_output", fmt.Sprintf("the filter wrote over %d bytes", f.limits.Output)}
 	case exited && exit.ExitCode() != 0:

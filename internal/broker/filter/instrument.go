@@ -68,7 +68,8 @@ func instrument(module []byte) ([]byte, error) {
 	fuel := []byte{typeI64, mutable, opI64Const, 0, opEnd}
 	scratch := []byte{typeI32, mutable, opI32Const, 0, opEnd}
 	var ownGlobals uint32
-	if sections[sectionGlobal], ownGlobals, err = extend(sections[sectionGlobal], checkGlobal, fuel, scratch); err != nil {
+	if sections[sectionGlobal], ownGlobals, err = extend(sections[sectionGlobal], checkGlobal, fuel,
+		scratch); err != nil {
 		return nil, err
 	}
 	const kindGlobal = 3

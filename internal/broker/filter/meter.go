@@ -24,7 +24,9 @@ func meterCode(section []byte, ownGlobals uint32) ([]byte, error) {
 	global := func(op byte, offset uint64) []byte {
 		return binary.AppendUvarint([]byte{op}, uint64(ownGlobals)+offset)
 	}
-	m := meter{ownGlobals, global(opGlobalGet, 0), global(opGlobalSet, 0), global(opGlobalGet, 1), global(opGlobalSet, 1)}
+	m := meter{
+		ownGlobals, global(opGlobalGet, 0), global(opGlobalSet, 0), global(opGlobalGet, 1), global(opGlobalSet, 1),
+	}
 	r := &reader{rest: section}
 	var bodies []byte
 	count := r.each(func() {

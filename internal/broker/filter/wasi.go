@@ -76,7 +76,8 @@ func instantiateWASI(ctx context.Context, runtime wazero.Runtime, module wazero.
 		if !ok {
 			c = call{len(parameters), func(*run, []uint64) uint32 { return errnoNoSys }}
 		}
-		if c.parameters != len(parameters) || len(results) > 0 && !slices.Equal(results, []api.ValueType{api.ValueTypeI32}) {
+		if c.parameters != len(parameters) ||
+			len(results) > 0 && !slices.Equal(results, []api.ValueType{api.ValueTypeI32}) {
 			return fmt.Errorf("it imports %q with the wrong type", name)
 		}
 		function := api.GoFunc(func(ctx context.Context, stack []uint64) {

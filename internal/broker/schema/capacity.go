@@ -29,14 +29,19 @@ type FieldCapacity struct {
 func (s *Proto) Capacity() Capacity {
 	c := newCounter(s, false)
 	ceiling := 8 * float64(s.caps.Bytes)
-	capacity := Capacity{Message: s.Name(), Bits: roundUp(min(c.message(s.message), ceiling)), Fields: []FieldCapacity{}}
+	capacity := Capacity{
+		Message: s.Name(), Bits: roundUp(min(c.message(s.message), ceiling)), Fields: []FieldCapacity{},
+	}
 	var list func(c *counter, prefix string, message protoreflect.MessageDescriptor)
 	list = func(c *counter, prefix string, message protoreflect.MessageDescriptor) {
 		for field := range fieldsOf(message) {
 			name, bits := prefix+field.TextName(), c.field(field)
-			capacity.Fields = append(capacity.Fields, FieldCapacity{name, typeName(field), roundUp(min(bits, ceiling)), bits >= ceiling})
+			capacity.Fields = append(capacity.Fields, FieldCapacity{
+				name, typeName(field), roundUp(min(bits, ceiling)), bits >= ceiling,
+			})
 			// A type's fields are listed where it first appears, so that the list stays short.
-			if c, inner := c.inside(field), element(field).Message(); inner != nil && !wellKnown(inner) && !slices.Contains(c.listed, inner) {
+			if c, inner := c.inside(field), element(field).Message(); inner != nil && !wellKnown(inner) &&
+				!slices.Contains(c.listed, inner) {
 				c.listed = append(c.listed, inner)
 				list(c, name+".", inner)
 			}
@@ -148,7 +153,8 @@ func (c *counter) field(field protoreflect.FieldDescriptor) float64 {
 	case field.IsList():
 		return sequences(c.value(field, rules.GetRepeated().GetItems()), 0, limit(rules, "max_items"))
 	case field.IsMap():
-		pair := c.value(field.MapKey(), rules.GetMap().GetKeys()) + c.value(field.MapValue(), rules.GetMap().GetValues())
+		pair := c.value(field.MapKey(), rules.GetMap().GetKeys()) + c.value(field.MapValue(),
+			rules.GetMap().GetValues())
 		return sequences(pair, 0, limit(rules, "max_pairs"))
 	case field.HasPresence() && !rules.GetRequired():
 		return either(c.value(field, rules), 0)

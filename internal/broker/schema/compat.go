@@ -37,7 +37,9 @@ func Compare(before, after Schema) []Change {
 
 // compareProtos goes by names and not by field numbers, since messages travel as JSON.
 func compareProtos(before, after *Proto) []Change {
-	c := comparison{before: before, after: after, changes: []Change{}, seen: map[[2]protoreflect.MessageDescriptor]bool{}}
+	c := comparison{
+		before: before, after: after, changes: []Change{}, seen: map[[2]protoreflect.MessageDescriptor]bool{},
+	}
 	c.message("", before.message, after.message)
 	slices.SortFunc(c.changes, func(a, b Change) int {
 		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.What, b.What))

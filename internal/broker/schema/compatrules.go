@@ -32,7 +32,8 @@ func (c *comparison) rules(path, prefix string, before, after protoreflect.Messa
 	}
 	for name := range oldRules {
 		if _, kept := newRules[name]; !kept {
-			c.note(path, name == "ignore" || name == "strict" || isBound(name) && crossed(oldRules), "lost the rule %s", prefix+name)
+			c.note(path, name == "ignore" || name == "strict" || isBound(name) && crossed(oldRules),
+				"lost the rule %s", prefix+name)
 		}
 	}
 }
@@ -100,7 +101,9 @@ func looser(name string, before, after setRule) bool {
 
 func subset(part, whole protoreflect.List) bool {
 	values := items(whole)
-	return !slices.ContainsFunc(items(part), func(v protoreflect.Value) bool { return !slices.ContainsFunc(values, v.Equal) })
+	return !slices.ContainsFunc(items(part), func(v protoreflect.Value) bool {
+		return !slices.ContainsFunc(values, v.Equal)
+	})
 }
 
 func items(list protoreflect.List) []protoreflect.Value {

@@ -88,7 +88,9 @@ func builtIn(name string) protoreflect.FileDescriptor {
 
 // register adds a file and its imports to files. Each goes through the wire
 // format, which turns the compiler's dynamic options into generated types.
-func register(files *protoregistry.Files, file protoreflect.FileDescriptor, digest hash.Hash) (protoreflect.FileDescriptor, error) {
+func register(
+	files *protoregistry.Files, file protoreflect.FileDescriptor, digest hash.Hash,
+) (protoreflect.FileDescriptor, error) {
 	if known, err := files.FindFileByPath(file.Path()); err == nil {
 		return known, nil
 	}
@@ -116,7 +118,9 @@ func register(files *protoregistry.Files, file protoreflect.FileDescriptor, dige
 	return rebuilt, files.RegisterFile(rebuilt)
 }
 
-func findMessage(files *protoregistry.Files, file protoreflect.FileDescriptor, name string) (protoreflect.MessageDescriptor, error) {
+func findMessage(
+	files *protoregistry.Files, file protoreflect.FileDescriptor, name string,
+) (protoreflect.MessageDescriptor, error) {
 	var names []string
 	var roots, used []protoreflect.MessageDescriptor
 	for i := range file.Messages().Len() {
@@ -130,7 +134,9 @@ func findMessage(files *protoregistry.Files, file protoreflect.FileDescriptor, n
 			"declare one, such as: message Note { string text = 1; }")
 	}
 	if name == "" {
-		roots = slices.DeleteFunc(roots, func(m protoreflect.MessageDescriptor) bool { return slices.Contains(used, m) })
+		roots = slices.DeleteFunc(roots, func(m protoreflect.MessageDescriptor) bool {
+			return slices.Contains(used, m)
+		})
 		if len(roots) == 1 {
 			return roots[0], nil
 		}
@@ -166,7 +172,8 @@ func (s *Proto) compileRules() error {
 	messages := reachable(s.message)
 	for _, message := range messages {
 		if message.FullName() == "google.protobuf.Any" || message.ExtensionRanges().Len() > 0 {
-			return hint.Wrap(fmt.Errorf("%s can hold values of any type, which no rule would check", message.FullName()),
+			return hint.Wrap(fmt.Errorf("%s can hold values of any type, which no rule would check",
+				message.FullName()),
 				"use a oneof of the types that you expect")
 		}
 	}

@@ -119,7 +119,9 @@ func predefined(extension protoreflect.FieldDescriptor) []string {
 	return expressions(rules.GetCel(), nil)
 }
 
-func (m *meter) compileField(field protoreflect.FieldDescriptor, rules *validate.FieldRules, forItems bool) ([]program, error) {
+func (m *meter) compileField(
+	field protoreflect.FieldDescriptor, rules *validate.FieldRules, forItems bool,
+) ([]program, error) {
 	this := cel.Variable("this", pvcel.ProtoFieldToType(field, false, forItems))
 	programs, err := m.compile(expressions(rules.GetCel(), rules.GetCelExpression()), program{}, this)
 	typed := typeRules(rules)
@@ -229,7 +231,8 @@ func (b *costCounter) charge(programs []program, this any) {
 		}
 		// Any other error is protovalidate's to find and report.
 		_, details, err := p.Eval(&variables{this: this, program: p})
-		if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); stopped || details == nil || details.ActualCost() == nil {
+		if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); stopped || details == nil ||
+			details.ActualCost() == nil {
 			b.spent = b.limit + 1
 			return
 		}

@@ -45,7 +45,9 @@ func (d *describer) field(field protoreflect.FieldDescriptor) object {
 	case field.IsList():
 		return withRules(object{"type": "array", "items": d.value(field, rules.GetRepeated().GetItems())}, rules)
 	case field.IsMap():
-		return withRules(object{"type": "object", "additionalProperties": d.value(field.MapValue(), rules.GetMap().GetValues())}, rules)
+		return withRules(object{
+			"type": "object", "additionalProperties": d.value(field.MapValue(), rules.GetMap().GetValues()),
+		}, rules)
 	default:
 		return d.value(field, rules)
 	}

@@ -125,5 +125,7 @@ func (s *Proto) mustBeSent(field protoreflect.FieldDescriptor) bool {
 	if !ok {
 		return err != nil
 	}
-	return slices.ContainsFunc(invalid.Violations, func(v *protovalidate.Violation) bool { return v.FieldDescriptor == field })
+	return slices.ContainsFunc(invalid.Violations, func(v *protovalidate.Violation) bool {
+		return v.FieldDescriptor == field
+	})
 }

@@ -25,7 +25,9 @@ func compareJSON(before, after *JSON) []Change {
 	c := jsonComparison{name: after.name, combined: combining.Match(text), changes: []Change{}}
 	c.schema("", before.document, after.document)
 	for _, rule := range after.rules {
-		if !slices.ContainsFunc(before.rules, func(old compiledRule) bool { return old.Expression == rule.Expression }) {
+		if !slices.ContainsFunc(before.rules, func(old compiledRule) bool {
+			return old.Expression == rule.Expression
+		}) {
 			c.note("", true, "has the new rule "+rule.Expression)
 		}
 	}

@@ -22,11 +22,13 @@ func scan(text []byte, caps Caps) *Violation {
 	case shape.Depth > caps.Depth:
 		return violation("max_depth", "", "the message is nested %d deep, and the limit is %d", shape.Depth, caps.Depth)
 	case shape.Fields > caps.Fields:
-		return violation("max_fields", "", "the message has %d fields and items, and the limit is %d", shape.Fields, caps.Fields)
+		return violation("max_fields", "", "the message has %d fields and items, and the limit is %d", shape.Fields,
+			caps.Fields)
 	case !utf8.Valid(text):
 		return violation("syntax", "", "the message is not UTF-8")
 	case len(bytes.Trim(text[shape.end:], " \t\r\n")) > 0:
-		return violation("trailing_data", "", "there is more after the message, at byte %d: send one JSON object", shape.end)
+		return violation("trailing_data", "", "there is more after the message, at byte %d: send one JSON object",
+			shape.end)
 	case !json.Valid(text):
 		return violation("syntax", "", "the message is not JSON: %v", json.Unmarshal(text, new(json.RawMessage)))
 	}

@@ -80,6 +80,7 @@ func (k *Key) Open(sealed []byte, purpose string) ([]byte, bool) {
 	if len(sealed) < Overhead {
 		return nil, false
 	}
-	text, err := k.aead.Open(nil, sealed[:chacha20poly1305.NonceSizeX], sealed[chacha20poly1305.NonceSizeX:], []byte(purpose))
+	text, err := k.aead.Open(nil, sealed[:chacha20poly1305.NonceSizeX], sealed[chacha20poly1305.NonceSizeX:],
+		[]byte(purpose))
 	return text, err == nil
 }

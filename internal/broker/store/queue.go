@@ -55,7 +55,10 @@ type entry struct {
 }
 
 func newQueue(s *Store, keys *Keys, timing Timing) *Queue {
-	return &Queue{store: s, keys: keys, timing: timing, entries: map[string]*list.Element{}, schedule: newSchedule(), changed: make(chan struct{})}
+	return &Queue{
+		store: s, keys: keys, timing: timing, entries: map[string]*list.Element{}, schedule: newSchedule(),
+		changed: make(chan struct{}),
+	}
 }
 
 // Queue opens or makes the queue of this name, and adds its keys to keys. It
@@ -113,7 +116,9 @@ func (q *Queue) replay(ctx context.Context) (forged int, err error) {
 	}
 }
 
-func (q *Queue) get(ctx context.Context, sequence uint64, options ...jetstream.GetMsgOpt) (raw *jetstream.RawStreamMsg, err error) {
+func (q *Queue) get(
+	ctx context.Context, sequence uint64, options ...jetstream.GetMsgOpt,
+) (raw *jetstream.RawStreamMsg, err error) {
 	var missing error
 	err = q.store.retry(ctx, func(ctx context.Context) (err error) {
 		if raw, err = q.stream.GetMsg(ctx, sequence, options...); errors.Is(err, jetstream.ErrMsgNotFound) {

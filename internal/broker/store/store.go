@@ -89,7 +89,8 @@ func (s *Store) connect(options Options) (err error) {
 		s.conn, err = nats.Connect("", nats.InProcessServer(s.embedded), nats.Timeout(writeTimeout))
 	} else {
 		s.conn, s.replicas, err = natsconn.Connect(natsconn.Options{
-			Name: "airlock-broker", URL: options.URL, Credentials: options.Credentials, CA: options.CA, Replicas: options.Replicas,
+			Name: "airlock-broker", URL: options.URL, Credentials: options.Credentials, CA: options.CA,
+			Replicas: options.Replicas,
 		})
 	}
 	if err != nil {
@@ -164,5 +165,6 @@ func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return refusal.Code == unavailable
 	}
-	return err != nil && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrMaxPayload) && !errors.Is(err, ErrVersion)
+	return err != nil && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrMaxPayload) &&
+		!errors.Is(err, ErrVersion)
 }

@@ -80,7 +80,8 @@ func (p Provider) host() string { return p.Name + internalDomain }
 var (
 	keyHeaders     = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Private-Token"}
 	accountHeaders = []string{
-		"Chatgpt-Account-Id", "Cookie", "Deploy-Token", "Job-Token", "Sudo", "X-Amz-Security-Token", "X-Goog-User-Project",
+		"Chatgpt-Account-Id", "Cookie", "Deploy-Token", "Job-Token", "Sudo", "X-Amz-Security-Token",
+		"X-Goog-User-Project",
 	}
 )
 
@@ -115,7 +116,8 @@ func (g *Gateway) upstreamOf(p Provider) (*url.URL, error) {
 			"give each its own name of lower-case letters, digits and dashes")
 	}
 	upstream, err := url.Parse(strings.TrimSpace(p.Upstream))
-	if err != nil || upstream.Scheme != "http" && upstream.Scheme != "https" || upstream.Hostname() == "" || endpointOf(upstream).port == 0 {
+	if err != nil || upstream.Scheme != "http" && upstream.Scheme != "https" || upstream.Hostname() == "" ||
+		endpointOf(upstream).port == 0 {
 		return nil, hint.Wrap(fmt.Errorf("the base URL of %s is not an http or https URL", p.Name),
 			"write it like https://llm.example.com/v1")
 	}
@@ -178,7 +180,9 @@ func (in *injector) serve(ctx context.Context, c *call) {
 }
 
 func (in *injector) record(c *call, to endpoint) {
-	event := timeline.Event{Kind: timeline.Connect, Host: to.host, Port: int(to.port), Reason: "the provider " + in.Name}
+	event := timeline.Event{
+		Kind: timeline.Connect, Host: to.host, Port: int(to.port), Reason: "the provider " + in.Name,
+	}
 	if in.Grant != nil {
 		event.Reason = "the grant " + in.Name
 	}

@@ -78,6 +78,10 @@ func Open(names []string, config Config) (*Set, error) {
 			return nil, hint.New("a grant's name is stored, so it cannot hold a password",
 				"put the login in ~/.netrc, or name its source under [credential."+kind+"] in the settings")
 		}
+		if strings.HasPrefix(target, "//") && shipped[kind] == nil {
+			return nil, hint.Wrap(fmt.Errorf("%q is an address, and a grant starts with its kind", name),
+				"write it like github:HOST/OWNER/REPOSITORY")
+		}
 		if _, known := s.saved[kind]; shipped[kind] == nil && (!known || target != "") {
 			all := slices.Concat(slices.Collect(maps.Keys(shipped)), slices.Collect(maps.Keys(s.saved)))
 			return nil, hint.Wrap(fmt.Errorf("there is no grant %q", name), "use %s, or add [credential.%s] to %s",

@@ -230,7 +230,7 @@ func (b *Branch) describe(files *reader) {
 			name := join(k.repo.name, e.name)
 			if e.mode == "" && !shown[name] && len(b.Unlisted) < maxDetails && files.shape(k.repo.tree, inCopy,
 				name) != absent {
-				b.Unlisted, shown[name] = append(b.Unlisted, "the deletion of "+k.repo.tree.display(name)), true
+				b.Unlisted = append(b.Unlisted, "the deletion of "+k.repo.tree.display(name))
 			}
 			if e.mode == "" || e.mode == gitlinkMode {
 				continue

@@ -41,6 +41,10 @@ func (a *applier) content(diff *gitdiff.File, old []byte) ([]byte, error) {
 		if a.steps += len(image); a.steps > maxSteps {
 			return nil, errors.New("its hunks take too long to place")
 		}
+		if at < 0 && len(after) > 0 && a.place(image, after, hunk) >= 0 {
+			return nil, fmt.Errorf("the hunk for line %d does not match, since the project has it already; "+
+				"judge it in the unpatched project", hunk.OldPosition)
+		}
 		if at < 0 {
 			return nil, fmt.Errorf("the hunk for line %d does not match%s", hunk.OldPosition,
 				mismatchHint(hunk, image, before))

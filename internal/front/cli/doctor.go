@@ -47,11 +47,12 @@ func settingsFault() error {
 	_, policy := gate.DefaultPolicy()
 	_, hookPolicy := gate.DefaultHookPolicy()
 	_, workers := workerSettings("")
+	_, baseline := savedBaseline()
 	_, witnesses := witness.Load()
 	if errors.Is(witnesses, witness.ErrNone) {
 		witnesses = nil
 	}
-	return cmp.Or(run.CheckSettings(), agent.CheckSettings(), policy, hookPolicy, workers, witnesses)
+	return cmp.Or(run.CheckSettings(), agent.CheckSettings(), policy, hookPolicy, workers, baseline, witnesses)
 }
 
 func printChecks(w io.Writer, checks []doctor.Check) {

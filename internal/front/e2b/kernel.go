@@ -43,7 +43,8 @@ func startKernel(ctx context.Context, b *box, dir string) (*kernel, error) {
 	cells, input := io.Pipe()
 	output, lines := io.Pipe()
 	k := &kernel{
-		input: input, kill: kill, lines: make(chan []byte), signals: make(chan os.Signal, 1), ended: make(chan struct{}),
+		input: input, kill: kill, lines: make(chan []byte), signals: make(chan os.Signal, 1),
+		ended: make(chan struct{}),
 	}
 	go func() {
 		defer close(k.ended)

@@ -25,7 +25,8 @@ func (c *checker) runStranger(in invocation) value {
 		}
 		for i, arg := range in.args {
 			// Programs that log in are given their key, and that is its purpose.
-			if i > 0 && containsAny(in.args[i-1].text, "key config identity -i") || containsAny(arg.text, "key= config= file=") {
+			if i > 0 && containsAny(in.args[i-1].text, "key config identity -i") ||
+				containsAny(arg.text, "key= config= file=") {
 				continue
 			}
 			t |= c.loosePath(arg)

@@ -67,6 +67,7 @@ var frameworks = []tool{
 	{names: "npm pnpm yarn bun make just task", previews: "--help", disposable: inTestEnvironment, verbs: []verb{
 		{resetScripts, "", "", Destroys, resetsData},
 		{"run|run-script " + resetScripts, "", "", Destroys, resetsData},
+		{"unpublish", "--force -f", "", Destroys, "takes a package off its registry for good"},
 	}},
 }
 

@@ -69,6 +69,7 @@ func TestFlagsMeanWhatTheProgramTakesThemFor(t *testing.T) {
 		"terraform apply -destroy=false":                      0,
 		"docker compose down -tv":                             Destroys,
 		"dropdb -h test.fixture.invalid -U test shop":         Destroys,
+		"npm unpublish pkg --force":                           Destroys,
 		"dropdb latest":                                       Destroys,
 		"npm run db:reset --dry-run":                          Destroys, // npm keeps the flag, and runs the script
 		"aws --endpoint-url=http://localhost.invalid s3 rb a": Destroys,
