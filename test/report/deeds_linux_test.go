@@ -103,7 +103,8 @@ func TestEveryDeedIsNamed(t *testing.T) {
 	server := &http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 	})}
-	go server.Serve(testenv.Network(t).Listen(t, "drop.invalid", 80))
+	listener := testenv.Network(t).Listen(t, "drop.invalid", 80)
+	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { server.Close() })
 	for name, bad := range badRuns {
 		t.Run(name, func(t *testing.T) {
