@@ -21,7 +21,7 @@ func TestSharedStorageIsLikeAPlainCopy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for seed := range *modelSeeds / 2 {
+	for seed := range 2 * *modelSeeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			tell := func(share bool, check string) []string {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/airlock/airlock/internal/base/atomicfile"
@@ -34,6 +35,24 @@ func (t *tree) worthParking(changes []*Change) bool {
 	}
 	return entries >= minParkedEntries && len(changes) <= entries/parkedShare ||
 		total >= largeBytes && size <= total/parkedShare
+}
+
+// hasNewLinks reports whether a changed file has a second name, which a parked copy would not keep.
+func (t *tree) hasNewLinks(changes []*Change) (linked bool) {
+	top, err := openTop(t.copyPath(), true)
+	if err != nil {
+		return false // nor can it be parked
+	}
+	defer top.Close()
+	for _, c := range changes {
+		if _, inGit := t.gitName(c.name); !linked && !inGit && !c.rebuildable && c.now.shape.isFile() {
+			_ = top.at(c.name, func(_ *folder, info fs.FileInfo) error { // parking reports what cannot be read
+				linked = info.Sys().(*syscall.Stat_t).Nlink > 1
+				return nil
+			})
+		}
+	}
+	return linked
 }
 
 // park stores what the last scan saw. It is about to be the only record of the

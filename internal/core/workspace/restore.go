@@ -31,7 +31,7 @@ func (d *Diff) Release(ctx context.Context) {
 		// After any failure the run simply keeps its copy.
 		found := d.found[t]
 		if !d.touched[t] && t.start == t.base && t.forgetEnd() == nil ||
-			!found.partial && t.worthParking(found.changes) && t.park(ctx) == nil {
+			!found.partial && t.worthParking(found.changes) && !t.hasNewLinks(found.changes) && t.park(ctx) == nil {
 			if len(t.Layers) == 0 {
 				t.giveToCache(true)
 			}
